@@ -1,0 +1,1 @@
+"""One module a command. Each defines `command`, and imports heavy code only when it runs."""

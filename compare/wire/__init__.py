@@ -1,0 +1,1 @@
+"""The providers' protocols, and the recorder that sits on them."""

@@ -1,0 +1,120 @@
+"""What an impl is given, and what it offers. It mentions no flights."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+Wire = Literal["anthropic", "openai"]
+Tool = Callable[..., str]
+"""A plain, blocking, typed function with a docstring. It returns text, and may raise."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where to send model requests. `base_url` means what it means to that wire's SDK."""
+
+    wire: Wire
+    name: str
+    base_url: str
+    api_key: str
+    max_tokens: int = 4096
+    stream: bool = False
+
+
+@dataclass(frozen=True)
+class Limits:
+    model_calls: int = 10
+    """In one turn."""
+    retries: int = 2
+    """Of one request."""
+    timeout_s: float = 60
+    """Of one request."""
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`yes`: run the call. `no`: reject it. `pending`: pause it until the next message."""
+
+    answer: Literal["yes", "no", "pending"]
+    reason: str = ""
+    """What to tell the model when the call is not run."""
+
+
+def should_pause(decisions: Sequence[Decision]) -> bool:
+    """Whether one reply's calls wait for the user. An approved call never waits for another."""
+    answers = {decision.answer for decision in decisions}
+    return "pending" in answers and "yes" not in answers
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A thread as the framework stored it: its messages in any JSON form, and paused calls."""
+
+    messages: list[Any]
+    paused: list[Call] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Settings for the optional files beside `agent.py`, each loaded only when asked for."""
+
+    summary_tokens: int = 0
+    """`summary.py`: summarise once the history passes about this many tokens."""
+    user: str = ""
+    """`preferences.py`: whose long-term preferences to keep and recall."""
+    mcp_url: str = ""
+    """`mcp_tools.py`: a thread's tools are at `{mcp_url}/{thread}`, over streamable HTTP."""
+    otlp_url: str = ""
+    """`tracing.py`: the full URL that takes spans as OTLP over HTTP."""
+    trace_text: bool = False
+    """`tracing.py`: whether spans may hold message text."""
+    checkpoints_url: str = ""
+    """`postgres.py`: the connection string."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    system_prompt: str
+    tools: Sequence[Tool]
+    needs_approval: frozenset[str]
+    """Names of the tools that may run only after `approve` has said yes."""
+    approve: Callable[[Call], Decision]
+    """Quick and blocking. Ask again about a paused call when the next message comes."""
+    show: Callable[[str], None]
+    """Takes each piece of text as it arrives, when `model.stream` is set."""
+    model: Model
+    limits: Limits
+    state_dir: Path
+    """An existing folder that outlives the process, and the only place to write."""
+    options: Options = Options()
+
+
+class Agent(Protocol):
+    """The class named `Agent` in `agent.py`.
+
+    It is built inside the running event loop and serves many threads, some at the same time.
+    A thread's name is safe in a file name and a URL. Tools, `approve` and `show` find their thread
+    through `contextvars`. Two methods are optional: `async open()`, awaited once before the first
+    turn, and `async close()`, awaited after the last.
+    """
+
+    def __init__(self, setup: Setup) -> None: ...
+
+    async def answer(self, thread: str, message: str) -> str:
+        """Settle any paused call, answer the message and return the reply. Raise if that fails."""
+
+    async def recover(self, thread: str) -> str | None:
+        """Finish the turn that a crash cut short, and return its reply.
+
+        Return None if nothing of that turn was saved: the host then sends its message again.
+        """
+
+    async def saved(self, thread: str) -> Saved:
+        """Read what is stored for the thread, without changing it."""
