@@ -1,18 +1,28 @@
 """A hand-written tool loop on the Anthropic SDK, with each thread in a JSON file.
 
-Follows https://platform.claude.com/docs/en/agents-and-tools/tool-use/implement-tool-use
+Follows https://platform.claude.com/docs/en/agents-and-tools/tool-use/build-a-tool-using-agent
 """
 
 import asyncio
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from anthropic import AsyncAnthropic, beta_tool
+from anthropic import AsyncAnthropic, beta_tool, omit
+from anthropic.types.beta import BetaToolParam
 
 from shared.protocol import Call, Saved, Setup, should_pause
 
 Message = dict[str, Any]
+
+
+@dataclass
+class Prompt:
+    system: str
+    tools: list[BetaToolParam]
+    history: list[Message]
+    stream: bool
 
 
 @dataclass
@@ -26,11 +36,12 @@ class Agent:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.tools = {tool.__name__: beta_tool(tool) for tool in setup.tools}
-        self.client = self.connect()
+        self.schemas = [tool.to_dict() for tool in self.tools.values()]
 
     # The model
 
-    def connect(self) -> Any:
+    @cached_property
+    def anthropic(self) -> AsyncAnthropic:
         model, limits = self.setup.model, self.setup.limits
         return AsyncAnthropic(
             base_url=model.base_url,
@@ -39,23 +50,23 @@ class Agent:
             timeout=limits.timeout_s,
         )
 
-    async def ask(self, history: list[Message]) -> Reply:
-        request = {
+    async def ask(self, prompt: Prompt) -> Reply:
+        request: dict[str, Any] = {
             "model": self.setup.model.name,
             "max_tokens": self.setup.model.max_tokens,
-            "system": self.setup.system_prompt,
-            "tools": [tool.to_dict() for tool in self.tools.values()],
-            "messages": history,
+            "system": prompt.system,
+            "tools": prompt.tools or omit,
+            "messages": prompt.history,
         }
-        if self.setup.model.stream:
-            async with self.client.messages.stream(**request) as stream:
+        if prompt.stream:
+            async with self.anthropic.messages.stream(**request) as stream:
                 async for piece in stream.text_stream:
                     self.setup.show(piece)
                 response = await stream.get_final_message()
         else:
-            response = await self.client.messages.create(**request)
+            response = await self.anthropic.messages.create(**request)
         blocks = [block.to_dict(exclude_none=True) for block in response.content]
-        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        text = "".join(block.text for block in response.content if block.type == "text")
         return Reply({"role": "assistant", "content": blocks}, text, response.stop_reason)
 
     def calls_in(self, message: Message) -> dict[str, Call]:
@@ -65,6 +76,9 @@ class Agent:
     def result(self, call_id: str, text: str, is_error: bool) -> Message:
         block = {"type": "tool_result", "tool_use_id": call_id, "content": text}
         return {"role": "user", "content": [block | {"is_error": True} if is_error else block]}
+
+    async def close(self) -> None:
+        await self.anthropic.close()
 
     # Tools and approval
 
@@ -95,10 +109,11 @@ class Agent:
         if history:
             await self.settle(history, may_pause=False)
         history.append({"role": "user", "content": message})
+        prompt = Prompt(self.setup.system_prompt, self.schemas, history, self.setup.model.stream)
         for _ in range(self.setup.limits.model_calls):
-            reply = await self.ask(history)
+            reply = await self.ask(prompt)
             history.append(reply.message)
-            if not self.calls_in(reply.message) or not await self.settle(history, may_pause=True):
+            if reply.stop_reason != "tool_use" or not await self.settle(history, may_pause=True):
                 self.save(thread, history)
                 return reply.text
         raise RuntimeError("the turn reached its limit of model calls")
@@ -120,6 +135,3 @@ class Agent:
     async def saved(self, thread: str) -> Saved:
         history = self.load(thread)
         return Saved(history, list(self.calls_in(history[-1]).values()) if history else [])
-
-    async def close(self) -> None:
-        await self.client.close()
