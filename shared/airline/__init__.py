@@ -1,0 +1,1 @@
+"""The airline behind the tools: its data, quotes, consent and ledger."""

@@ -1,0 +1,128 @@
+"""The airline's SQLite file: making it, checking that it is ours, and transactions on it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from shared.airline.catalog import Catalog
+from shared.errors import InputError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"AIRL")
+_BUSY_SECONDS = 30
+
+
+class Database:
+    """One connection that threads take in turn. Other processes may use the same file."""
+
+    def __init__(self, catalog: Catalog, path: Path | None) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        if path is None:
+            self._db = _connect(":memory:")
+            self._db.deserialize(_image(catalog))
+            return
+        with _explained(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = _connect(path.resolve().as_uri())
+        try:
+            with self.transaction() as db:
+                if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    _check_format(db, path)
+                    _check_origin(db, path, catalog)
+                else:
+                    _fill(db, catalog)
+        except InputError:
+            self._db.close()
+            raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Takes the write lock first, so that what is read still holds when it is acted on."""
+        with self._lock, _explained(self._path), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield self._db
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """An existing file, whatever data it was made from."""
+    # Not mode=ro: after a kill, SQLite must be free to roll back the unfinished transaction.
+    with _explained(path), closing(_connect(path.resolve().as_uri() + "?mode=rw")) as db:
+        _check_format(db, path)
+        yield db
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    db.row_factory = sqlite3.Row
+    return db
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # Our mistake, not the file's.
+    except (sqlite3.DatabaseError, OSError) as error:
+        if path is None:
+            raise
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(
+            f"{path}: cannot use it as the airline's database ({cause}); use another --state folder"
+        ) from None
+
+
+def _check_format(db: sqlite3.Connection, path: Path) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise InputError(f"{path}: not an airline database; use another --state folder")
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {version} and this release reads {FORMAT_VERSION}; "
+            "upgrade compare, or use another --state folder"
+        )
+    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise InputError(f"{path}: the database is damaged; use another --state folder")
+
+
+def _check_origin(db: sqlite3.Connection, path: Path, catalog: Catalog) -> None:
+    folder, fingerprint = db.execute("SELECT folder, fingerprint FROM origin").fetchone()
+    if fingerprint != catalog.fingerprint:
+        source = "an earlier version of the data" if folder == repr(str(catalog.folder)) else "data"
+        raise InputError(
+            f"{path}: was started from {source} in {folder}, which differs from the data given; "
+            "give --datos that data, or use another --state folder"
+        )
+
+
+def _fill(db: sqlite3.Connection, catalog: Catalog) -> None:
+    # One statement at a time: executescript would commit, and let another process in halfway.
+    for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";"):
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    db.execute("INSERT INTO origin VALUES (?, ?)", (repr(str(catalog.folder)), catalog.fingerprint))
+    db.executemany("INSERT INTO flights VALUES (?, ?, ?, ?, ?, ?, ?)", catalog.flights.values())
+    db.executemany("INSERT INTO rules VALUES (?, ?, ?, ?, ?)", catalog.rules.values())
+    db.executemany("INSERT INTO bookings VALUES (?, ?, ?, ?, ?, ?, 1)", catalog.bookings.values())
+
+
+@lru_cache(maxsize=4)
+def _image(catalog: Catalog) -> bytes:
+    """Built once, since every scenario and every visitor starts a fresh airline."""
+    with closing(_connect(":memory:")) as db, db:
+        db.execute("BEGIN")
+        _fill(db, catalog)
+        db.commit()
+        return db.serialize()
