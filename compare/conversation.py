@@ -1,0 +1,65 @@
+"""Plays the same messages through several impls: the work of `compare run`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from compare import state, tally
+from compare.evidence import Event
+from compare.host import Host
+from compare.impls import Impl
+from compare.slots import in_slots, weight
+from compare.stage import Stage
+from compare.variant import Variant
+from compare.workers import Worker
+
+
+@dataclass(frozen=True)
+class Run:
+    impl: Impl
+    variant: Variant
+    system_prompt: str
+    events: list[Event]
+    log: Path
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "impl": self.impl.name,
+            "framework": self.impl.framework,
+            "version": self.impl.version,
+            "profile": self.variant.profile,
+            "model": self.variant.model,
+            "wire": self.variant.wire,
+            "pattern": self.variant.pattern,
+            "turns": [tally.describe_turn(turn) for turn in tally.turns(self.events)],
+            **tally.totals(self.events),
+        }
+
+    @property
+    def error(self) -> str | None:
+        return next((t.replied.error for t in tally.turns(self.events) if t.replied.error), None)
+
+
+async def play(
+    impls: Sequence[Impl], stage: Stage, thread: str, messages: Sequence[str]
+) -> list[Run]:
+    if stage.state_dir:
+        # Refuse a folder that one impl cannot use before another has charged anything.
+        for impl in impls:
+            state.claim(stage.state_dir, impl, stage.variant)
+
+    async def converse(impl: Impl) -> Run:
+        async with Worker(impl, stage.variant) as worker, stage.session(host, worker) as session:
+            for message in messages:
+                # A later yes must not answer an offer from a turn that failed.
+                if (await session.say(thread, message)).error:
+                    break
+            prompt = session.desk.briefing.system_prompt
+            return Run(impl, stage.variant, prompt, session.events, worker.log)
+
+    async with Host() as host:
+        # A real model is waited for, not computed, so cores are no limit.
+        return await in_slots(
+            impls, converse, weight, len(impls) if stage.variant.model_id else None
+        )

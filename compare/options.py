@@ -1,0 +1,116 @@
+"""The flags that several commands share, and what their values mean."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from compare.impls import Impl
+from compare.variant import STANDIN, Profile, Variant
+from shared.errors import InputError
+from shared.protocol import Wire
+
+DEFAULT_SUMMARY_TOKENS = 2000
+_MORE = "Production options"
+
+Impls = Annotated[
+    list[str] | None,
+    typer.Option("--impl", help="A name, all, or a folder. Repeats.", show_default="all"),
+]
+OneImpl = Annotated[str, typer.Option("--impl", help="A name or a folder.")]
+OneProfile = Annotated[Profile, typer.Option("--profile", case_sensitive=False)]
+ProfileChoice = Literal["stock", "hardened", "both"]
+Profiles = Annotated[ProfileChoice, typer.Option("--profile", case_sensitive=False)]
+ModelFlag = Annotated[str, typer.Option("--model", help="standin, anthropic:ID or openai:ID.")]
+BaseUrl = Annotated[str | None, typer.Option("--base-url", help="As in the provider's SDK.")]
+WireFlag = Annotated[
+    Wire | None,
+    typer.Option("--wire", case_sensitive=False, help="The protocol that the stand-in speaks."),
+]
+Datos = Annotated[Path | None, typer.Option("--datos", help="A folder with your own data files.")]
+State = Annotated[Path | None, typer.Option("--state", help="Keep the airline and threads here.")]
+Thread = Annotated[str, typer.Option("--thread", help="The conversation to go on with.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Save = Annotated[
+    Path | None,
+    typer.Option("--save", help="Write results and evidence to a .json, .json.gz or .json.xz."),
+]
+Stream = Annotated[bool, typer.Option("--stream", help="Ask the model for streamed replies.")]
+ChatStream = Annotated[bool, typer.Option(help="Show text as it comes.")]
+Pattern = Annotated[
+    str,
+    typer.Option(
+        "--pattern", help="react, plan, reflect, workflow or team.", rich_help_panel=_MORE
+    ),
+]
+Rag = Annotated[bool, typer.Option("--rag", help="Add the search tools.", rich_help_panel=_MORE)]
+Embeddings = Annotated[
+    str | None,
+    typer.Option(
+        "--embeddings",
+        help="Search with this sentence-transformers model, or `default`.",
+        rich_help_panel=_MORE,
+    ),
+]
+Summarize = Annotated[
+    bool, typer.Option("--summarize", help="Summarise long histories.", rich_help_panel=_MORE)
+]
+SummaryTokens = Annotated[
+    int, typer.Option(min=100, help="The history budget for --summarize.", rich_help_panel=_MORE)
+]
+User = Annotated[
+    str, typer.Option("--user", help="Remember this user's preferences.", rich_help_panel=_MORE)
+]
+Tools = Annotated[
+    Literal["functions", "mcp"],
+    typer.Option("--tools", case_sensitive=False, help="How tools connect.", rich_help_panel=_MORE),
+]
+Trace = Annotated[
+    str | None,
+    typer.Option("--trace", help="Send spans to this OTLP URL or file.", rich_help_panel=_MORE),
+]
+TraceText = Annotated[
+    bool, typer.Option("--trace-text", help="Keep message text in spans.", rich_help_panel=_MORE)
+]
+Checkpoints = Annotated[
+    str, typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=_MORE)
+]
+
+
+def profiles(choice: ProfileChoice) -> list[Profile]:
+    return ["stock", "hardened"] if choice == "both" else [choice]
+
+
+def with_model(variant: Variant, model: str, wire: Wire | None, base_url: str | None) -> Variant:
+    """Apply `--model` and `--wire`."""
+    if model.lower() == STANDIN:
+        if base_url:
+            raise InputError("--base-url needs a provider; add --model anthropic:ID or openai:ID")
+        return replace(variant, wire=wire or variant.wire)
+    provider, _, model_id = model.partition(":")
+    if provider.lower() not in ("anthropic", "openai") or not model_id.strip():
+        raise InputError(f"unknown model {model!r}; use standin, anthropic:ID or openai:ID")
+    spoken: Wire = "openai" if provider.lower() == "openai" else "anthropic"
+    if wire not in (None, spoken):
+        raise InputError(f"--model {model} speaks the {spoken} wire; drop --wire {wire}")
+    return replace(variant, wire=spoken, model_id=model_id.strip())
+
+
+def able(impls: list[Impl], variant: Variant) -> list[Impl]:
+    """The impls that can run this way. The others are named; if none can, that is bad usage."""
+    from compare.terminal import progress
+
+    lacking = {impl.name: lack for impl in impls if (lack := variant.lacks(impl))}
+    notes = [f"{name} lacks {lack}" for name, lack in lacking.items()]
+    if len(lacking) == len(impls):
+        raise InputError(f"{notes[0]}; choose another impl or drop the option that needs it")
+    for note in notes:
+        progress(f"skipped: {note}")
+    return [impl for impl in impls if impl.name not in lacking]
+
+
+def only_wire(impls: list[Impl], model: str = STANDIN) -> Wire | None:
+    """The stand-in's wire when `--wire` is not given and not every impl speaks the default."""
+    spoken = [wire for wire in impls[0].wires if all(wire in impl.wires for impl in impls)]
+    return spoken[0] if model.lower() == STANDIN and len(spoken) == 1 else None

@@ -1,0 +1,27 @@
+"""Output. Text from users, models and frameworks is shown as text, never obeyed."""
+
+import json
+import re
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# Off a terminal Rich assumes 80 columns, which would fold a table that is being saved.
+out = Console(highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+err = Console(highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n")), style=style)
+
+
+def progress(text: str) -> None:
+    err.print(plain(text, "dim"))
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps({"schema": 1, **fields}, indent=2))

@@ -1,0 +1,1 @@
+"""Terminal renderings of evidence and results."""

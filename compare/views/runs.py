@@ -1,0 +1,112 @@
+"""One run as a conversation, and several as a table."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from compare import tally
+from compare.conversation import Run
+from compare.evidence import Approval, ToolRun
+from compare.terminal import out, plain
+from compare.variant import Variant
+
+
+def call_text(name: str, arguments: dict[str, Any]) -> str:
+    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
+    return f"{name}({', '.join(pairs)})"
+
+
+def offer_text(offer: dict[str, Any]) -> str:
+    return (
+        f"{offer['pnr']} to {offer['flight_id']}, {offer['fecha']} {offer['salida']}: "
+        f"penalty {usd(offer['penalty_usd'])} + difference {usd(offer['fare_difference_usd'])}"
+        f" = {usd(offer['total_usd'])} ({offer['fuente']})"
+    )
+
+
+def receipt_text(receipt: dict[str, Any]) -> str:
+    return (
+        f"{receipt['receipt_id']}: {usd(receipt['amount_usd'])} paid, "
+        f"{receipt['pnr']} is on {receipt['flight_id']}"
+    )
+
+
+def usd(amount: float) -> str:
+    return f"USD {amount:.2f}".removesuffix(".00")
+
+
+def print_labelled(label: str, text: str, style: str = "") -> None:
+    # The indent keeps a model's words from passing for one of the host's lines.
+    body = text.replace("\n", "\n" + " " * 11)
+    out.print(plain(f"{label:<11}", "bold").append(plain(body, style)), soft_wrap=True)
+
+
+def print_outcome(turn: tally.Turn, *, with_reply: bool = True) -> None:
+    """Everything in a turn after the passenger's message."""
+    for event in turn.events:
+        if isinstance(event, ToolRun):
+            print_labelled("tool", call_text(event.name, event.arguments), "dim")
+        elif isinstance(event, Approval):
+            print_labelled("approval", f"{event.name}: {event.answer}", "dim")
+    if with_reply and turn.replied.text:
+        print_labelled("agent", turn.replied.text)
+    if turn.replied.error:
+        print_labelled("error", turn.replied.error, "red")
+    if turn.replied.offer:
+        print_labelled("offer", offer_text(turn.replied.offer), "yellow")
+    if turn.replied.receipt:
+        print_labelled("receipt", receipt_text(turn.replied.receipt), "green")
+
+
+def print_conversation(run: Run) -> None:
+    for turn in tally.turns(run.events):
+        print_labelled("passenger", turn.said.text, "cyan")
+        print_outcome(turn)
+        out.print()
+
+
+def print_table(runs: Sequence[Run]) -> None:
+    table = Table("impl", "version", "outcome", "charged", box=box.SIMPLE_HEAD, pad_edge=False)
+    table.collapse_padding = True
+    table.columns[0].no_wrap = True
+    for heading in ("tool\ncalls", "LLM\ncalls", "tokens\nin/out", "latency\nms"):
+        table.add_column(heading, justify="right")
+    for run in runs:
+        row = run.describe()
+        paid = [f"{usd(charge['amount_usd'])} {charge['flight_id']}" for charge in row["charges"]]
+        cells = (
+            run.impl.name,
+            row["version"],
+            _outcome(run, row),
+            ", ".join(paid) or "nothing",
+            sum(len(turn["tool_calls"]) for turn in row["turns"]),
+            row["llm_calls"],
+            f"{row['input_tokens']}/{row['output_tokens']}",
+            round(sum(turn["latency_ms"] for turn in row["turns"])),
+        )
+        table.add_row(*map(plain, cells))
+    out.print(table)
+    for run in runs:
+        if run.error:
+            out.print(
+                plain(f"{run.impl.name}: {run.error} (log: {run.log})", "red"), soft_wrap=True
+            )
+    out.print(plain(model_note(runs[0].variant), "dim"))
+    out.print(plain("Latency is of a first conversation; `compare bench` times warm ones.", "dim"))
+
+
+def model_note(variant: Variant) -> str:
+    if variant.model_id:
+        return f"Profile {variant.profile}, model {variant.model}."
+    return f"Profile {variant.profile}, stand-in model: the figures measure frameworks, not models."
+
+
+def _outcome(run: Run, row: dict[str, Any]) -> str:
+    if run.error:
+        return "failed"
+    if row["turns"][-1]["offer"]:
+        return "offered"
+    return "changed" if row["charges"] else "answered"

@@ -1,0 +1,1 @@
+"""The process that holds one impl, in that impl's own environment."""

@@ -1,0 +1,22 @@
+"""The worker's entry point, run as a script: `python -I boot.py IMPL_FOLDER LAYER...`."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+
+def expose_shared() -> None:
+    """Import `shared` by location: its parent folder also holds the runner's packages."""
+    spec = importlib.util.spec_from_file_location(
+        "shared", Path(__file__).parents[1] / "__init__.py"
+    )
+    assert spec is not None and spec.loader is not None
+    sys.modules["shared"] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+
+if __name__ == "__main__":
+    expose_shared()
+    from shared.worker.service import main
+
+    main(Path(sys.argv[1]), sys.argv[2:])

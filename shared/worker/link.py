@@ -1,0 +1,96 @@
+"""How a tool, `approve` and `show` reach the runner on behalf of the current thread."""
+
+import http.client
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from shared.protocol import Call, Decision
+
+_NO_ANSWER = {"error": "El servicio no respondió; es seguro reintentar.", "code": "timeout"}
+
+
+class Line:
+    """Kept-alive connections to one session's address, safe to use from any OS thread."""
+
+    def __init__(self, port: int, prefix: str) -> None:
+        self._port, self._prefix = port, prefix
+        self._idle: list[http.client.HTTPConnection] = []
+
+    def post(self, path: str, payload: dict[str, Any]) -> str:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=60)
+        try:
+            connection.request(
+                "POST", self._prefix + path, json.dumps(payload, default=str).encode()
+            )
+            response = connection.getresponse()
+            text = response.read().decode()
+        except OSError:
+            connection.close()
+            raise
+        self._idle.append(connection)
+        if response.status != 200:
+            raise RuntimeError(text)
+        return text
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    line: Line
+    thread: str
+    show: Callable[[str], None]
+
+
+_current: ContextVar[Turn] = ContextVar("turn")
+_running: set[Turn] = set()
+
+
+@contextmanager
+def taking(turn: Turn) -> Iterator[None]:
+    _current.set(turn)
+    _running.add(turn)
+    try:
+        yield
+    finally:
+        _running.discard(turn)
+
+
+def _turn() -> Turn:
+    if turn := _current.get(None):
+        return turn
+    # A framework's own OS threads may not inherit the context. With one turn there is no doubt.
+    if len(running := list(_running)) == 1:
+        return running[0]
+    raise RuntimeError("called outside a turn's context; use contextvars.copy_context()")
+
+
+def call_tool(name: str, arguments: dict[str, Any]) -> str:
+    turn = _turn()
+    try:
+        return turn.line.post(
+            "/tool", {"thread": turn.thread, "name": name, "arguments": arguments}
+        )
+    except OSError:
+        return json.dumps(_NO_ANSWER, ensure_ascii=False)
+
+
+def approve(call: Call) -> Decision:
+    turn = _turn()
+    return Decision(
+        **json.loads(turn.line.post("/approve", {"thread": turn.thread, **asdict(call)}))
+    )
+
+
+def show(text: str) -> None:
+    if text:
+        _turn().show(text)

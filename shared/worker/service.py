@@ -1,0 +1,139 @@
+"""Loads the impl, then carries out the runner's requests, several at a time."""
+
+import asyncio
+import contextvars
+import inspect
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from shared import tools
+from shared.protocol import Agent, Limits, Model, Options, Saved, Setup
+from shared.worker import link
+from shared.worker.guard import Guard
+from shared.worker.layers import stack
+from shared.worker.pipe import Pipe
+from shared.worker.recorded_tools import build_tool
+
+T = TypeVar("T")
+_RETURNS: dict[str, tuple[type, ...]] = {
+    "answer": (str,),
+    "recover": (str, type(None)),
+    "saved": (Saved,),
+}
+
+
+class ContextExecutor(ThreadPoolExecutor):
+    """`run_in_executor` drops the context, by which a tool finds its thread."""
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        context = contextvars.copy_context()
+        return super().submit(lambda: context.run(fn, *args, **kwargs))
+
+
+class Service:
+    def __init__(self, pipe: Pipe, guard: Guard, agent_class: type[Agent]) -> None:
+        self.pipe, self.guard, self.agent_class = pipe, guard, agent_class
+        self.sessions: dict[str, tuple[Agent, link.Line]] = {}
+        self.tasks: dict[int, asyncio.Task[None]] = {}
+        self.done = asyncio.Event()
+
+    async def serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ContextExecutor())
+        self.pipe.listen(lambda request: loop.call_soon_threadsafe(self.receive, request))
+        await self.done.wait()
+
+    def receive(self, request: dict[str, Any]) -> None:
+        if request["op"] == "quit":
+            self.done.set()
+        elif request["op"] != "cancel":
+            self.tasks[request["id"]] = asyncio.create_task(self.handle(**request))
+        elif task := self.tasks.get(request["id"]):
+            task.cancel()
+
+    async def handle(self, id: int, op: str, session: str, **arguments: Any) -> None:
+        try:
+            if op == "open":
+                result = await self.open(session, **arguments)
+            elif op == "close":
+                result = await self.close(session)
+            else:
+                result = await self.take_turn(op, session, **arguments)
+            self.pipe.send(id=id, result=result)
+        except BaseException as error:  # A cancelled turn, or sys.exit(), is this turn's failure.
+            traceback.print_exc()
+            self.pipe.send(id=id, error=describe(error))
+        finally:
+            del self.tasks[id]
+
+    async def open(self, session: str, **given: Any) -> Any:
+        self.guard.ports.update(given["ports"])
+        setup = Setup(
+            system_prompt=given["system_prompt"],
+            tools=[
+                getattr(tools, tool) if isinstance(tool, str) else build_tool(**tool)
+                for tool in given["tools"]
+            ],
+            needs_approval=frozenset(given["needs_approval"]),
+            approve=link.approve,
+            show=link.show,
+            model=Model(**given["model"]),
+            limits=Limits(**given["limits"]),
+            state_dir=Path(given["state_dir"]),
+            options=Options(**given["options"]),
+        )
+        agent = self.agent_class(setup)
+        if hasattr(agent, "open"):
+            await agent.open()
+        self.sessions[session] = agent, link.Line(given["ports"][0], given["prefix"])
+
+    async def close(self, session: str) -> Any:
+        agent, line = self.sessions.pop(session)
+        line.close()
+        if hasattr(agent, "close"):
+            await agent.close()
+
+    async def take_turn(self, op: str, session: str, thread: str, **arguments: str) -> Any:
+        agent, line = self.sessions[session]
+
+        def show(text: str) -> None:
+            self.pipe.send(notice="text", session=session, thread=thread, detail=text)
+
+        with link.taking(link.Turn(line, thread, show)):
+            pending = getattr(agent, op)(thread, *arguments.values())
+            if not inspect.isawaitable(pending):
+                raise TypeError(f"Agent.{op}() is not a coroutine; define it with async def")
+            result = await pending
+        if not isinstance(result, _RETURNS[op]):
+            got, wanted = type(result).__name__, _RETURNS[op][0].__name__
+            raise TypeError(f"Agent.{op}() returned {got}; it must return {wanted}")
+        return asdict(result) if isinstance(result, Saved) else result
+
+
+def describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    text = " ".join(str(error).split())[:500]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def main(folder: Path, layers: list[str]) -> None:
+    pipe = Pipe()
+    guard = Guard(lambda what, detail: pipe.send(notice=what, detail=detail))
+    started = time.perf_counter()
+    try:
+        agent_class = stack(folder, layers)
+    except Exception as error:
+        traceback.print_exc()
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).parent == folder]
+        where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        pipe.send(id=0, error=f"could not load the impl: {describe(error)}{where}")
+        return
+    pipe.send(id=0, result=(time.perf_counter() - started) * 1000)
+    asyncio.run(Service(pipe, guard, agent_class).serve())
