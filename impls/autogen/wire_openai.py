@@ -1,0 +1,20 @@
+"""The same agent on Chat Completions."""
+
+from autogen_core.models import ChatCompletionClient
+from autogen_ext.models.openai import OpenAIChatCompletionClient
+
+from agent import MODEL_INFO, Agent
+
+
+class OnOpenAI(Agent):
+    def connect(self) -> ChatCompletionClient:
+        model, limits = self.setup.model, self.setup.limits
+        return OpenAIChatCompletionClient(
+            model=model.name,
+            model_info=MODEL_INFO,
+            base_url=model.base_url,
+            api_key=model.api_key,
+            max_tokens=model.max_tokens,
+            max_retries=limits.retries,
+            timeout=limits.timeout_s,
+        )
