@@ -1,0 +1,1 @@
+"""The runner's side of the production options: MCP and traces."""
