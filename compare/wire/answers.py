@@ -1,0 +1,35 @@
+"""What a provider's response says, whether it came whole or as a stream."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from compare.wire.messages import Completion
+
+
+@dataclass
+class Usage:
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class Answer(Protocol):
+    """Gathers one response. Its methods may raise on data of a shape that no provider sends."""
+
+    def take_body(self, body: dict[str, Any]) -> None: ...
+
+    def take_event(self, event: dict[str, Any]) -> None: ...
+
+    def completion(self) -> Completion: ...
+
+    def usage(self) -> Usage: ...
+
+
+def error_message(body: Any) -> str | None:
+    """The message in either provider's error body, or in a compatible server's."""
+    error = body.get("error") if isinstance(body, dict) else None
+    if isinstance(error, dict):
+        return str(error.get("message") or error)
+    return str(error) if error else None

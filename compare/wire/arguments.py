@@ -1,0 +1,21 @@
+"""A tool call's arguments, to and from the JSON text that they travel in."""
+
+import json
+
+from compare.wire.messages import ToolCall
+
+
+def call_from_text(call_id: str, name: str, text: str) -> ToolCall:
+    try:
+        arguments = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        arguments = None
+    if isinstance(arguments, dict):
+        return ToolCall(call_id, name, arguments)
+    return ToolCall(call_id, name, {}, broken_json=text)
+
+
+def argument_text(call: ToolCall) -> str:
+    if call.broken_json is not None:
+        return call.broken_json
+    return json.dumps(call.arguments, ensure_ascii=False)

@@ -1,0 +1,52 @@
+"""The recorder: every request that a worker sends to its model passes through here."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+from aiohttp import web
+
+from compare.evidence import Exchange
+from compare.wire.dialects import fail
+from compare.wire.reading import Problem
+from compare.wire.upstreams import Provider, StandIn
+from shared.protocol import Wire
+
+MAX_REQUEST_BYTES = 32 * 2**20
+COMPLETIONS: dict[str, Wire] = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
+_PATHS: dict[str, Wire] = {**COMPLETIONS, "/v1/messages/count_tokens": "anthropic"}
+
+
+class Recorder:
+    def __init__(self, upstream: StandIn | Provider, record: Callable[[Exchange], None]) -> None:
+        self.upstream = upstream
+        self._record = record
+
+    async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
+        """Answer one request. `path` is its address below the mount, from `/v1` on."""
+        guess: Wire = "anthropic" if "anthropic-version" in request.headers else "openai"
+        exchange = Exchange(_PATHS.get(path, guess), path, "", side=path not in COMPLETIONS)
+        body = await _read_body(request)
+        exchange.request = (body or b"").decode(errors="replace")
+        self._record(exchange)
+        try:
+            if path not in _PATHS or request.method != "POST":
+                message = f"{request.method} {path} is not served. Use POST {' or '.join(_PATHS)}."
+                return fail(exchange, 404, Problem(message))
+            if body is None:
+                exchange.refused = True
+                message = f"The request is larger than {MAX_REQUEST_BYTES // 2**20} MB."
+                return fail(exchange, 413, Problem(message))
+            return await self.upstream.answer(request, exchange)
+        finally:
+            exchange.ended = exchange.ended or perf_counter()
+
+
+async def _read_body(request: web.Request) -> bytes | None:
+    """None if it is too large. `request.read` would apply the host's limit, not the providers'."""
+    chunks, size = [], 0
+    while chunk := await request.content.readany():
+        size += len(chunk)
+        if size > MAX_REQUEST_BYTES:
+            return None
+        chunks.append(chunk)
+    return b"".join(chunks)

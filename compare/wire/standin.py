@@ -1,0 +1,80 @@
+"""The stand-in's protocol layer: refuse what a provider would, and render a responder's outcome."""
+
+import asyncio
+import json
+from http.client import responses
+from typing import Any
+
+from aiohttp import web
+
+from compare.evidence import Exchange
+from compare.wire.answers import Usage
+from compare.wire.dialects import WRITERS, fail
+from compare.wire.messages import BrokenStream, Completion, Hang, HttpFailure, Responder
+from compare.wire.prompts import Inspection, inspect
+from compare.wire.reading import Problem
+from compare.wire.tokens import input_tokens, output_tokens
+
+_OVERLOADED = "Overloaded"
+
+
+class StandIn:
+    def __init__(self, responder: Responder) -> None:
+        self.responder = responder
+
+    async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
+        asked = inspect(exchange.wire, exchange.request, counting=exchange.side)
+        exchange.warnings = asked.warnings
+        if asked.problem:
+            exchange.refused = True
+            return fail(exchange, 400, asked.problem)
+        if exchange.side:
+            exchange.status = 200
+            return _json({"input_tokens": input_tokens(asked.prompt)})
+        try:
+            outcome = await self.responder(asked.prompt)
+        except Exception as error:
+            return fail(exchange, 500, Problem(f"The stand-in failed: {error!r}"))
+        match outcome:
+            case Completion():
+                return _complete(exchange, asked, outcome)
+            case HttpFailure(status, message, headers):
+                message = message or responses.get(status, _OVERLOADED)
+                return fail(exchange, status, Problem(message), headers)
+            case Hang():
+                return await asyncio.Future[web.StreamResponse]()
+            case BrokenStream(completion, how) if asked.prompt.stream:
+                cut = Completion(completion.parts, None)
+                return _complete(exchange, asked, cut, _OVERLOADED if how == "error" else None)
+            case BrokenStream(_, how):
+                return _break_unstreamed(request, exchange, dropped=how == "closed")
+
+
+def _complete(
+    exchange: Exchange, asked: Inspection, completion: Completion, error: str | None = None
+) -> web.Response:
+    writer, prompt = WRITERS[exchange.wire], asked.prompt
+    completion = writer.as_sent(completion, prompt)
+    usage = Usage(input_tokens(prompt), output_tokens(completion.parts))
+    exchange.status, exchange.reply, exchange.error = 200, completion, error
+    exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
+    if not prompt.stream:
+        return _json(writer.body(completion, prompt, usage))
+    events = "".join(writer.stream(completion, prompt, usage, asked.body))
+    if error:
+        events += writer.error_event(Problem(error))
+    return web.Response(text=events, content_type="text/event-stream")
+
+
+def _break_unstreamed(request: web.Request, exchange: Exchange, *, dropped: bool) -> web.Response:
+    """The same accident without a stream: a dropped connection, or an overloaded status."""
+    if dropped and request.transport:
+        exchange.error = "The connection was closed before any answer."
+        request.transport.close()
+        return web.Response()
+    status = WRITERS[exchange.wire].OVERLOADED
+    return fail(exchange, status, Problem(_OVERLOADED), HttpFailure(status).headers)
+
+
+def _json(body: dict[str, Any]) -> web.Response:
+    return web.Response(body=json.dumps(body).encode(), content_type="application/json")
