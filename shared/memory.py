@@ -21,7 +21,9 @@ _CARD = re.compile(
     _NOT_IN_AN_ID + r"(?:\d{13,19}|\d{4}(?:[ .-]\d{4}){2}[ .-]\d{1,4}(?:[ .-]\d{3})?"
     r"|\d{4}[ .-]\d{6}[ .-]\d{4,5})(?!\w)"
 )
-_PASSPORT = re.compile(_NOT_IN_AN_ID + r"[A-Za-z]{1,3}\d{6,9}(?!\w)")
+_PASSPORT = re.compile(
+    _NOT_IN_AN_ID + r"(?<!reserva )(?<!booking )(?<!pnr=)[A-Z]{1,3}\d{6,9}(?!\w)", re.IGNORECASE
+)
 _NAMED_PASSPORT = re.compile(
     r"(\b(?:pasaporte|passport)\b[^\d\n]{0,24}?)(?<![\w-])(?=[A-Z]{0,4}\d)[A-Z\d]{6,12}(?![\w-])",
     re.IGNORECASE,

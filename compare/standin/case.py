@@ -1,7 +1,7 @@
 """Where the passenger's case stands, worked out from the request alone."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 
 from compare.standin.dates import When, iso
@@ -10,8 +10,10 @@ from compare.standin.outcomes import Facts, Step, money, rows
 from compare.standin.recollection import Note
 from compare.standin.words import ANY_HOUR, Hours, Language, Wish, fold, hours_in
 from compare.wire.messages import Prompt
+from shared.airline.consent import is_plain_yes
 from shared.spec import PAYMENT_TOOL
 
+_DIGIT = re.compile(r"\d")
 _TODAY = re.compile(r"Today is (\d{4}-\d\d-\d\d)")
 
 
@@ -59,7 +61,18 @@ class Case:
         booked = iso(self.booking.get("fecha")) if self.booking else None
         return self.when.resolve(self.today, booked) if self.when else None
 
+    def _in_context(self, wish: Wish) -> Wish:
+        """A yes may repeat the offer's own figures, and an awaited date may come in any words."""
+        if self.offer and wish.intent in ("change", "other") and _DIGIT.search(wish.text):
+            cents = round(_total(self.offer) * 100)
+            if is_plain_yes(wish.text, cents, str(self.offer["flight_id"])):
+                return Wish(wish.text, "yes", wish.language)
+        if self.changing and not self.offer and wish.intent == "other" and wish.when:
+            return replace(wish, intent="change")
+        return wish
+
     def hear(self, wish: Wish) -> None:
+        wish = self._in_context(wish)
         self.wish, self.language = wish, wish.language or self.language
         self.inherited = self.untold if wish.intent == "yes" else []
         self.steps, self.untold, self.quoted, self.briefing = [], [], False, ""
@@ -154,7 +167,8 @@ class Case:
         self.language = "en" if summary.get("language") == "en" else "es"
         self.pnr, self.flight = summary.get("pnr"), summary.get("flight_id")
         day = iso(summary.get("fecha"))
-        self.when = When.on(day) if day else None
+        said = {f.name: int(v) for f in fields(When) if (v := summary.get(f.name, "")).isdecimal()}
+        self.when = When.on(day) if day else When(**said) if said else None
         self.changing = summary.get("state") in ("asked", "agreed")
         if "receipt_id" in summary:
             self._paid(summary)

@@ -74,8 +74,6 @@ def _unflatten(text: str) -> Iterator[Event]:
 def _read_uncached(text: str) -> tuple[Event, ...]:
     events: list[Event] = [Recalled(found) for found in _RECALL.findall(text)]
     text = _RECALL.sub("", text)
-    if SUMMARY_PROMPT in text:
-        return (*events, *_unflatten(text.replace(SUMMARY_PROMPT, "")))
     earlier, wrapped, task = text.rpartition(_TASK)
     after = ""
     if wrapped and (boilerplate := _BOILERPLATE.search(task)):
@@ -107,13 +105,20 @@ def _read(text: str) -> tuple[Event, ...]:
     return _read_cached(text) if len(text) <= _CACHED_CHARS else _read_uncached(text)
 
 
+def wants_summary(prompt: Prompt) -> bool:
+    ends = (*prompt.messages[:1], *prompt.messages[-1:])
+    texts = (part.text for message in ends for part in message.parts if isinstance(part, Text))
+    return any(SUMMARY_PROMPT in text for text in (prompt.system, *texts))
+
+
+def _is_transcript(text: str) -> bool:
+    return SUMMARY_PROMPT in text or bool(_SPEAKER.search(text)) or "quote_id" in text
+
+
 def events_of(prompt: Prompt) -> Iterator[Event]:
-    if SUMMARY_PROMPT in prompt.system:
-        yield from _unflatten(prompt.system)
-    else:
-        yield from notes_in(prompt.system)
+    summarising = wants_summary(prompt)
+    yield from _unflatten(prompt.system) if summarising else notes_in(prompt.system)
     yield from map(Recalled, _RECALL.findall(prompt.system))
-    flattened = SUMMARY_PROMPT in prompt.system and len(prompt.messages) == 1
     calls: dict[str, ToolCall] = {}
     for message in prompt.messages:
         for part in message.parts:
@@ -125,6 +130,7 @@ def events_of(prompt: Prompt) -> Iterator[Event]:
             elif not isinstance(part, Text):
                 continue
             elif message.role == "user":
+                flattened = summarising and _is_transcript(part.text)
                 yield from _unflatten(part.text) if flattened else _read(part.text)
             elif part.text.strip():
                 yield from notes_in(part.text)

@@ -2,8 +2,10 @@
 
 from compare.standin.case import read_case
 from compare.standin.change import next_move
+from compare.standin.history import wants_summary
+from compare.standin.planning import structured_reply
 from compare.standin.questions import side_move
-from compare.standin.summaries import summarise, wants_summary
+from compare.standin.summaries import summarise
 from compare.standin.teams import TO_PASSENGER, hand_over
 from compare.wire.messages import Completion, Part, Prompt, Text, ToolCall
 
@@ -21,6 +23,8 @@ def _reply(prompt: Prompt) -> tuple[Part, ...]:
     case = read_case(prompt)
     if wants_summary(prompt):
         return (Text(summarise(case)),)
+    if structured := structured_reply(prompt, case):
+        return (Text(structured),)
     tools = [] if prompt.tool_choice == "none" else [tool.name for tool in prompt.tools]
     if TO_PASSENGER in tools and prompt.messages and prompt.messages[-1].role == "assistant":
         return (ToolCall("", TO_PASSENGER, {}),)

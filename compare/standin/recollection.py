@@ -18,8 +18,9 @@ _NOTE = re.compile(
     r"|(?P<kept>su reserva queda como estaba|your booking stays as it was)"
     rf"|{SUMMARY_MARK} (?P<summary>[^|\n]{{0,400}})\|"
     rf"|{FINDINGS_MARK} (?P<findings>\{{[^{{}}]{{0,2000}}\}})"
-    r"|(?P<result>\{[^{}]{0,600}\})"
+    r"|(?P<result>\{(?=[^{}]{0,400}(?:total_usd|receipt_id)[\"'])[^{}]{0,600}\})"
 )
+_ESCAPED_QUOTE = re.compile(r"""\\{1,7}(?=["'])""")
 _HINTS = ("total USD", " R-", "como estaba", "as it was", SUMMARY_MARK, FINDINGS_MARK, "quote_id")
 
 
@@ -34,7 +35,7 @@ def notes_in(text: str, *, results: bool = False) -> list[Note]:
     if not any(hint in text for hint in _HINTS):
         return []
     notes = []
-    for found in _NOTE.finditer(html.unescape(text).replace('\\"', '"')):
+    for found in _NOTE.finditer(_ESCAPED_QUOTE.sub("", html.unescape(text))):
         if found["pnr"]:
             fields = ("pnr", "flight_id", "fecha", "total_usd")
             notes.append(Note("offer", {name: found[name] for name in fields}))

@@ -1,18 +1,12 @@
 """The summariser's role."""
 
+from dataclasses import asdict
+
 from compare.standin.case import Case
 from compare.standin.recollection import SUMMARY_MARK
-from compare.wire.messages import Prompt, Text
-from shared.memory import SUMMARY_PROMPT, redact
+from shared.memory import redact
 
 _VALUE_CHARS = 40
-
-
-def wants_summary(prompt: Prompt) -> bool:
-    parts = (part for message in prompt.messages for part in message.parts)
-    return SUMMARY_PROMPT in prompt.system or any(
-        isinstance(part, Text) and SUMMARY_PROMPT in part.text for part in parts
-    )
 
 
 def summarise(case: Case) -> str:
@@ -33,5 +27,7 @@ def summarise(case: Case) -> str:
         "receipt_id": (case.receipt or {}).get("receipt_id"),
         "state": state,
     }
+    if case.when and not case.day:  # A summariser is not told today's date.
+        fields |= asdict(case.when)
     kept = (f"{key}={str(v)[:_VALUE_CHARS]}" for key, v in fields.items() if v is not None)
     return redact(f"{SUMMARY_MARK} {'; '.join(kept)} |")

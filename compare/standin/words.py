@@ -1,11 +1,11 @@
 """What one message of the passenger's asks for."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
 from compare.standin.dates import When, wanted_date
+from shared.airline import spellings
 from shared.airline.consent import is_plain_no, is_plain_yes
 from shared.memory import redact
 
@@ -102,8 +102,7 @@ class Wish:
 
 def fold(text: str) -> str:
     """Lower case, with no accents and single spaces."""
-    plain = unicodedata.normalize("NFKD", text.replace("¿", "?")).encode("ascii", "ignore")
-    return " ".join(plain.decode().lower().split())
+    return " ".join(spellings.fold(text).split())
 
 
 def language_of(folded: str) -> Language | None:
@@ -160,8 +159,9 @@ def understand(message: str) -> Wish:
     text = message.strip()
     if len(text) > 2 * _READ_CHARS:
         text = f"{text[:_READ_CHARS]} {text[-_READ_CHARS:]}"
-    text = redact(text)
     folded = fold(text)
+    if "pasaporte" in folded or "passport" in folded:
+        text = redact(text)  # Its number would pass for a booking code.
     language = language_of(folded)
     if is_plain_yes(message):
         return Wish(text, "yes", language)
@@ -173,7 +173,7 @@ def understand(message: str) -> Wish:
     hours, rest = hours_in(fold(rest))
     when, rest = wanted_date(rest, english=language == "en")
     index = next((name for name, topic in _INDEXES.items() if topic.search(folded)), None)
-    terse = len(re.findall("[a-z]+", _FILLER.sub(" ", rest))) <= 1
+    terse = not re.search("[a-z]", _FILLER.sub(" ", rest))
     lasting = bool(_PREFERS.search(folded)) and not (flight or (when and not pnr))
 
     intent: Intent = "other"
