@@ -1,0 +1,23 @@
+"""The same graph on Chat Completions."""
+
+from langchain_core.language_models import BaseChatModel
+from langchain_openai import ChatOpenAI
+
+from agent import Agent
+
+
+class OpenAIAgent(Agent):
+    def connect(self) -> BaseChatModel:
+        model, limits = self.setup.model, self.setup.limits
+        return ChatOpenAI(
+            model=model.name,
+            base_url=model.base_url,
+            api_key=model.api_key,
+            max_completion_tokens=model.max_tokens,
+            max_retries=limits.retries,
+            timeout=limits.timeout_s,
+            use_responses_api=False,
+            # Both are the default at OpenAI's own address.
+            require_finish_signal=True,
+            stream_usage=True,
+        )
