@@ -1,0 +1,13 @@
+"""The same agent on Chat Completions: `init_chat_model` picks `ChatOpenAI`."""
+
+from typing import Any
+
+from langchain.chat_models import BaseChatModel
+
+from agent import Agent
+
+
+class OpenAIWire(Agent):
+    def connect(self, **settings: Any) -> BaseChatModel:
+        # With a base URL of its own, ChatOpenAI asks for a stream's token counts only if told to.
+        return super().connect(use_responses_api=False, stream_usage=True, **settings)

@@ -1,0 +1,49 @@
+"""A running summary: `CompactionThreshold` asks for it, and a `compact_history` hook writes it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic_ai
+from pydantic_ai import CompactionPart, ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
+from pydantic_ai.capabilities import (
+    AbstractCapability,
+    CompactionRequest,
+    CompactionResult,
+    CompactionThreshold,
+)
+
+from agent import Agent, Capability, Context
+from shared.memory import SUMMARY_PROMPT, redact
+
+
+def opens_turn(message: ModelMessage) -> bool:
+    """Whether the history can be cut before this message without parting a call from its result."""
+    kinds = {type(part) for part in message.parts}
+    return UserPromptPart in kinds and ToolReturnPart not in kinds
+
+
+@dataclass
+class SummariseEarlierTurns(AbstractCapability[Any]):
+    writer: pydantic_ai.Agent[None, str]
+
+    async def compact_history(
+        self, ctx: Context, request: CompactionRequest
+    ) -> CompactionResult | None:
+        messages = request.messages
+        cut = max((i for i, message in enumerate(messages) if opens_turn(message)), default=0)
+        if cut < 2:  # Nothing but the last summary comes before this turn.
+            return None
+        written = await self.writer.run(SUMMARY_PROMPT, message_history=messages[:cut])
+        part = CompactionPart(redact(written.output))
+        return CompactionResult(
+            messages=[ModelRequest([part]), *messages[cut:]], part=part, handler="summary"
+        )
+
+
+class Summary(Agent):
+    def capabilities(self) -> list[Capability]:
+        writer = pydantic_ai.Agent[None, str](
+            self.model, name="summary", model_settings={"max_tokens": self.setup.model.max_tokens}
+        )
+        threshold = CompactionThreshold(tokens=self.setup.options.summary_tokens)
+        return [*super().capabilities(), threshold, SummariseEarlierTurns(writer)]
