@@ -34,7 +34,7 @@ Event = Wish | Step | Note | Spoke | Briefed | Recalled
 _TASK = "Current Task:"
 _CONTEXT = "This is the context you're working with:"
 _BOILERPLATE = re.compile(
-    r"\n\s*(?:Begin! This is VERY|Provide your complete response|This is the expected criteria"
+    r"\n(?:Begin! This is VERY|Provide your complete response|This is the expected criteria"
     rf"|{_CONTEXT}|# Memories from past|# Useful context|Format your final answer)"
 )
 _NUDGE = re.compile(
