@@ -71,8 +71,8 @@ class Agent:
 
         return FunctionTool(gated, description=tool.__doc__ or "")
 
-    def workbenches(self, thread: str, tools: Collection[str]) -> list[Workbench]:
-        return [StaticWorkbench([self.tools[name] for name in tools])]
+    def workbench(self, thread: str, tools: Collection[str]) -> Workbench:
+        return StaticWorkbench([self.tools[name] for name in tools])
 
     # A turn
 
@@ -90,8 +90,8 @@ class Agent:
 
     def build(self, thread: str) -> ChatAgent | Team:
         """An AssistantAgent holds one conversation, so each turn gets its own."""
-        benches = self.workbenches(thread, self.tools)
-        return self.assistant("assistant", self.setup.system_prompt, benches)
+        bench = self.workbench(thread, self.tools)
+        return self.assistant("assistant", self.setup.system_prompt, [bench])
 
     async def run(self, agent: ChatAgent | Team, message: str) -> TaskResult:
         async for event in agent.run_stream(task=message):
