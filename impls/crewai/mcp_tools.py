@@ -9,6 +9,7 @@ from typing import Any
 import crewai
 from crewai.mcp import MCPServerHTTP
 from crewai.tools import BaseTool
+from crewai.tools.base_tool import Tool
 from crewai.tools.mcp_native_tool import MCPNativeTool
 
 from agent import Agent, Chat
@@ -16,15 +17,24 @@ from agent import Agent, Chat
 served: ContextVar[dict[str, BaseTool]] = ContextVar("served")
 
 
+def adapt(remote: MCPNativeTool) -> BaseTool:
+    # On Python 3.11 a call made outside an event loop reaches the server, and then reports
+    # "no running event loop" as it disconnects. CrewAI gives an async tool a loop.
+    async def call(**arguments: Any) -> Any:
+        return remote.run(**arguments)
+
+    # CrewAI's name starts with the server's address, and the approval hook goes by name.
+    name = remote.original_tool_name
+    return Tool(
+        name=name, description=remote.description, args_schema=remote.args_schema, func=call
+    )
+
+
 class MCPAgent(Agent):
     def reply(self, chat: Chat) -> str:
         server = MCPServerHTTP(url=f"{self.setup.options.mcp_url}/{chat.state.id}")
-        tools = super().hire().get_mcp_tools([server])
-        for tool in tools:
-            # `Agent(mcps=...)` would put the server's address before each name, and the approval
-            # hook, which goes by name, would then let every call through.
-            assert isinstance(tool, MCPNativeTool)
-            tool.name = tool.original_tool_name
+        found = super().hire().get_mcp_tools([server])
+        tools = [adapt(tool) for tool in found if isinstance(tool, MCPNativeTool)]
         served.set({tool.name: tool for tool in tools})
         return super().reply(chat)
 
