@@ -58,7 +58,7 @@ def load_catalog(folder: Path) -> Catalog:
     timetable = read_file(folder, "vuelos.json", "vuelos")
     today = timetable.read("hoy", spellings.day)
     flights = _flights(timetable)
-    rules = _rules(read_file(folder, "politica.json", "penalidades"))
+    rules = load_rules(folder)
     bookings = _bookings(read_file(folder, "reservas.json", "reservas"), flights, rules)
     return Catalog(folder.resolve(), today, flights, rules, bookings)
 
@@ -88,9 +88,9 @@ def _flights(file: Record) -> dict[str, Flight]:
     return flights
 
 
-def _rules(file: Record) -> dict[tuple[str, str], Rule]:
+def load_rules(folder: Path) -> dict[tuple[str, str], Rule]:
     rules: dict[tuple[str, str], Rule] = {}
-    for record in file.records("penalidades"):
+    for record in read_file(folder, "politica.json", "penalidades").records("penalidades"):
         changeable = record.read("cambio_permitido", spellings.truth)
         has_penalty = changeable or record.fields.get("penalidad_usd") is not None
         rule = Rule(

@@ -29,12 +29,13 @@ def _phrases(listing: str) -> frozenset[tuple[str, ...]]:
 
 
 _YES = _phrases("""
-    si, sip, sep, sipo, si po, ya po, simon, vale, dale, va, sale, venga, orale, listo, bueno, claro,
-    claro que si, por supuesto que si, por supuesto, desde luego, como no, obvio, de una, de acuerdo,
-    estoy/estamos de acuerdo, estoy/ conforme, adelante, perfecto, correcto, exacto, excelente,
-    genial, estupendo, afirmativo, hecho, trato hecho, asi es, eso es, es correcto, muy bien,
-    asi/todo/ esta muy/ bien/perfecto, todo bien, me parece muy/ bien/perfecto/genial/excelente,
-    me sirve/conviene/vale, me va/viene bien, sin problema/problemas, no hay problema,
+    si, sip, sep, sipo, si po, ya po, simon, vale, dale, va, sale, venga, orale, listo, bueno,
+    claro, claro que si, por supuesto que si, por supuesto, desde luego, como no, obvio, de una,
+    de acuerdo, estoy/estamos de acuerdo, estoy/ conforme, adelante, perfecto, correcto, exacto,
+    excelente, genial, estupendo, afirmativo, hecho, trato hecho, asi es, eso es, es correcto,
+    muy bien, asi/todo/ esta muy/ bien/perfecto, todo bien,
+    me parece muy/ bien/perfecto/genial/excelente, me sirve/conviene/vale, me va/viene bien,
+    sin problema/problemas, no hay problema,
     lo/la/ confirmo/confirmamos/acepto/aceptamos/autorizo/apruebo, lo/la tomo/quiero, me lo quedo,
     confirmado/confirmada/aceptado/aprobado/autorizado, confirma/confirme/confirmar/aceptar,
     confirmalo/confirmelo/hazlo/hagalo/hagamoslo/cambialo/cambielo/cambiamelo/cobralo/cobrelo,
@@ -60,8 +61,9 @@ _NO = _phrases("""
     no, nop, nope, nah, negativo, mejor no, ahora/todavia/aun no, por ahora no, claro que no,
     para nada, de ninguna manera, ni hablar, no lo/la/ quiero/acepto/confirmo/autorizo,
     ya no quiero, no quiero cambiar/cambiarlo/pagar, no quiero hacer el cambio, no estoy de acuerdo,
-    no me interesa/sirve/conviene, no lo cambies/cambie/hagas/haga, cancela/cancele/cancelar/cancelo,
-    cancelalo, lo/ rechazo, mejor/ dejalo/dejelo/dejemoslo/olvidalo asi/, prefiero no cambiar/cambiarlo/,
+    no me interesa/sirve/conviene, no lo cambies/cambie/hagas/haga,
+    cancela/cancele/cancelar/cancelo, cancelalo, lo/ rechazo,
+    mejor/ dejalo/dejelo/dejemoslo/olvidalo asi/, prefiero no cambiar/cambiarlo/,
     es muy/demasiado caro, muy/demasiado caro, me quedo con mi vuelo actual/, not now, no way,
     absolutely not, not interested, im not interested, i/ decline/refuse/reject, cancel, never mind,
     nevermind, forget/leave it, dont, dont do/change it, do not, do not do/change it, id rather not,
@@ -69,8 +71,8 @@ _NO = _phrases("""
     its/thats/ too expensive, ill/ keep my current/ flight, ive/i changed my mind
 """)
 _COURTESY = _phrases("""
-    por favor, porfavor, porfa, muchas/mil/muchisimas/ gracias, muy amable, senor/senora, hola, pues,
-    entonces, y, ya, ahora, nomas, no mas, please, pls, plz, many/ thanks, thanks a lot, thx,
+    por favor, porfavor, porfa, muchas/mil/muchisimas/ gracias, muy amable, senor/senora, hola,
+    pues, entonces, y, ya, ahora, nomas, no mas, please, pls, plz, many/ thanks, thanks a lot, thx,
     thank you, thank you very/so much, cheers, sir/maam, hi/hello, then, and, now, oh/ah
 """)
 _SUBJECT = _phrases("""
@@ -82,7 +84,7 @@ _SUBJECT = _phrases("""
 _LONGEST = max(map(len, _YES | _NO | _COURTESY | _SUBJECT))
 
 _AMOUNT = re.compile(
-    r"(?:usd ?|us\$ ?|\$ ?)?(?<![\w.,-])(?:usd)?(\d+(?:[.,]\d\d)?)\b(?: ?(?:usd|dolares|dollars)\b)?"
+    r"(?<![\w.,-])(?:usd ?|us\$ ?|\$ ?)?(\d+(?:[.,]\d\d)?)(?: ?(?:usd|dolares|dollars))?\b"
 )
 _YES_SIGNS = "👍✅👌✔"
 _HARMLESS_SIGNS = '.,;:!¡-–—…"“”«»()*_🙂😊😀🙏\ufe0f🏻🏼🏽🏾🏿'

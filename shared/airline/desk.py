@@ -28,10 +28,10 @@ class Airline:
         self._gateway = gateway or Gateway()
         self._database = Database(catalog, path)
 
-    def hear(self, thread: str, message: str) -> None:
-        """Open a turn: the passenger's message gives consent, ends it or declines the offer."""
+    def hear(self, thread: str, message: str) -> bool:
+        """Open a turn, and say whether the message gave consent. Earlier consent lapses."""
         with self._database.transaction() as db:
-            offers.open_turn(db, thread, message)
+            return offers.open_turn(db, thread, message)
 
     def call(self, thread: str, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Run a tool. Bad arguments are a problem like any other."""

@@ -15,7 +15,7 @@ def state(db: Connection, thread: str) -> Row:
     return row
 
 
-def open_turn(db: Connection, thread: str, message: str) -> None:
+def open_turn(db: Connection, thread: str, message: str) -> bool:
     before = state(db, thread)
     offer = quotes.find(db, thread, before["offer"])
     said_no = is_plain_no(message)
@@ -34,6 +34,7 @@ def open_turn(db: Connection, thread: str, message: str) -> None:
     )
     # Quotes of a turn that never ended were never shown.
     db.execute("DELETE FROM candidates WHERE thread = ?", (thread,))
+    return consent is not None
 
 
 def priced(db: Connection, quote: Quote) -> None:

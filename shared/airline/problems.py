@@ -10,6 +10,7 @@ _SENTENCES = {
     "wrong_route": "El vuelo {} no cubre la ruta de la reserva, {}-{}.",
     "past_date": "La fecha {} ya pasó: hoy es {}.",
     "bad_argument": "El argumento {} falta o no es válido{}.",
+    "no_match": "Ningún documento responde a esa consulta.",
     "unknown_quote": "No existe esa cotización en esta conversación. No se cobró nada.",
     "wrong_amount": "El monto no coincide con el total cotizado. No se cobró nada.",
     "no_consent": "El pasajero no ha aceptado esta cotización. No se cobró nada.",

@@ -1,0 +1,38 @@
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compare import options
+from shared.errors import InputError
+from shared.spec import MAX_MESSAGE_CHARS
+
+
+def command(
+    state: Annotated[Path, typer.Option(help="The folder given to `compare mcp`.")],
+    datos: options.Datos = None,
+    thread: options.Thread = "main",
+) -> int:
+    """Show the offer made through `compare mcp`, and read the passenger's answer."""
+    from compare.features.standalone import FOLDER, open_airline
+    from compare.state import AIRLINE, thread_name
+    from compare.views.runs import offer_text, print_labelled, receipt_text
+
+    if not (state / FOLDER / AIRLINE).is_file():
+        raise InputError(f"{state} holds no MCP airline; give --state the folder of `compare mcp`")
+    name = thread_name(thread)
+    with closing(open_airline(datos, state)) as airline:
+        offer, receipt = airline.end_turn(name)
+        if receipt:
+            print_labelled("receipt", receipt_text(receipt), "green")
+        if not offer:
+            print("There is no offer on this thread: the agent must price a change first.")
+            return 1
+        print_labelled("offer", offer_text(offer), "yellow")
+        print("Do you accept? ", end="", flush=True)
+        answer = sys.stdin.buffer.readline(MAX_MESSAGE_CHARS).decode("utf-8-sig", errors="replace")
+        accepted = airline.hear(name, answer.strip())
+    print("The agent may now pay this offer." if accepted else "No consent was given.")
+    return int(not accepted)

@@ -1,0 +1,1 @@
+"""Search over the airline's documents, behind the three retrieval tools."""
