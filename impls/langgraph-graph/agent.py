@@ -18,6 +18,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, Send, interrupt
+from pydantic import SecretStr
 
 from shared.protocol import Call, Saved, Setup, should_pause
 
@@ -61,10 +62,10 @@ class Agent:
     def connect(self) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         return ChatAnthropic(
-            model=model.name,
+            model_name=model.name,
             base_url=model.base_url,
-            api_key=model.api_key,
-            max_tokens=model.max_tokens,
+            api_key=SecretStr(model.api_key),
+            max_tokens_to_sample=model.max_tokens,
             max_retries=limits.retries,
             timeout=limits.timeout_s,
             require_finish_signal=True,  # The default at Anthropic's own address.

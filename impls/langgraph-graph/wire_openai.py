@@ -2,6 +2,7 @@
 
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
+from pydantic import SecretStr
 
 from agent import Agent
 
@@ -12,7 +13,7 @@ class OpenAIAgent(Agent):
         return ChatOpenAI(
             model=model.name,
             base_url=model.base_url,
-            api_key=model.api_key,
+            api_key=SecretStr(model.api_key),
             max_completion_tokens=model.max_tokens,
             max_retries=limits.retries,
             timeout=limits.timeout_s,

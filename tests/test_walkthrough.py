@@ -1,0 +1,39 @@
+"""The walkthrough's drawing and closing table, against the impls themselves."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from compare import paths
+from compare.environments import ensure
+from compare.impls import select_impls
+
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")
+DRAW = """
+import sys
+sys.path[:0] = sys.argv[1:]
+from agent import Agent
+from shared.protocol import Setup
+setup = Setup("", [], frozenset(), None, None, None, None, None)
+print(Agent(setup).build().compile().get_graph().draw_mermaid(with_styles=False))
+"""
+
+
+def test_the_drawing_is_the_real_graph(tmp_path):
+    [impl] = select_impls(["langgraph-graph"])
+    command = [ensure(impl), "-IB", "-c", DRAW, impl.folder, ROOT]
+    drawn = subprocess.run(
+        command, env={"HOME": str(tmp_path)}, capture_output=True, text=True, check=True
+    ).stdout.strip()
+    [shown] = re.findall(r"```mermaid\n(.*?)\n```", PAGE, re.DOTALL)
+    assert shown == drawn, f"docs/walkthrough.md is stale; its graph should read:\n{drawn}"
+
+
+def test_the_closing_table_names_only_what_each_impl_uses():
+    table = PAGE.rpartition("\n## ")[2]
+    rows = dict(re.findall(r"^\| `([\w-]+)` \|(.*)$", table, re.MULTILINE))
+    assert set(rows) == {impl.name for impl in select_impls(["all"])}
+    for name, row in rows.items():
+        source = (paths.IMPLS / name / "agent.py").read_text(encoding="utf-8")
+        assert [code for code in re.findall("`(.+?)`", row) if code not in source] == [], name
