@@ -1,0 +1,1 @@
+"""Plays recorded conversations through an impl, and names what it changed."""

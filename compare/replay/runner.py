@@ -1,0 +1,79 @@
+"""Plays every recording through every chosen impl and profile."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from compare import tally
+from compare.evidence import Event, Replied, Said
+from compare.host import Host
+from compare.impls import Impl
+from compare.replay.judge import judge
+from compare.replay.playback import Playback
+from compare.replay.recording import Recording
+from compare.replay.shelf import Shelf
+from compare.session import Session
+from compare.slots import in_slots, weight
+from compare.variant import Variant
+from compare.wire.upstreams import StandIn
+from compare.workers import Worker, WorkerError
+
+Row = dict[str, Any]
+Job = tuple[Impl, Variant]
+_THREAD = "replay"
+
+
+async def replay(jobs: Sequence[Job], shelf: Shelf, done: Callable[[Row], None]) -> list[Row]:
+    async def work(job: Job) -> list[Row]:
+        rows = []
+        async with Worker(*job) as worker:
+            unstarted = await _start(worker)
+            for recording in shelf:
+                events = unstarted or await play(host, worker, job[1], recording)
+                rows.append(_row(job, recording, events))
+                done(rows[-1])
+        return rows
+
+    async with Host() as host:
+        finished = await in_slots(jobs, work, lambda job: weight(job[0]))
+    return [row for rows in finished for row in rows]
+
+
+async def _start(worker: Worker) -> list[Event]:
+    """The evidence of a failed start, which then stands for every conversation."""
+    try:
+        await worker.start()
+    except WorkerError as error:
+        return [Said(_THREAD, ""), Replied(_THREAD, "", str(error))]
+    return []
+
+
+async def play(host: Host, worker: Worker, variant: Variant, recording: Recording) -> list[Event]:
+    """Each conversation gets a new agent and an empty state folder, in a warm worker."""
+    # The recorded model had no limit of calls, so the limit is lifted well clear of it.
+    longest = max(len(turn.steps) for turn in recording.turns)
+    limits = replace(variant.limits, model_calls=variant.limits.model_calls + 2 * longest)
+    playback = Playback(recording)
+    variant, upstream = replace(variant, limits=limits), StandIn(playback.respond)
+    async with Session(host, worker, variant, playback, upstream) as session:
+        for turn in recording.turns:
+            if (await session.say(_THREAD, turn.said)).error:
+                break
+    # The session refers to itself, so what it holds would wait for the garbage collector.
+    events, playback.events = playback.events, []
+    return events
+
+
+def _row(job: Job, recording: Recording, events: Sequence[Event]) -> Row:
+    (impl, variant), totals = job, tally.totals(events)
+    verdict, findings = judge(recording, events)
+    return {
+        "impl": impl.name,
+        "profile": variant.profile,
+        "wire": variant.wire,
+        "conversation": recording.name,
+        "verdict": verdict,
+        "differences": [asdict(finding) for finding in findings],
+        "recorded_llm_calls": sum(len(turn.steps) for turn in recording.turns),
+        **{count: totals[count] for count in ("llm_calls", "side_requests", "input_tokens")},
+    }
