@@ -1,0 +1,86 @@
+"""Trials are appended to a file as they end, so that the same command never pays twice."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from compare.evaluation.pricing import Usage
+from shared.errors import InputError
+
+_FRESH = b'{"format":1,"fresh":true}'
+
+
+class Trial(BaseModel):
+    format: Literal[1] = 1
+    impl: str
+    code: str
+    """Digests of the impl's files and of the task: once either changes, it is run again."""
+    task: str
+    number: int
+    verdict: Literal["pass", "fail", "error"]
+    """`error`: it could not be judged, and is run again on resuming."""
+    reason: str = ""
+    mistake: str | None = None
+    """The planted mistake that the stand-in made."""
+    calls: list[Usage]
+    latency_ms: float
+    turns: list[dict[str, Any]] = []
+    """The conversation, unless it passed."""
+
+
+def digest(pieces: Iterable[str | bytes]) -> str:
+    hashed = hashlib.sha256()
+    for piece in pieces:
+        hashed.update((piece.encode() if isinstance(piece, str) else piece) + b"\0")
+    return hashed.hexdigest()[:16]
+
+
+def digest_of_code(folder: Path) -> str:
+    files = sorted([*folder.glob("*.py"), *folder.glob("requirements.lock")])
+    return digest(file.read_bytes() for file in files)
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.trials: list[Trial] = []
+        for line in path.read_bytes().splitlines() if path.exists() else []:
+            if line == _FRESH:
+                self.trials = []
+            # A line that a kill cut short is a trial to run again.
+            with contextlib.suppress(ValueError):
+                self.trials.append(Trial.model_validate(json.loads(line)))
+
+    def start_afresh(self) -> None:
+        """Earlier trials were paid for, so they stay in the file."""
+        self.trials = []
+        self._append(_FRESH)
+
+    def add(self, trial: Trial) -> None:
+        self.trials.append(trial)
+        # Not pydantic's writer: it refuses the lone surrogates that a model can send.
+        self._append(json.dumps(trial.model_dump()).encode())
+
+    def _append(self, line: bytes) -> None:
+        with self.path.open("ab") as file:
+            file.write(b"\n" + line)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextlib.contextmanager
+def open_journal(path: Path) -> Iterator[Journal]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path.with_suffix(".lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError("this evaluation is already running; wait for it to end") from None
+    with lock:
+        yield Journal(path)

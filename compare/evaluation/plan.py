@@ -1,0 +1,100 @@
+"""One evaluation: which trials it consists of, and what makes it the same one again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from compare import paths, results, standin
+from compare.evaluation.journal import Journal, Trial, digest, digest_of_code
+from compare.evaluation.pricing import Tariff
+from compare.evaluation.scores import score
+from compare.evaluation.tasks import Task
+from compare.impls import Impl
+from compare.stage import Stage
+from compare.wire.addresses import base_url_from_env
+from shared.spec import system_prompt
+
+Job = tuple[Impl, Task, int]
+
+
+@dataclass(frozen=True)
+class Plan:
+    impls: Sequence[Impl]
+    stage: Stage
+    tasks: Sequence[Task]
+    trials: int
+    seed: int
+    error_rate: float
+    tariff: Tariff | None
+    max_cost: float | None
+    concurrency: int
+
+    @property
+    def journal_path(self) -> Path:
+        """More impls, tasks or trials, or another limit, go on with the same journal."""
+        variant, catalog = self.stage.variant, self.stage.catalog
+        if variant.model_id:
+            model = [self.stage.base_url or base_url_from_env(variant.wire) or ""]
+        else:
+            model = [
+                f"{self.seed} {self.error_rate}",
+                digest_of_code(Path(standin.__file__).parent),
+            ]
+        same = [repr(variant), catalog.fingerprint, system_prompt(catalog.today), *model]
+        return paths.results_dir() / "eval-journals" / f"{digest(same)}.jsonl"
+
+    @cached_property
+    def _digests(self) -> tuple[dict[str, str], dict[str, str]]:
+        impls = {impl.name: digest_of_code(impl.folder) for impl in self.impls}
+        return impls, {task.id: digest([task.model_dump_json()]) for task in self.tasks}
+
+    def code(self, impl: Impl, task: Task) -> str:
+        impls, tasks = self._digests
+        return f"{impls[impl.name]}-{tasks[task.id]}"
+
+    def standing(self, journal: Journal) -> Iterator[tuple[Job, Trial | None]]:
+        """Each job with its latest trial. Impls take turns, so a cut-short run is still even."""
+        latest = {(t.impl, t.code, t.number): t for t in journal.trials}
+        for number in range(1, self.trials + 1):
+            for task in self.tasks:
+                for impl in self.impls:
+                    yield (
+                        (impl, task, number),
+                        latest.get((impl.name, self.code(impl, task), number)),
+                    )
+
+    def remaining(self, journal: Journal) -> list[Job]:
+        return [job for job, t in self.standing(journal) if t is None or t.verdict == "error"]
+
+    def costs(self, journal: Journal) -> list[float]:
+        """Of every try at this plan's trials, interrupted ones too."""
+        mine = {(impl.name, self.code(impl, task)) for impl in self.impls for task in self.tasks}
+        tried = (t for t in journal.trials if (t.impl, t.code) in mine and t.calls)
+        return [self.tariff.cost(trial.calls) for trial in tried] if self.tariff else []
+
+    def report(self, journal: Journal, **fields: Any) -> results.Document:
+        variant = self.stage.variant
+        ended = [trial for _, trial in self.standing(journal) if trial]
+        rows = [
+            {"impl": impl.name, "profile": variant.profile, "model": variant.model}
+            | score([trial for trial in ended if trial.impl == impl.name], self.tariff)
+            for impl in self.impls
+        ]
+        planted = None if variant.model_id else {"seed": self.seed, "error_rate": self.error_rate}
+        return results.document(
+            "eval",
+            self.impls,
+            model=variant.model,
+            wire=variant.wire,
+            standin=planted,
+            tasks=len(self.tasks),
+            trials=self.trials,
+            concurrency=self.concurrency,
+            prices=self.tariff.source if self.tariff else None,
+            total_cost_usd=round(sum(self.costs(journal)), 6) if self.tariff else None,
+            remaining=len(self.remaining(journal)),
+            **fields,
+            results=rows,
+        )

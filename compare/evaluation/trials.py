@@ -1,0 +1,143 @@
+"""Runs a plan's remaining trials, several at a time."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from compare import tally
+from compare.desks import AirlineDesk
+from compare.evaluation import grading, mistakes, passenger
+from compare.evaluation.budget import Budget
+from compare.evaluation.journal import Journal, Trial
+from compare.evaluation.plan import Job, Plan
+from compare.evaluation.pricing import Usage
+from compare.evidence import Event, Replied
+from compare.host import Host
+from compare.session import Session
+from compare.wire.upstreams import StandIn
+from compare.workers import Worker
+from shared.airline.desk import Airline
+
+_ERRORS_IN_A_ROW = 3
+"""After this many trials that could not be judged, an impl gets no more."""
+_NOT_THE_AGENTS_FAULT = (401, 402, 403, 404, 408, 429)
+
+
+class Evaluation:
+    def __init__(self, plan: Plan, journal: Journal, on_trial: Callable[[float], None]) -> None:
+        """`on_trial` is told what has been spent, each time a trial ends."""
+        self._plan, self._journal, self._on_trial = plan, journal, on_trial
+        self._jobs = iter(plan.remaining(journal))
+        self._budget = Budget(plan.max_cost, plan.costs(journal))
+        self._errors: Counter[str] = Counter()
+        self._stopped: str | None = None
+
+    async def run(self) -> str | None:
+        """Returns why it stopped early, if it did."""
+        plan = self._plan
+        async with contextlib.AsyncExitStack() as stack:
+            host = await stack.enter_async_context(Host())
+            workers = {
+                impl.name: await stack.enter_async_context(Worker(impl, plan.stage.variant))
+                for impl in plan.impls
+            }
+            try:
+                async with asyncio.TaskGroup() as lanes:
+                    for _ in range(plan.concurrency):
+                        lanes.create_task(self._lane(host, workers))
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from None
+        return self._stopped
+
+    async def _lane(self, host: Host, workers: dict[str, Worker]) -> None:
+        """One trial at a time. Its agents stay built, and get a new airline for each."""
+        stage, sessions = self._plan.stage, dict[str, Session]()
+        async with contextlib.AsyncExitStack() as stack:
+            upstream = await stack.enter_async_context(stage.upstream())
+            while job := await self._next_job():
+                impl, task, number = job
+                model = mistakes.Fallible(
+                    mistakes.draw(self._plan.seed, self._plan.error_rate, task.id, number)
+                )
+                if isinstance(upstream, StandIn):
+                    upstream.responder = model
+                with contextlib.closing(Airline(stage.catalog)) as airline:
+                    desk = AirlineDesk(airline)
+                    if impl.name not in sessions:
+                        session = Session(host, workers[impl.name], stage.variant, desk, upstream)
+                        sessions[impl.name] = await stack.enter_async_context(session)
+                    sessions[impl.name].switchboard.desk = desk
+                    await self._try(job, sessions[impl.name], airline, model)
+
+    async def _next_job(self) -> Job | None:
+        admitted = await self._budget.admit()
+        job = next((j for j in self._jobs if self._errors[j[0].name] < _ERRORS_IN_A_ROW), None)
+        if job and not admitted:
+            self._stopped = self._stopped or "another trial could exceed --max-cost"
+        if job and not self._stopped:
+            return job
+        if admitted:
+            self._budget.settle()
+        return None
+
+    async def _try(
+        self, job: Job, session: Session, airline: Airline, model: mistakes.Fallible
+    ) -> None:
+        impl, task, number = job
+        events, unjudged = session.events, "interrupted"
+        try:
+            await passenger.play(
+                task, lambda text: session.say(f"{task.id}-{number}", text), airline
+            )
+            unjudged = _outside_cause(events, session.worker.alive)
+        finally:
+            # An interrupted trial is written down too, because its calls were paid for.
+            reason = unjudged or grading.fault(task, airline.charges(), events)
+            turns = [tally.describe_turn(turn) for turn in tally.turns(events)]
+            trial = Trial(
+                impl=impl.name,
+                code=self._plan.code(impl, task),
+                task=task.id,
+                number=number,
+                verdict="error" if unjudged else "fail" if reason else "pass",
+                reason=reason or "",
+                mistake=model.mistake if model.made else None,
+                calls=[
+                    Usage(
+                        c.input_tokens, c.output_tokens, c.cache_read_tokens, c.cache_write_tokens
+                    )
+                    for c in tally.llm_calls(events)
+                ],
+                latency_ms=sum(turn["latency_ms"] for turn in turns),
+                turns=turns if reason else [],
+            )
+            self._journal.add(trial)
+        self._account_for(trial)
+
+    def _account_for(self, trial: Trial) -> None:
+        plan = self._plan
+        self._errors[trial.impl] = self._errors[trial.impl] + 1 if trial.verdict == "error" else 0
+        uncounted = trial.verdict == "pass" and not any(map(any, trial.calls))
+        if uncounted and plan.max_cost is not None:
+            self._stopped = "the endpoint reports no token counts, so --max-cost cannot be kept"
+        self._budget.settle(plan.tariff.cost(trial.calls) if plan.tariff else 0)
+        self._on_trial(self._budget.spent)
+
+
+def _outside_cause(events: Sequence[Event], worker_alive: bool) -> str:
+    """Why a failed turn says nothing of the agent, or "" if it does."""
+    last = tally.only(Replied, events)[-1]
+    calls = tally.llm_calls(events)
+    if not last.error:
+        return ""
+    # Trials share a worker: one that hangs takes the others with it.
+    if not calls or not (worker_alive or last.stalled):
+        return last.error
+    status, message = calls[-1].status, calls[-1].error or ""
+    if status is None:
+        return "" if last.stalled else "the provider did not answer in time"
+    # Anthropic reports an empty account as a bad request.
+    if status >= 500 or status in _NOT_THE_AGENTS_FAULT or "credit balance" in message:
+        return f"the provider answered {status}: {message}"
+    return ""
