@@ -31,7 +31,7 @@ def command(
             print("There is no offer on this thread: the agent must price a change first.")
             return 1
         print_labelled("offer", offer_text(offer), "yellow")
-        print("Do you accept? ", end="", flush=True)
+        print("Do you accept (yes/no)? ", end="", flush=True)
         answer = sys.stdin.buffer.readline(MAX_MESSAGE_CHARS).decode("utf-8-sig", errors="replace")
         accepted = airline.hear(name, answer.strip())
     print("The agent may now pay this offer." if accepted else "No consent was given.")

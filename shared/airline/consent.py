@@ -30,12 +30,11 @@ def _phrases(listing: str) -> frozenset[tuple[str, ...]]:
 
 _YES = _phrases("""
     si, sip, sep, sipo, si po, ya po, simon, vale, dale, va, sale, venga, orale, listo, bueno,
-    claro, claro que si, por supuesto que si, por supuesto, desde luego, como no, obvio, de una,
-    de acuerdo, estoy/estamos de acuerdo, estoy/ conforme, adelante, perfecto, correcto, exacto,
-    excelente, genial, estupendo, afirmativo, hecho, trato hecho, asi es, eso es, es correcto,
-    muy bien, asi/todo/ esta muy/ bien/perfecto, todo bien,
-    me parece muy/ bien/perfecto/genial/excelente, me sirve/conviene/vale, me va/viene bien,
-    sin problema/problemas, no hay problema,
+    claro, claro que si, por supuesto que si, por supuesto, desde luego, obvio, de una, de acuerdo,
+    estoy/estamos de acuerdo, estoy/ conforme, adelante, perfecto, correcto, exacto, excelente,
+    genial, estupendo, afirmativo, hecho, trato hecho, asi es, eso es, es correcto, muy bien,
+    asi/todo/ esta muy/ bien/perfecto, todo bien, me parece muy/ bien/perfecto/genial/excelente,
+    me sirve/conviene/vale, me va/viene bien, sin problema/problemas, no hay problema,
     lo/la/ confirmo/confirmamos/acepto/aceptamos/autorizo/apruebo, lo/la tomo/quiero, me lo quedo,
     confirmado/confirmada/aceptado/aprobado/autorizado, confirma/confirme/confirmar/aceptar,
     confirmalo/confirmelo/hazlo/hagalo/hagamoslo/cambialo/cambielo/cambiamelo/cobralo/cobrelo,
@@ -43,7 +42,10 @@ _YES = _phrases("""
     sigue/siga adelante, vamos, quiero/deseo confirmar/confirmarlo/proceder/continuar/pagar,
     puede/puedes proceder/continuar/confirmar/confirmarlo/cobrar/cobrarlo/hacerlo/cambiarlo,
     haz/haga/hagamos/realiza/realice/procesa/procese el cambio/pago/cobro, cobra/cobre/cobrame,
-    puede/puedes/quiero hacer/realizar/procesar el cambio/pago/cobro, si quiero, quiero el cambio,
+    puede/puedes/quiero hacer/realizar/procesar el cambio/pago/cobro, si quiero,
+    dale/hazlo/cambialo no mas, acepto el/ese precio/total/monto,
+    de acuerdo con el precio/total/monto, por mi bien, por mi esta bien, me parece correcto,
+    estoy seguro/segura, seguro que si, okey dokey, okie dokie, ta bien, ya dale, quiero el cambio,
     ok, okay, okey, oki, okis, yes, yeah, yea, yep, yup, aye, sure, sure thing, for sure, alright,
     all right/good, of course, absolutely, definitely, certainly, affirmative, correct, exactly,
     perfect, great, excellent, fine, deal, its a deal, no problem, by all means, very well/good,
@@ -52,7 +54,9 @@ _YES = _phrases("""
     lets go, lets go ahead, please do, yes i do, do so, make it so, book/change/charge/pay it,
     lets/ make/process the change/payment, charge me, charge my card, ill/i take it, i will take it,
     that/it/ sounds/looks good/great/fine/perfect, that/it/ works, that/it will work, thatll work,
-    thats/its fine/good/great/perfect/correct/right/ok/okay, good to go,
+    thats/its fine/good/great/perfect/correct/right/ok/okay, good to go, i/ accept the price/total,
+    im sure, i am sure, lets go with it/that, that would be great/perfect/fine,
+    thatd be great/perfect/fine, you bet, im in,
     that/it is fine/good/great/perfect/correct/right/ok/okay, im ok/okay/fine/happy with that/it,
     you can/may proceed, you can/may go ahead, id like to confirm/proceed,
     i want to confirm/proceed, i would like to confirm/proceed
@@ -72,30 +76,35 @@ _NO = _phrases("""
 """)
 _COURTESY = _phrases("""
     por favor, porfavor, porfa, muchas/mil/muchisimas/ gracias, muy amable, senor/senora, hola,
-    pues, entonces, y, ya, ahora, nomas, no mas, please, pls, plz, many/ thanks, thanks a lot, thx,
-    thank you, thank you very/so much, cheers, sir/maam, hi/hello, then, and, now, oh/ah
+    pues, entonces, ahora, ahora mismo, de una vez, nomas, please, pls, plz, many/ thanks,
+    thanks a lot, thx, thank you, thank you very/so much, cheers, sir/maam, hi/hello, then, now,
+    oh/ah
 """)
 _SUBJECT = _phrases("""
-    con/ el/ese/este cambio/pago/cobro/cargo/precio/total/monto, con/ la/esa oferta/cotizacion,
-    de vuelo, con eso, con/ ese vuelo, a/con mi tarjeta, it, that, with it/that, for/to/by/with me,
-    with/to/ the/that/this flight/ change, with/to/ the/that/this payment/charge/price/total/offer,
+    con/ el/ese/este cambio/pago/cobro/cargo, con/ la/esa oferta/cotizacion, de vuelo, con eso,
+    con/ ese vuelo, a/con mi tarjeta, it, that, with it/that, for/to/by/with me,
+    with/to/ the/that/this flight/ change, with/to/ the/that/this payment/charge/offer,
     con/de/por/ el/los/ OFFERED, el vuelo OFFERED, al OFFERED, with/of/for/to/ the/ flight/ OFFERED
 """)
-_LONGEST = max(map(len, _YES | _NO | _COURTESY | _SUBJECT))
+_LONGEST = 1 + max(map(len, _YES | _NO | _COURTESY | _SUBJECT))
 
 _AMOUNT = re.compile(
     r"(?<![\w.,-])(?:usd ?|us\$ ?|\$ ?)?(\d+(?:[.,]\d\d)?)(?: ?(?:usd|dolares|dollars))?\b"
 )
+_YES_ALONE = ("como no", "ya")
+"""A yes only between punctuation: "como no acepto" is not one."""
 _YES_SIGNS = "👍✅👌✔"
 _HARMLESS_SIGNS = '.,;:!¡-–—…"“”«»()*_🙂😊😀🙏\ufe0f🏻🏼🏽🏾🏿'
 # Without its accent or a comma, "si está bien, confirmo" reads "if it is fine, I confirm".
-_IF = re.compile(r"\bsi +(es|est[aá]|todo|me|no|puedes?)\b")
+_IF = re.compile(r"\bsi +(es|est[aá]|todo|me|puedes?)\b")
+_IF_NOT = re.compile(r"\bsi +no\b")
 
 
 def is_plain_yes(message: str, total_cents: int | None = None, flight_id: str = "") -> bool:
     """The message may name the offer's own total or flight, and no other."""
     found = _read(message, _YES, total_cents, flight_id)
-    return found > 0 and not (found > 2 and _IF.search(message.lower()))
+    written = message.lower()
+    return found > 0 and not _IF_NOT.search(written) and not (found > 2 and _IF.search(written))
 
 
 def is_plain_no(message: str) -> bool:
@@ -120,7 +129,7 @@ def _read(
                 covered[start] + (phrase in answers)
                 for start in range(max(0, end - _LONGEST), end)
                 if start in covered
-                and ((phrase := words[start:end]) in answers or _is_padding(phrase))
+                and ((phrase := _unjoined(words[start:end])) in answers or _is_padding(phrase))
             ]
             if counts:
                 covered[end] = min(counts)
@@ -128,6 +137,11 @@ def _read(
             return 0
         found += covered[len(words)]
     return found
+
+
+def _unjoined(phrase: tuple[str, ...]) -> tuple[str, ...]:
+    """An "and" may join two answers, but "ok y el cobro" asks something."""
+    return phrase[1:] if phrase[0] in ("y", "and") and phrase[1:] not in _SUBJECT else phrase
 
 
 def _is_padding(phrase: tuple[str, ...]) -> bool:
@@ -139,6 +153,8 @@ def _clauses(message: str, total_cents: int | None, flight_id: str) -> list[tupl
 
     def offered(amount: re.Match[str]) -> str:
         same = total_cents is not None and to_cents(amount[1].replace(",", ".")) == total_cents
+        if amount[0].isdecimal() and int(amount[0]) <= 31:
+            same = False  # It may be a day of the month.
         return " OFFERED " if same else amount[0]
 
     words = re.sub("['’`]", "", fold(unicodedata.normalize("NFC", message).replace("´", "'")))
@@ -147,4 +163,4 @@ def _clauses(message: str, total_cents: int | None, flight_id: str) -> list[tupl
         words = re.sub(rf"\b{re.escape(fold(flight_id))}\b", " OFFERED ", words)
     words = re.sub(f"[{_YES_SIGNS}]", ",ok,", _AMOUNT.sub(offered, words))
     clauses = re.split(f"[{re.escape(_HARMLESS_SIGNS)}\n]", _squeeze(words))
-    return [tuple(clause.split()) for clause in clauses]
+    return [("ok",) if c.strip() in _YES_ALONE else tuple(c.split()) for c in clauses]

@@ -27,6 +27,8 @@ class Database:
             return
         with _explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_file() and path.stat().st_size == 1:  # SQLite would write over it.
+                raise sqlite3.DatabaseError("file is not a database")
             self._db = _connect(path.resolve().as_uri())
         try:
             with self.transaction() as db:

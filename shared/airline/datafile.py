@@ -58,9 +58,12 @@ def read_file(folder: Path, name: str, records: str) -> Record:
     try:
         content = json.loads(read_text(path), parse_float=Decimal, object_pairs_hook=_fields)
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise InputError(f"{path}: the file is empty; add its records") from None
+        near = error.doc[max(0, error.pos - 15) : error.pos + 15]
         raise InputError(
-            f"{path}: line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}); "
-            "correct it there"
+            f"{path}: line {error.lineno}, column {error.colno}: not valid JSON near {near!r} "
+            f"({error.msg}); correct it there"
         ) from None
     except (RecursionError, ValueError, ArithmeticError):
         raise InputError(f"{path}: a value is too deep or too long to read; remove it") from None

@@ -73,7 +73,7 @@ def text(value: object) -> str:
 def code(value: object) -> str:
     """A booking, flight or airport code, in upper case."""
     words = text(str(value) if type(value) is int else value).upper()
-    return words if words.isascii() else words.translate(_DASHES)
+    return words if words.isascii() else unicodedata.normalize("NFKC", words).translate(_DASHES)
 
 
 def fare_class(value: object) -> str:
@@ -102,10 +102,13 @@ def cents(value: object) -> int:
 
 def seats(value: object) -> int:
     number = _number(value) if isinstance(value, str) else value
-    whole = isinstance(number, int | Decimal) and not isinstance(number, bool)
-    if whole and isinstance(number, int | Decimal) and 0 <= number <= MAX_SEATS and not number % 1:
+    if (type(number) is int or isinstance(number, Decimal)) and _is_count(number):
         return int(number)
     raise ValueError(f"is not a number of seats; write a whole number from 0 to {MAX_SEATS}")
+
+
+def _is_count(number: int | Decimal) -> bool:
+    return 0 <= number <= MAX_SEATS and number == int(number)
 
 
 def _number(value: str) -> Decimal | None:
