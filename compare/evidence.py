@@ -74,6 +74,7 @@ class ToolRun(Timed):
     arguments: dict[str, Any]
     result: str | None = None
     ended: float | None = None
+    via_mcp: bool = False
     kind: Literal["tool"] = "tool"
 
 
@@ -114,4 +115,17 @@ class Incident(Timed):
     kind: Literal["incident"] = "incident"
 
 
-Event = Said | Exchange | Approval | ToolRun | LedgerEntry | Replied | Incident
+@dataclass
+class Span(Timed):
+    """An OpenTelemetry span that the worker exported."""
+
+    name: str
+    trace_id: str
+    span_id: str
+    parent_id: str
+    operation: str
+    """Its `gen_ai.operation.name`."""
+    kind: Literal["span"] = "span"
+
+
+Event = Said | Exchange | Approval | ToolRun | LedgerEntry | Replied | Incident | Span

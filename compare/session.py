@@ -5,6 +5,7 @@ import contextlib
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Self
@@ -69,12 +70,14 @@ class Session:
             from compare.features.mcp_server import serve_tools
 
             tools = [tool for tool in self.desk.briefing.tools if not isinstance(tool, ToolSpec)]
-            server = serve_tools(tools, self.switchboard.run_tool)
+            server = serve_tools(tools, partial(self.switchboard.run_tool, via_mcp=True))
             self._mcp_url = await self._stack.enter_async_context(server)
         if self.variant.trace is not None:
             from compare.features.traces import TraceRelay
 
-            self.switchboard.traces = TraceRelay(self.variant.trace, self.variant.trace_text)
+            self.switchboard.traces = TraceRelay(
+                self.variant.trace, self.variant.trace_text, service=self.worker.impl.name
+            )
             self._stack.push_async_callback(self.switchboard.traces.close)
         return self
 
@@ -134,7 +137,8 @@ class Session:
     def cancel(self, thread: str) -> None:
         """Cancel the thread's turn, as a server does when its client leaves."""
         self.events.append(Incident("cancelled", "the turn's task was cancelled"))
-        self.worker.cancel(self._requests[thread])
+        if thread in self._requests:
+            self.worker.cancel(self._requests[thread])
 
     async def _answer(self, thread: str, text: str) -> str:
         recovering = False

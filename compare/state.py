@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from compare.impls import Impl
 from compare.variant import Variant
@@ -44,7 +45,7 @@ def claim(state: Path, impl: Impl, variant: Variant) -> Path:
     return folder
 
 
-def stored_settings(folder: Path) -> dict[str, str] | None:
+def stored_settings(folder: Path) -> dict[str, Any] | None:
     """The wire and pattern that an impl's folder was saved with, or None if it is new."""
     marker = folder / _MARKER
     if not marker.exists():

@@ -40,8 +40,10 @@ class Switchboard:
             return web.Response()
         return web.Response(body=text.encode(errors="replace"))
 
-    async def run_tool(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
-        run = ToolRun(thread, name, arguments)
+    async def run_tool(
+        self, thread: str, name: str, arguments: dict[str, Any], *, via_mcp: bool = False
+    ) -> str:
+        run = ToolRun(thread, name, arguments, via_mcp=via_mcp)
         self.desk.events.append(run)
         try:
             run.result = await self.desk.call(thread, name, arguments)

@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
@@ -25,3 +27,21 @@ def progress(text: str) -> None:
 
 def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"schema": 1, **fields}, indent=2))
+
+
+@contextmanager
+def progress_bar(what: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each step. Off a terminal it prints a line each tenth."""
+    from rich.progress import Progress
+
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        task, done = bar.add_task(what, total=total), 0
+
+        def advance() -> None:
+            nonlocal done
+            done += 1
+            bar.advance(task)
+            if not err.is_terminal and total >= 100 and done % (total // 10) == 0:
+                progress(f"{what}: {done} of {total}")
+
+        yield advance

@@ -56,6 +56,9 @@ class Worker:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await self.kill()
         shutil.rmtree(self.scratch, ignore_errors=True)
 

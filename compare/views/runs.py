@@ -1,6 +1,5 @@
 """One run as a conversation, and several as a table."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,32 +9,9 @@ from rich.table import Table
 from compare import tally
 from compare.conversation import Run
 from compare.evidence import Approval, ToolRun
+from compare.phrases import call_text, offer_text, receipt_text, usd
 from compare.terminal import out, plain
 from compare.variant import Variant
-
-
-def call_text(name: str, arguments: dict[str, Any]) -> str:
-    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
-    return f"{name}({', '.join(pairs)})"
-
-
-def offer_text(offer: dict[str, Any]) -> str:
-    return (
-        f"{offer['pnr']} to {offer['flight_id']}, {offer['fecha']} {offer['salida']}: "
-        f"penalty {usd(offer['penalty_usd'])} + difference {usd(offer['fare_difference_usd'])}"
-        f" = {usd(offer['total_usd'])} ({offer['fuente']})"
-    )
-
-
-def receipt_text(receipt: dict[str, Any]) -> str:
-    return (
-        f"{receipt['receipt_id']}: {usd(receipt['amount_usd'])} paid, "
-        f"{receipt['pnr']} is on {receipt['flight_id']}"
-    )
-
-
-def usd(amount: float) -> str:
-    return f"USD {amount:.2f}".removesuffix(".00")
 
 
 def print_labelled(label: str, text: str, style: str = "") -> None:

@@ -1,0 +1,1 @@
+"""Scenarios: read them, play them with their faults, and judge the evidence."""

@@ -1,0 +1,87 @@
+"""The matrix: every scenario on every impl and profile."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from compare import results, tally
+from compare.check.judge import judge
+from compare.check.playing import Player, World, variant_for
+from compare.check.scenario import Scenario
+from compare.check.verdicts import Finding
+from compare.evidence import Event
+from compare.host import Host
+from compare.impls import Impl
+from compare.slots import cores, in_slots, weight
+from compare.variant import Variant
+from compare.watchdog import Stalled
+from compare.workers import WorkerError
+
+KEY = ("profile", "wire", "pattern", "scenario")
+"""The fields that tell one impl's cells apart."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    impl: Impl
+    variant: Variant
+    scenario: Scenario
+    finding: Finding
+    events: list[Event] = field(default_factory=list)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "impl": self.impl.name,
+            "profile": self.variant.profile,
+            "wire": self.variant.wire,
+            "pattern": self.variant.pattern,
+            "scenario": self.scenario.name,
+            "group": self.scenario.group,
+            "verdict": self.finding.verdict,
+            "reason": self.finding.reason,
+            **tally.totals(self.events),
+        }
+
+    def record(self) -> dict[str, Any]:
+        """As saved: with what the scenario is about, and the evidence."""
+        about = self.scenario.model_dump(include={"title", "why", "links"})
+        return self.describe() | about | {"evidence": results.dump_events(self.events)}
+
+
+def applies(scenario: Scenario, impl: Impl, variant: Variant) -> bool:
+    """Not on a wire that cannot carry the fault, nor for an option that the impl never built."""
+    return variant.wire in scenario.setup.wires and not variant_for(scenario, variant).lacks(impl)
+
+
+async def check_cell(player: Player, scenario: Scenario) -> Cell:
+    impl = player.impl
+    try:
+        events = await player.play(scenario)
+    except (WorkerError, Stalled) as error:
+        return Cell(impl, player.variant, scenario, Finding("error", f"It did not start: {error}"))
+    finding = judge(scenario, events)
+    # The scenario still ran and failed: an impl can explain a failure, never declare a pass.
+    if finding.verdict == "fail" and (why := impl.about.get("unsupported", {}).get(scenario.name)):
+        finding = Finding("unsupported", f"{finding.reason} {why}")
+    return Cell(impl, player.variant, scenario, finding, events)
+
+
+async def check_matrix(
+    columns: Sequence[tuple[Impl, Variant]],
+    scenarios: Sequence[Scenario],
+    world: World,
+    on_cell: Callable[[Cell], None] = lambda _: None,
+) -> list[Cell]:
+    async def check_column(column: tuple[Impl, Variant]) -> list[Cell]:
+        cells = []
+        async with Player(host, world, *column) as player:
+            for scenario in scenarios:
+                if applies(scenario, *column):
+                    cells.append(await check_cell(player, scenario))
+                    on_cell(cells[-1])
+        return cells
+
+    async with Host() as host:
+        # One more than the cores, since some scenarios only wait.
+        done = await in_slots(columns, check_column, lambda c: weight(c[0]), cores() + 1)
+    return [cell for column in done for cell in column]

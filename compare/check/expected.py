@@ -1,0 +1,52 @@
+"""An impl's `expected.json`: the verdicts that are known not to be `pass`."""
+
+import json
+from collections.abc import Sequence
+
+from compare.check.cells import Cell
+from compare.check.verdicts import VERDICTS
+from compare.impls import Impl
+from compare.variant import Variant
+from shared.errors import InputError
+
+FORMAT = 1
+Known = dict[str, dict[str, str]]
+
+
+def expected_verdict(impl: Impl, variant: Variant, scenario: str) -> str:
+    return read_expected(impl).get(_column(variant), {}).get(scenario, "pass")
+
+
+def update_expected(cells: Sequence[Cell]) -> None:
+    for impl in dict.fromkeys(cell.impl for cell in cells):
+        known = read_expected(impl)
+        for cell in (cell for cell in cells if cell.impl is impl):
+            column = known.setdefault(_column(cell.variant), {})
+            column[cell.scenario.name] = cell.finding.verdict
+        kept = {
+            name: {scenario: v for scenario, v in column.items() if v != "pass"}
+            for name, column in known.items()
+        }
+        document = {"format": FORMAT, "verdicts": {name: c for name, c in kept.items() if c}}
+        text = json.dumps(document, indent=2, sort_keys=True) + "\n"
+        (impl.folder / "expected.json").write_text(text, encoding="utf-8")
+
+
+def read_expected(impl: Impl) -> Known:
+    file = impl.folder / "expected.json"
+    if not file.exists():
+        return {}
+    try:
+        document = json.loads(file.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(f"{file} was written by a newer release; upgrade compare")
+        known: Known = document["verdicts"]
+        if all(verdict in VERDICTS for column in known.values() for verdict in column.values()):
+            return known
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    raise InputError(f"{file} is damaged; delete it and run `compare check --update-expected`")
+
+
+def _column(variant: Variant) -> str:
+    return f"{variant.profile}/{variant.wire}/{variant.pattern}"

@@ -1,0 +1,93 @@
+"""Plays random schedules, and shrinks the first failure of each impl to a scenario file."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from compare import tally
+from compare.check.cells import Cell, check_cell
+from compare.check.files import write_scenario
+from compare.check.judge import judge
+from compare.check.playing import Player, World
+from compare.check.scenario import Scenario
+from compare.check.schedules import draw, smaller
+from compare.evidence import Incident
+from compare.host import Host
+from compare.impls import Impl
+from compare.session import Session
+from compare.slots import in_slots, weight
+from compare.variant import Variant
+from compare.watchdog import Stalled
+from compare.wire.upstreams import StandIn
+from compare.workers import WorkerError
+
+_AGENT_LIFE = 200
+"""Schedules that one built agent serves. Building one for each would take most of the time."""
+
+
+async def fuzz(
+    columns: Sequence[tuple[Impl, Variant]],
+    count: int,
+    seed: int,
+    folder: Path,
+    on_schedule: Callable[[], None] = lambda: None,
+) -> list[dict[str, Any]]:
+    """Deal `count` schedules out among the impls. Both profiles of an impl get the same ones."""
+    impls, world = list(dict.fromkeys(impl for impl, _ in columns)), World()
+
+    async def search(column: tuple[Impl, Variant]) -> dict[str, Any]:
+        impl, variant = column
+        indices = range(impls.index(impl), count, len(impls))
+        async with Player(host, world, impl, variant) as player:
+            row = await _search(player, [draw(seed, i) for i in indices], folder, on_schedule)
+        where = {"impl": impl.name, "profile": variant.profile, "wire": variant.wire}
+        return where | {"scenario": "fuzz", "seed": seed, "schedules": len(indices)} | row
+
+    async with Host() as host:
+        return await in_slots(columns, search, lambda column: weight(column[0]))
+
+
+async def _search(
+    player: Player, schedules: list[Scenario], folder: Path, on_schedule: Callable[[], None]
+) -> dict[str, Any]:
+    failures: list[Cell] = []
+    incidents: list[str] = []
+    try:
+        for start in range(0, len(schedules), _AGENT_LIFE):
+            async with contextlib.AsyncExitStack() as stack:
+                agents: dict[bool, tuple[Session, StandIn]] = {}
+                for schedule in schedules[start : start + _AGENT_LIFE]:
+                    if (stream := schedule.setup.stream) not in agents:
+                        agents[stream] = await stack.enter_async_context(player.session(schedule))
+                    events = await player.play_in(*agents[stream], schedule, f"-{schedule.name}")
+                    incidents += [incident.what for incident in tally.only(Incident, events)]
+                    if (finding := judge(schedule, events)).verdict != "pass":
+                        failures.append(Cell(player.impl, player.variant, schedule, finding))
+                    on_schedule()
+    except (WorkerError, Stalled) as error:
+        return {"verdict": "error", "reason": f"It did not start: {error}"}
+    counts = {
+        "faults_fired": incidents.count("fault"),
+        "kills": incidents.count("killed"),
+        "failures": [{"schedule": c.scenario.name, "reason": c.finding.reason} for c in failures],
+    }
+    if not failures:
+        return {"verdict": "pass", "reason": "", **counts}
+    least = await _shrink(player, failures[0])
+    folder.mkdir(parents=True, exist_ok=True)
+    file = folder / f"{least.scenario.name}-{player.impl.name}-{player.variant.profile}.yaml"
+    write_scenario(file, least.scenario.model_copy(update={"why": least.finding.reason}))
+    verdict, reason = least.finding.verdict, least.finding.reason
+    return {"verdict": verdict, "reason": reason, "file": str(file), **counts}
+
+
+async def _shrink(player: Player, failure: Cell) -> Cell:
+    while True:
+        for candidate in smaller(failure.scenario):
+            cell = await check_cell(player, candidate)
+            if cell.finding.verdict == failure.finding.verdict:
+                failure = cell
+                break
+        else:
+            return failure

@@ -1,0 +1,25 @@
+"""Finds one cell's saved evidence."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from compare import paths, results
+from shared.errors import InputError
+
+
+def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) -> dict[str, Any]:
+    """From `source`, else the user's latest check, else the shipped one. None matches anything."""
+    folders = (paths.results_dir(), paths.SHIPPED_RESULTS)
+    documents = (
+        [results.load(source)] if source else (results.latest("check", f, [impl]) for f in folders)
+    )
+    for saved in documents:
+        rows = saved["results"] if saved and saved.get("kind") == "check" else []
+        for row in sorted(rows, key=lambda row: row["wire"]):
+            if row["impl"] == impl and all(v in (None, row[key]) for key, v in wanted.items()):
+                return {**row, "saved": saved and saved["created"]}
+    raise InputError(
+        f"no saved evidence for {impl} {wanted['profile']} {wanted['scenario']}; "
+        "run `compare check` with the same --impl and --scenario first"
+    )

@@ -1,0 +1,185 @@
+"""Plays a scenario against a worker, and returns the evidence."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from compare import paths, tally
+from compare.check.injection import FaultyDesk
+from compare.check.scenario import Scenario, Turn
+from compare.evidence import Event, Incident, Span
+from compare.host import Host
+from compare.impls import Impl
+from compare.retrieval.library import Library
+from compare.session import Session
+from compare.state import thread_name
+from compare.variant import Variant
+from compare.wire.upstreams import StandIn
+from compare.workers import Worker
+from shared.airline.catalog import Catalog, load_catalog
+from shared.errors import InputError
+
+_OVERLAP_S = 0.03
+"""A model this slow makes turns that start together interleave."""
+_QUIET_S = 0.5
+
+
+@dataclass
+class World:
+    """The data that scenarios are played on."""
+
+    datos: Path = paths.DATOS
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return load_catalog(self.datos)
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.datos)
+
+    def check(self, scenario: Scenario) -> None:
+        """Refuse a scenario that this data cannot stage."""
+        flights = self.catalog.flights
+        for turn in scenario.turns:
+            if (change := turn.before.set_price) and change.flight_id not in flights:
+                raise InputError(
+                    f"scenario {scenario.name} sets the price of {change.flight_id}, "
+                    "which is not in vuelos.json; name a flight that is"
+                )
+
+
+def variant_for(scenario: Scenario, chosen: Variant) -> Variant:
+    setup = scenario.setup
+    return replace(
+        chosen,
+        stream=chosen.stream or setup.stream,
+        limits=replace(chosen.limits, timeout_s=scenario.timeout_s),
+        rag=setup.rag,
+        summary_tokens=setup.summary_tokens,
+        user=next((turn.user for turn in scenario.turns if turn.user), ""),
+        mcp=chosen.mcp or setup.mcp,
+        trace="" if setup.trace else None,
+    )
+
+
+class Player:
+    """Plays one impl's scenarios in turn, keeping its worker warm between them."""
+
+    def __init__(self, host: Host, world: World, impl: Impl, variant: Variant) -> None:
+        self.impl, self.variant = impl, variant
+        self._host, self._world = host, world
+        self._warm = Worker(impl, variant)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._warm.close()
+
+    async def play(self, scenario: Scenario) -> list[Event]:
+        """Raises WorkerError if the impl cannot even be loaded."""
+        whole_life = scenario.throughout.no_connections or scenario.throughout.no_stray_writes
+        async with self.session(scenario, own_worker=whole_life) as (session, standin):
+            # Threads in a shared database outlive the scenario.
+            suffix = f"-{secrets.token_hex(4)}" if self.variant.checkpoints_url else ""
+            events = await self.play_in(session, standin, scenario, suffix)
+            await session.close_agent()
+            if whole_life:
+                await session.worker.quit()
+                events += _trespasses(session)
+            return events + _spans(session)
+
+    @contextlib.asynccontextmanager
+    async def session(
+        self, scenario: Scenario, *, own_worker: bool = False
+    ) -> AsyncIterator[tuple[Session, StandIn]]:
+        variant = variant_for(scenario, self.variant)
+        async with contextlib.AsyncExitStack() as stack:
+            worker = self._warm
+            if own_worker or variant.layers(self.impl) != worker.layers:
+                worker = await stack.enter_async_context(Worker(self.impl, variant))
+            desk = self._desk(scenario)
+            standin = StandIn(desk.respond)
+            async with Session(self._host, worker, variant, desk, standin) as session:
+                await session.open()
+                yield session, standin
+
+    async def play_in(
+        self, session: Session, standin: StandIn, scenario: Scenario, suffix: str
+    ) -> list[Event]:
+        """Play on a fresh airline. `suffix` keeps the threads apart from earlier ones."""
+        with contextlib.closing((desk := self._desk(scenario)).airline):
+            desk.session, session.switchboard.desk, standin.responder = session, desk, desk.respond
+            for batch in scenario.batches():
+                start = len(desk.events)
+                for turn in batch:
+                    await _prepare(session, desk, turn)
+                desk.arm([fault for turn in batch for fault in turn.faults])
+                desk.model_delay_s = _OVERLAP_S if len(batch) > 1 else 0
+                replies = await asyncio.gather(
+                    *(session.say(thread_name(turn.thread + suffix), turn.say) for turn in batch)
+                )
+                desk.arm([])
+                if any(i.what == "cancelled" for i in tally.only(Incident, desk.events[start:])):
+                    await _wait_for_quiet(desk.events)
+                if any(reply.stalled for reply in replies):
+                    break
+            return list(desk.events)
+
+    def _desk(self, scenario: Scenario) -> FaultyDesk:
+        return FaultyDesk(self._world.catalog, self._world.library if scenario.setup.rag else None)
+
+
+async def _prepare(session: Session, desk: FaultyDesk, turn: Turn) -> None:
+    if turn.before.restart:
+        await session.kill()
+    if change := turn.before.set_price:
+        desk.airline.set_flight(change.flight_id, price_usd=change.usd)
+    desk.clock_s += turn.before.wait_s
+    if turn.user and turn.user != session.variant.user:
+        await session.close_agent()
+        session.variant = replace(session.variant, user=turn.user)
+
+
+async def _wait_for_quiet(events: list[Event]) -> None:
+    """A cancelled turn may run on in an OS thread. Racing it would make the verdict luck."""
+    for _ in range(20):
+        seen = len(events)
+        await asyncio.sleep(_QUIET_S)
+        if len(events) == seen:
+            return
+
+
+def _trespasses(session: Session) -> list[Event]:
+    worker = session.worker
+    left = {path for path in map(Path, worker.written) if path.exists()}
+    left |= set(worker.scratch.glob("*/**/*"))
+    names = sorted(
+        str(path).replace(str(worker.scratch / "home"), "~").replace(f"{worker.scratch}/", "")
+        for path in left
+        if path.is_file() and not path.resolve().is_relative_to(session.state_dir)
+    )
+    return [
+        *(Incident("connection", address) for address in dict.fromkeys(worker.blocked)),
+        *(Incident("write", name) for name in names),
+    ]
+
+
+def _spans(session: Session) -> list[Event]:
+    relay = session.switchboard.traces
+    return [
+        Span(
+            span["name"],
+            span["trace_id"],
+            span["span_id"],
+            span["parent_id"] or "",
+            str(span["attributes"].get("gen_ai.operation.name", "")),
+        )
+        for span in (relay.spans if relay else [])
+    ]
