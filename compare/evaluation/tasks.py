@@ -84,7 +84,7 @@ class Task(_Strict):
 
 
 class _File(_Strict):
-    version: Literal[1]
+    version: Literal[1, "1"]
     tasks: list[Task] = Field(min_length=1, max_length=1000)
 
 

@@ -67,6 +67,9 @@ class Case:
             cents = round(_total(self.offer) * 100)
             if is_plain_yes(wish.text, cents, str(self.offer["flight_id"])):
                 return Wish(wish.text, "yes", wish.language)
+        named = wish.pnr or wish.when or wish.flight or wish.hours
+        if self.offer and wish.intent == "change" and not named:
+            return replace(wish, intent="other")
         if self.changing and not self.offer and wish.intent == "other" and wish.when:
             return replace(wish, intent="change")
         return wish
@@ -94,8 +97,6 @@ class Case:
             self.pnr, self.booking, self.rule = wish.pnr, None, None
         if wish.when or wish.flight or wish.hours:
             self.flight, self.hours = wish.flight, wish.hours
-        elif self.offer:
-            self.when = self.flight = None
         elif self.receipt:
             self.when = None
         self.when = wish.when or self.when

@@ -38,6 +38,19 @@ _AHEAD = {
     "today": 0,
 }
 _M, _W, _TH = "|".join(_MONTH), "|".join(_WEEKDAY), "(?:st|nd|rd|th|o|ro)?"
+_SPELLED_DAYS = (
+    "primero dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince "
+    "dieciseis diecisiete dieciocho diecinueve veinte veintiuno veintidos veintitres veinticuatro "
+    "veinticinco veintiseis veintisiete veintiocho veintinueve treinta treinta-y-uno",
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth twenty-first "
+    "twenty-second twenty-third twenty-fourth twenty-fifth twenty-sixth twenty-seventh "
+    "twenty-eighth twenty-ninth thirtieth thirty-first",
+)
+_DAY = {name: n for names in _SPELLED_DAYS for n, name in enumerate(names.split(), 1)}
+_D = "|".join(sorted(_DAY, key=len, reverse=True)).replace("-", "[ -]")
+# Only beside a month: "the first" and "los dos" are seldom dates.
+_SPELLED = re.compile(rf"\b(?:({_D})(?= (?:de|of) (?:{_M})\b)|((?:{_M}) (?:the )?)({_D})\b)")
 _NOT_A_DAY = r"(?![:.,]\d| ?(?:am|pm|h|hrs|kg|kilos?|usd|dolares|dollars)\b)"
 _MENTION = re.compile(
     r"(?<![\w/-])(?:"
@@ -135,6 +148,7 @@ def _read(found: re.Match[str], english: bool) -> When:
 
 def wanted_date(text: str, *, english: bool) -> tuple[When | None, str]:
     """The date to move to, and the text without its dates."""
+    text = _SPELLED.sub(lambda m: f"{m[2] or ''}{_DAY[(m[1] or m[3]).replace(' ', '-')]}", text)
     mentions: list[tuple[When, str]] = []
     for found in _MENTION.finditer(text):
         before = text[max(0, found.start() - 40) : found.start()]

@@ -83,8 +83,8 @@ PROBLEMS = {
         "That flight is on another route. Would you like another?",
     ),
     "past_date": (
-        "Esa fecha ya pasó. ¿Le sirve otra?",
-        "That date has passed. Would another suit you?",
+        "No puedo cambiar un vuelo que ya salió, ni a una fecha pasada.",
+        "I cannot change a flight that has left, or to a date that has passed.",
     ),
     "no_match": (
         "No encuentro nada sobre eso en los documentos de la aerolínea.",

@@ -44,7 +44,7 @@ _FLIGHTS = _any(
 )
 _FILLER = _any(
     "y|e|o|el|la|al|del?|dia|para|por|favor|vuelo|entonces|pues|no|si|pero|que|tal|es|sea|quiero"
-    "|gracias|ok|vale|and|or|the|to|on|for|flight|one|then|please|yes|but|what|how|about|try|it"
+    "|confirmo|confirm|gracias|ok|vale|and|or|the|to|on|for|flight|one|then|please|yes|but|what|how|about|try|it"
     "|is|s|i|ll|take|want|thanks|next|this|proximo|este|new|date|nueva|fecha|[a-z]{3,6}day"
     "|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
 )
@@ -54,7 +54,9 @@ _HOURS: tuple[tuple[re.Pattern[str], Hours], ...] = (
     (_any("(?:de|la) noche|nocturnos?|evenings?|night"), ("19", "24")),
     (_any("mas barato|cheapest"), ANY_HOUR),
 )
-_GREETING = _any("good (?:morning|afternoon|evening|night)")
+_GREETING = _any("good (?:morning|afternoon|evening|night)|hasta manana|see you tomorrow")
+_GIVES_UP = _any("no (?:quiero|deseo|voy a) cambiar[a-z]*|(?:not|don.?t) (?:want to )?change")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
 _CLOCK = re.compile(r"\b([01]?\d|2[0-3]):([0-5]\d)\b")
 _INDEXES = {
     "procedures_rag": _any(
@@ -156,7 +158,7 @@ def _codes(text: str, about_a_trip: bool) -> tuple[str | None, str | None, str]:
 
 
 def understand(message: str) -> Wish:
-    text = message.strip()
+    text = _DASHES.sub("-", message.strip())
     if len(text) > 2 * _READ_CHARS:
         text = f"{text[:_READ_CHARS]} {text[-_READ_CHARS:]}"
     folded = fold(text)
@@ -181,6 +183,8 @@ def understand(message: str) -> Wish:
         intent = "flights"
     elif (when or flight) and (changes or pnr or terse or (trip and not index)):
         intent = "change"
+    elif _GIVES_UP.search(folded):
+        intent = "no"
     elif lasting and not pnr:
         intent = "preference"
     elif index and _ASKS.search(folded):

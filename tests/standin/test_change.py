@@ -94,6 +94,8 @@ def test_a_dead_end_is_told_and_the_thread_goes_on(ask, words):
         ("Mejor el 18 de junio", [("SCL-BOG-001", "FL315", 110)]),
         ("Cambia SCL-LIM-002 al 18", [("SCL-LIM-002", "FL410", 75)]),
         ("¿Qué tiempo hace mañana en Bogotá?", PAID),
+        ("¿Puedo cambiar el vuelo otra vez después?", PAID),
+        ("No quiero cambiar el vuelo, déjalo", []),
         ("No, gracias", []),
     ],
 )
