@@ -1,6 +1,7 @@
 """Takes spans from workers, removes their text, and passes them on."""
 
 import asyncio
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ class TraceRelay:
         self.spans: list[dict[str, Any]] = []
         self._keep_text, self._service = keep_text, service
         self._sink: Endpoint | TraceFile | None = None
-        if "://" in destination:
+        if re.search(r"://|^[\w.-]+:\d+(/|$)", destination):  # host:port is not meant as a file.
             self._sink = Endpoint(destination)
         elif destination:
             self._sink = TraceFile(Path(destination))

@@ -31,7 +31,11 @@ def test_the_reference_case(airline):
     assert airline.end_turn("t") == (None, receipt)
     assert [(c.flight_id, c.amount_usd) for c in airline.charges()] == [("FL305", 130)]
     moved = airline.call("t", "consultar_reserva", booking)
-    assert (moved["vuelo"], moved["fecha"], moved["precio_pagado_usd"]) == ("FL305", "2026-06-17", 295)
+    assert (moved["vuelo"], moved["fecha"], moved["precio_pagado_usd"]) == (
+        "FL305",
+        "2026-06-17",
+        295,
+    )
     assert (seats(airline, "2026-06-17")["FL305"], seats(airline, "2026-06-15")["LA501"]) == (7, 7)
     events = [event["event"] for event in airline.audit()]
     assert events == ["quoted", "offer_made", "consent_given", "attempt", "charged"]
