@@ -31,18 +31,32 @@ def read_file(path: Path, label: str) -> Generator[Recording | Skipped, None, No
 
 def _records(stream: JsonStream, path: Path) -> Iterator[Any]:
     """JSON is one record and JSON Lines many. Each holds conversations, or is one, or a message."""
-    while first := stream.peek():
+    while stream.peek():
         began = stream.line()
         try:
-            if first == "[":
-                yield from _gathered(stream.items())
-            elif first == "{":
-                yield from _in_object(stream, path)
-            else:
-                yield stream.value()
+            yield from _record(stream, path)
         except BadJson as bad:
             stream.skip_to_next_record(began)
             yield bad if stream.peek() else BadJson(f"{bad}; nothing after it was read")
+        else:
+            if stream.line() == began:
+                break
+    # A whole record on one line means JSON Lines, where a cut line must not swallow the next.
+    for line in stream.lines():
+        try:
+            while line.peek():
+                yield from _record(line, path)
+        except BadJson as bad:
+            yield bad
+
+
+def _record(stream: JsonStream, path: Path) -> Iterator[Any]:
+    if stream.peek() == "[":
+        yield from _gathered(stream.items())
+    elif stream.peek() == "{":
+        yield from _in_object(stream, path)
+    else:
+        yield stream.value()
 
 
 def _in_object(stream: JsonStream, path: Path) -> Iterator[Any]:

@@ -12,6 +12,8 @@ from compare.replay.differences import Difference, change, excerpt
 from compare.replay.recording import given
 from compare.wire.messages import Message, Text, Thinking, ToolCall
 
+_OPENING_WORDS = 40
+
 
 @dataclass
 class _Contents:
@@ -78,23 +80,29 @@ def _replaced(role: str, old: list[str], new: list[str]) -> Iterator[Difference]
     if "".join("".join(old).split()) == "".join("".join(new).split()) and old:
         yield from rewriting(rewritten, "".join(old), "".join(new))
         return
-    # A text that was wrapped or trimmed is still recognisable. The rest pair off in order.
-    unmatched = []
-    holders = set()
+    used, lost = set(), 0
     for text in old:
-        holder = next((other for other in new if text.strip() in other), None)
-        if holder is None:
-            unmatched.append(text)
+        # Several texts may have been joined into one, so a wrapper can be found more than once.
+        twin = next((other for other in new if text.strip() in other), None) or next(
+            (other for other in new if other not in used and _resembles(text, other)), None
+        )
+        if twin is None:
+            lost += 1
         else:
-            holders.add(holder)
-            yield from rewriting(rewritten, text, holder)
-    others = [text for text in new if text not in holders]
-    for text, other in zip(unmatched, others, strict=False):
-        yield from rewriting(rewritten, text, other)
-    if (lost := len(unmatched) - len(others)) > 0:
+            used.add(twin)
+            yield from rewriting(rewritten, text, twin)
+    if lost:
         yield Difference(f"{role}-text-dropped", f"{lost} missing")
-    for other in others[len(unmatched) :]:
-        yield Difference(f"{role}-text-added", excerpt(other))
+    for other in new:
+        if other not in used:
+            yield Difference(f"{role}-text-added", excerpt(other))
+
+
+def _resembles(text: str, other: str) -> bool:
+    """Judged on the opening words, which is quick and also recognises a text that was cut short."""
+    ours, theirs = (words.casefold().split()[:_OPENING_WORDS] for words in (text, other))
+    size = min(len(ours), len(theirs))
+    return size > 0 and SequenceMatcher(None, ours[:size], theirs[:size]).ratio() >= 0.5
 
 
 def _tool_traffic(was: _Contents, now: _Contents) -> Iterator[Difference]:

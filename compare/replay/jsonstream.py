@@ -82,6 +82,18 @@ class JsonStream:
         for _ in self.items() if self.peek() == "[" else [self.value()]:
             pass
 
+    def lines(self) -> Iterator["JsonStream"]:
+        """The remaining lines that are not blank, each as a stream that ends with its line."""
+        while self.peek():
+            while (end := self._text.find("\n", self._at)) < 0:
+                if not self._read_more():
+                    end = len(self._text)
+                    break
+            line = JsonStream(io.StringIO(), self._path)
+            line._text, line._lines_dropped = self._text[self._at : end], self.line() - 1
+            self._drop_until(end)
+            yield line
+
     def skip_to_next_record(self, began: int) -> None:
         """After bad JSON in a record that began on that line, go to a line that opens another."""
         if self.line() > began and self._text[self._at - 1 : self._at + 1] in ("\n{", "\n["):
@@ -120,9 +132,13 @@ class JsonStream:
         self._chars_read += len(more)
         if self._chars_read > MAX_FILE_BYTES:
             raise _too_large(self._path)
-        self._lines_dropped += self._text.count("\n", 0, self._at)
-        self._text, self._at = self._text[self._at :] + more, 0
+        self._drop_until(self._at)
+        self._text += more
         return True
+
+    def _drop_until(self, end: int) -> None:
+        self._lines_dropped += self._text.count("\n", 0, end)
+        self._text, self._at = self._text[end:], 0
 
 
 @contextmanager

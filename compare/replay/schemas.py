@@ -85,7 +85,7 @@ def _type(values: list[Any], declared: Any) -> dict[str, str]:
     kinds = {_JSON_TYPES[type(value)] for value in values if value is not None}
     if not kinds:
         kind = declared.get("type") if isinstance(declared, dict) else None
-        return {"type": kind if kind in _JSON_TYPES.values() else "string"}
+        return {"type": str(kind) if kind in _JSON_TYPES.values() else "string"}
     if kinds == {"integer", "number"}:
         return {"type": "number"}
     return {"type": kinds.pop()} if len(kinds) == 1 else {}
