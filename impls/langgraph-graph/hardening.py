@@ -9,6 +9,7 @@ from langgraph.prebuilt import ToolNode
 
 from agent import Agent, State, Update
 
+OUT_OF_ROOM = ("length", "context_exceeded")
 INTERRUPTED = "The call was interrupted, and its outcome is unknown."
 UNFINISHED = "Not run: a call in this reply was cut off or was not valid JSON. Send it again."
 
@@ -42,7 +43,7 @@ class HardenedAgent(Agent):
     async def call_model(self, state: State) -> Update:
         update = await super().call_model(state)
         reply: AIMessage = update["messages"][-1]
-        cut_off = reply.response_metadata.get("normalized_finish_reason") == "length"
+        cut_off = reply.response_metadata.get("normalized_finish_reason") in OUT_OF_ROOM
         if not (reply.invalid_tool_calls or (cut_off and reply.tool_calls)):
             return update
         ids = [call["id"] for call in reply.tool_calls + reply.invalid_tool_calls]
