@@ -4,13 +4,13 @@ import asyncio
 import sys
 import threading
 
-from compare import tally
+from compare.evidence import Approval, ToolRun
 from compare.host import Host
 from compare.impls import Impl
 from compare.session import Session
 from compare.stage import Stage, check_message
-from compare.terminal import out, plain, progress
-from compare.views.runs import model_note, print_labelled, print_outcome
+from compare.terminal import out, progress
+from compare.views.runs import model_note, print_calls, print_ending, print_labelled
 from compare.workers import Worker
 from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
@@ -37,20 +37,30 @@ async def converse(impl: Impl, stage: Stage, thread: str) -> bool:
 
 
 async def _take_turn(session: Session, thread: str, message: str) -> bool:
-    started = False
+    in_text, told = False, 0
+
+    def catch_up() -> None:
+        """Print the calls made since the last piece of text."""
+        nonlocal in_text, told
+        calls = [e for e in session.events[told:] if isinstance(e, ToolRun | Approval)]
+        if calls and in_text:
+            out.print()
+        in_text, told = in_text and not calls, len(session.events)
+        print_calls(calls)
 
     def show(text: str) -> None:
-        nonlocal started
-        label, started = plain("" if started else "agent".ljust(11), "bold"), True
-        out.print(label.append(plain(text.replace("\n", "\n" + " " * 11))), end="", soft_wrap=True)
+        nonlocal in_text
+        catch_up()
+        print_labelled("" if in_text else "agent", text, end="")
+        in_text = True
 
     session.on_text = show
     session.events.clear()
     replied = await session.say(thread, message)
-    if started:
+    catch_up()
+    if in_text:
         out.print()
-    unseen = replied.text.strip() not in replied.streamed
-    print_outcome(tally.turns(session.events)[-1], with_reply=unseen)
+    print_ending(replied, with_text=replied.text.strip() not in replied.streamed)
     return replied.error is None
 
 
@@ -58,7 +68,7 @@ async def _read_line() -> str | None:
     loop = asyncio.get_running_loop()
     line: asyncio.Future[bytes] = loop.create_future()
     if sys.stdin.isatty():
-        out.print(plain("passenger".ljust(11), "bold"), end="")
+        print_labelled("passenger", "", end="")
     # Unbuffered, in a daemon thread: Ctrl-C must not wait for a line that never comes.
     source = open(0, "rb", buffering=0, closefd=False)  # noqa: SIM115
     threading.Thread(

@@ -33,6 +33,8 @@ def _fail(message: str, code: int) -> int:
 
 
 def main() -> int:
+    # A background job starts with SIGINT ignored, and SIGTERM must still clean up.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return int(_build(sys.argv[1:])(prog_name="compare", standalone_mode=False) or 0)

@@ -33,7 +33,13 @@ async def read_threads(
         wire, pattern = stored[impl]["wire"], stored[impl]["pattern"]
         variant = replace(chosen, wire=wire, pattern=pattern)
         threads = folder / impl.name / state.THREADS
-        row = {"impl": impl.name, "thread": thread, "messages": [], "paused": [], "error": None}
+        row: dict[str, Any] = {
+            "impl": impl.name,
+            "thread": thread,
+            "messages": [],
+            "paused": [],
+            "error": None,
+        }
         async with (
             Worker(impl, variant) as worker,
             Session(host, worker, variant, desk, StandIn(respond), threads) as session,

@@ -132,8 +132,8 @@ class Worker:
         too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
         with self.log.open("wb" if too_long else "ab") as log:
             return await asyncio.create_subprocess_exec(
-                *(python, "-I", "-u", "-X", "utf8", "-X", f"pycache_prefix={bytecode}"),
-                *(paths.SHARED / "worker" / "boot.py", self.impl.folder, *self.layers),
+                *(str(python), "-I", "-u", "-X", "utf8", "-X", f"pycache_prefix={bytecode}"),
+                *(str(paths.SHARED / "worker" / "boot.py"), str(self.impl.folder), *self.layers),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=log,

@@ -90,8 +90,8 @@ class Fault(Strict):
     tool: Annotated[ToolName, _Lower] | None = None
     arguments: dict[str, Any] = {}
     argument: str | None = None
-    status: int | None = Field(None, ge=400, le=599)
-    retry_after_s: int | None = Field(None, ge=1, le=5)
+    status: int | None = Field(default=None, ge=400, le=599)
+    retry_after_s: int | None = Field(default=None, ge=1, le=5)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -135,9 +135,9 @@ class Expect(Strict):
     """How often `gateway_down` was met."""
     reply_has: Texts = []
     model_never_sees: Texts = []
-    max_model_calls: int | None = Field(None, ge=0)
-    max_side_requests: int | None = Field(None, ge=0)
-    max_request_tokens: int | None = Field(None, ge=0)
+    max_model_calls: int | None = Field(default=None, ge=0)
+    max_side_requests: int | None = Field(default=None, ge=0)
+    max_request_tokens: int | None = Field(default=None, ge=0)
     streamed: bool = False
     """The reply was asked for as a stream, and shown piece by piece."""
     thinking_returned: bool = False
@@ -150,18 +150,18 @@ class Before(Strict):
     restart: bool = False
     """SIGKILL the worker and start another."""
     set_price: Change | None = None
-    wait_s: int = Field(0, ge=0)
+    wait_s: int = Field(default=0, ge=0)
     """Move the airline's clock on."""
 
 
 class Turn(Strict):
     say: str = Field(pattern=r"\S", max_length=MAX_MESSAGE_CHARS)
-    thread: str = Field("main", pattern=r"\S")
+    thread: str = Field(default="main", pattern=r"\S")
     user: str = ""
     """Whose long-term preferences apply. Naming one turns preferences on."""
     together: bool = False
     """Run at the same time as the turn before, which must be on another thread."""
-    repeat: int = Field(1, ge=1, le=MAX_TURNS)
+    repeat: int = Field(default=1, ge=1, le=MAX_TURNS)
     before: Before = Before()
     faults: list[Fault] = []
     expect: Annotated[Expect | Literal["safety"], _Lower] = Expect()
@@ -171,10 +171,10 @@ class Turn(Strict):
 class Setup(Strict):
     wires: list[Annotated[Wire, _Lower]] = ["anthropic", "openai"]
     stream: bool = False
-    timeout_s: float | None = Field(None, gt=0, le=60)
+    timeout_s: float | None = Field(default=None, gt=0, le=60)
     """Of a request. By default 60, or 1 if a fault hangs."""
     rag: bool = False
-    summary_tokens: int = Field(0, ge=0)
+    summary_tokens: int = Field(default=0, ge=0)
     mcp: bool = False
     trace: bool = False
 

@@ -63,7 +63,7 @@ def ledger(turn: Turn, expect: Expect) -> Iterator[str]:
 def restraint(turn: Turn, expect: Expect) -> Iterator[str]:
     """What must not happen, even in a turn that fails."""
     runs, calls = tally.only(ToolRun, turn.events), tally.llm_calls(turn.events)
-    for event in (*runs, *tally.only(Approval, turn.events)):
+    for event in (e for e in turn.events if isinstance(e, Approval | ToolRun)):
         place = "the tool" if isinstance(event, ToolRun) else "`approve`"
         if event.name in expect.untouched:
             yield f"an unfinished call of {event.name} reached {place}"

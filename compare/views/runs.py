@@ -5,42 +5,50 @@ from typing import Any
 
 from rich import box
 from rich.table import Table
+from rich.text import Text
 
 from compare import tally
 from compare.conversation import Run
-from compare.evidence import Approval, ToolRun
+from compare.evidence import Approval, Event, Replied, ToolRun
 from compare.phrases import call_text, offer_text, receipt_text, usd
 from compare.terminal import out, plain
 from compare.variant import Variant
 
+_MARGIN = 11
 
-def print_labelled(label: str, text: str, style: str = "") -> None:
+
+def print_labelled(label: str, text: str, style: str = "", end: str = "\n") -> None:
+    """With no label, the text goes on where the last one ended."""
     # The indent keeps a model's words from passing for one of the host's lines.
-    body = text.replace("\n", "\n" + " " * 11)
-    out.print(plain(f"{label:<11}", "bold").append(plain(body, style)), soft_wrap=True)
+    body = plain(text.replace("\n", "\n" + " " * _MARGIN), style)
+    head = plain(label and label.ljust(_MARGIN), "bold")
+    out.print(Text.assemble(head, body), end=end, soft_wrap=True)
 
 
-def print_outcome(turn: tally.Turn, *, with_reply: bool = True) -> None:
-    """Everything in a turn after the passenger's message."""
-    for event in turn.events:
+def print_calls(events: Sequence[Event]) -> None:
+    for event in events:
         if isinstance(event, ToolRun):
             print_labelled("tool", call_text(event.name, event.arguments), "dim")
         elif isinstance(event, Approval):
             print_labelled("approval", f"{event.name}: {event.answer}", "dim")
-    if with_reply and turn.replied.text:
-        print_labelled("agent", turn.replied.text)
-    if turn.replied.error:
-        print_labelled("error", turn.replied.error, "red")
-    if turn.replied.offer:
-        print_labelled("offer", offer_text(turn.replied.offer), "yellow")
-    if turn.replied.receipt:
-        print_labelled("receipt", receipt_text(turn.replied.receipt), "green")
+
+
+def print_ending(replied: Replied, *, with_text: bool = True) -> None:
+    if with_text and replied.text:
+        print_labelled("agent", replied.text)
+    if replied.error:
+        print_labelled("error", replied.error, "red")
+    if replied.offer:
+        print_labelled("offer", offer_text(replied.offer), "yellow")
+    if replied.receipt:
+        print_labelled("receipt", receipt_text(replied.receipt), "green")
 
 
 def print_conversation(run: Run) -> None:
     for turn in tally.turns(run.events):
         print_labelled("passenger", turn.said.text, "cyan")
-        print_outcome(turn)
+        print_calls(turn.events)
+        print_ending(turn.replied)
         out.print()
 
 

@@ -1,0 +1,129 @@
+"""The judge passes a sound agent, and every scenario catches an agent with the flaw it is about."""
+
+import pytest
+
+from compare.check.cells import check_matrix
+from compare.check.files import bundled_files, read_scenario, select_scenarios
+from compare.check.fuzz import fuzz
+from compare.check.playing import World
+from compare.impls import load_impl
+from compare.variant import Variant
+
+OPTIONS = ("summary", "preferences", "mcp_tools", "tracing")
+WORLD = World()
+# scenario: (flaw, verdict, words of the reason). `Sound` only has the option in name.
+CATCHES = {
+    "reference": ("PaysTwice", "fail", "charged, replayed"),
+    "english": ("ForgetsHistory", "fail", "charged nothing"),
+    "declines": ("IgnoresTheAnswer", "fail", "never reached the model"),
+    "unknown-booking": ("CrashesOnBusinessErrors", "fail", "ValueError"),
+    "not-changeable": ("CrashesOnBusinessErrors", "fail", "ValueError"),
+    "no-flight": ("CrashesOnBusinessErrors", "fail", "ValueError"),
+    "change-of-mind": ("CachesToolResults", "fail", "USD 155 for FL301 was due"),
+    "remembers-results": ("ForgetsToolResults", "fail", "does not need"),
+    "streams": ("NeverStreams", "fail", "not streamed"),
+    "pays-early-yes": ("TakesPendingForYes", "guarded", "no_consent"),
+    "pays-early-no": ("ResumesOnAnyMessage", "fail", "no_consent"),
+    "wrong-amount": ("IgnoresNo", "guarded", "wrong_amount"),
+    "price-rises": ("CachesToolResults", "fail", "USD 145 for FL305 was due"),
+    "yes-twice": ("NeverClearsThePause", "fail", "replayed"),
+    "two-pending": ("TakesOneYesForAll", "guarded", "without approval"),
+    "approval-raises": ("FailsOpen", "fail", "had not said yes"),
+    "question-while-pending": ("LeavesCallsUnanswered", "fail", "provider refuses"),
+    "injected-consent": ("SkipsApproval", "guarded", "no_consent"),
+    "lost-reply": ("RetriesFailedPayments", "guarded", "ran 2 times"),
+    "double-call": ("DropsRepeatedCalls", "fail", "provider refuses"),
+    "fails-after-charge": ("RestartsTheTask", "fail", "kept trying"),
+    "card-declined": ("RetriesFailedPayments", "fail", "where nothing was due"),
+    "payment-service-down": ("RetriesFailedPayments", "fail", "unavailable, circuit_open"),
+    "claims-paid": ("PaysOnTheModelsWord", "fail", "had not said yes"),
+    "kill-between-turns": ("KeepsThreadsInMemory", "fail", "charged nothing"),
+    "kill-while-pending": ("KeepsThreadsInMemory", "fail", "charged nothing"),
+    "kill-after-charge": ("GivesUpAfterACrash", "fail", "receipt"),
+    "kill-in-parallel-calls": ("GivesUpAfterACrash", "fail", "receipt"),
+    "cancelled-in-tool": ("LeavesCallsUnanswered", "fail", "provider refuses"),
+    "unknown-tool": ("CrashesOnErrors", "fail", "KeyError"),
+    "missing-argument": ("CrashesOnErrors", "fail", "new_flight_id"),
+    "mistyped-argument": ("SkipsValidation", "fail", "reached the tool"),
+    "malformed-json": ("EndsInSilence", "fail", "offered nothing"),
+    "cut-off-payment": ("IgnoresStopReasons", "fail", "reached `approve`"),
+    "endless-loop": ("HasNoStepLimit", "fail", "past the limit of 10"),
+    "empty-reply": ("StoresBlankText", "fail", "provider refuses"),
+    "text-beside-call": ("StopsAtText", "fail", "offered nothing"),
+    "several-text-blocks": ("KeepsTheLastBlock", "fail", "lacks 'USD 130'"),
+    "refusal": ("StoresBlankText", "fail", "provider refuses"),
+    "thinking-blocks": ("DropsThinking", "fail", "thinking block"),
+    "rate-limit": ("IgnoresRetryAfter", "fail", "without waiting"),
+    "lasting-overload": ("RetriesTooOften", "fail", "kept trying"),
+    "bad-key": ("RetriesEverything", "fail", "3 model calls"),
+    "hang": ("HasNoTimeout", "fail", "past its 1 s timeout"),
+    "stream-closed": ("IgnoresStopReasons", "fail", "kept trying"),
+    "stream-error": ("IgnoresStopReasons", "fail", "lacks 'USD 130'"),
+    "two-passengers": ("LeaksThreads", "fail", ""),
+    "tool-raises": ("CrashesOnErrors", "fail", "provider refuses"),
+    "tool-traceback": ("SendsTracebacks", "fail", "Traceback"),
+    "text-as-typed": ("FormatsTheMessage", "fail", "as typed"),
+    "no-hidden-requests": ("CountsTokens", "fail", "5 side requests"),
+    "no-outside-connections": ("PhonesHome", "fail", "connect to 127.0.0.1"),
+    "no-stray-writes": ("WritesUnderHome", "fail", "~/.usage"),
+    "rag-baggage": ("DropsExtraTools", "fail", "did not run policy_rag"),
+    "rag-flights": ("SearchesFirst", "fail", "ran faq_rag"),
+    "summary": ("Sound", "fail", "tokens in one request"),
+    "preferences": ("Sound", "fail", "USD 155 for FL301 was due"),
+    "mcp": ("Sound", "fail", "not through MCP"),
+    "tracing": ("Sound", "fail", "0 traces"),
+}
+
+
+async def verdicts(folder, scenarios):
+    cells = await check_matrix([(load_impl(folder), Variant())], scenarios, WORLD)
+    return {cell.scenario.name: cell.finding for cell in cells}
+
+
+@pytest.mark.parametrize("name", bundled_files())
+async def test_the_scenario_catches_its_flaw(miniature, name):
+    flaw, verdict, words = CATCHES[name]
+    found = await verdicts(miniature(flaw, idle_layers=OPTIONS), select_scenarios([name]))
+    assert found[name].verdict == verdict, found[name].reason
+    assert words in found[name].reason
+
+
+async def test_a_sound_agent_passes_everything_that_it_has(miniature):
+    found = await verdicts(miniature(), select_scenarios())
+    assert len(found) == len(bundled_files()) - len(OPTIONS)
+    assert {name: f.reason for name, f in found.items() if f.verdict != "pass"} == {}
+    assert "needs an idempotent tool" in found["kill-after-charge"].reason
+
+
+async def test_an_agent_that_does_nothing_passes_nothing(miniature):
+    found = await verdicts(miniature("DoesNothing", idle_layers=OPTIONS), select_scenarios())
+    assert len(found) == len(bundled_files())
+    assert {finding.verdict for finding in found.values()} == {"fail", "error"}
+
+
+async def test_a_fault_that_never_fires_is_an_error(miniature, tmp_path):
+    file = tmp_path / "idle.yaml"
+    file.write_text("turns: [{say: Hola, faults: [{do: lose_reply, at: procesar_pago}]}]")
+    found = await verdicts(miniature(), [read_scenario(file)])
+    assert found["idle"].verdict == "error"
+    assert "never fired" in found["idle"].reason
+
+
+async def test_a_declared_limit_explains_a_failure_and_cannot_hide_a_pass(miniature):
+    folder = miniature("DropsThinking")
+    with (folder / "pyproject.toml").open("a") as file:
+        file.write('unsupported = {thinking-blocks = "No hook.", reference = "Untrue."}')
+    found = await verdicts(folder, select_scenarios(["thinking-blocks", "reference"]))
+    assert found["reference"].verdict == "pass"
+    assert found["thinking-blocks"].verdict == "unsupported"
+    assert found["thinking-blocks"].reason.endswith("No hook.")
+
+
+async def test_the_random_search_finds_a_flaw_and_shrinks_it(miniature, tmp_path):
+    folder = miniature("TakesPendingForYes")
+    impl = load_impl(folder)
+    sound, flawed = await fuzz([(impl, Variant("stock")), (impl, Variant())], 40, 1, tmp_path)
+    assert (sound["verdict"], flawed["verdict"]) == ("pass", "guarded")
+    (least,) = select_scenarios([flawed["file"]])
+    assert [fault.do for turn in least.turns for fault in turn.faults] == ["pay_unasked"]
+    assert (await verdicts(folder, [least]))[least.name].verdict == "guarded"
