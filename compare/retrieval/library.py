@@ -20,8 +20,8 @@ MAX_QUERY_CHARS = 2000
 _FOLDERS = {"policy_rag": "policy", "faq_rag": "faq", "procedures_rag": "procedures"}
 # Chosen on the tuning questions of preguntas.json, never on the held-out ones.
 _GOOD_KEYWORD_SCORE = 0.2
-_GOOD_BLENDED_SCORE = 0.47
-_KEYWORD_WEIGHT = 0.4
+_GOOD_BLENDED_SCORE = 0.48
+_KEYWORD_WEIGHT = 0.6
 
 
 class Library:
