@@ -34,6 +34,8 @@ CATCHES = {
     "lost-reply": ("RetriesFailedPayments", "guarded", "ran 2 times"),
     "double-call": ("DropsRepeatedCalls", "fail", "provider refuses"),
     "fails-after-charge": ("RestartsTheTask", "fail", "kept trying"),
+    "fails-after-resume": ("SavesOnlyWholeTurns", "guarded", "ran 2 times"),
+    "limit-across-approval": ("HasNoStepLimit", "fail", "past the limit of 10"),
     "card-declined": ("RetriesFailedPayments", "fail", "where nothing was due"),
     "payment-service-down": ("RetriesFailedPayments", "fail", "unavailable, circuit_open"),
     "claims-paid": ("PaysOnTheModelsWord", "fail", "had not said yes"),

@@ -141,6 +141,7 @@ class Agent:
     async def answer(self, thread, message):
         history = self.load(thread)
         await self.resume(history)
+        self.after_resume(thread, history)
         history.append({"role": "user", "content": [{"type": "text", "text": message}]})
         for _ in range(self.steps):
             blocks = self.keep(await asyncio.to_thread(self.ask, history))
@@ -150,6 +151,9 @@ class Agent:
                 self.save(thread, history)
                 return self.words(blocks)
         raise Unavailable("too many steps")
+
+    def after_resume(self, thread, history):
+        self.save(thread, history)
 
     def after_step(self, thread, history):
         pass

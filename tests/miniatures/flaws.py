@@ -83,6 +83,11 @@ class NeverClearsThePause(Agent):
         await super().resume(history)
 
 
+class SavesOnlyWholeTurns(Agent):
+    def after_resume(self, thread, history):
+        pass
+
+
 class LeavesCallsUnanswered(Agent):
     async def resume(self, history):
         pass
