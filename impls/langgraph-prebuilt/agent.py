@@ -27,10 +27,6 @@ from shared.protocol import Call, Decision, Saved, Setup, should_pause
 Middleware = AgentMiddleware[Any, Any, Any]
 
 
-def config(thread: str) -> RunnableConfig:
-    return {"configurable": {"thread_id": thread}}
-
-
 def calls_in(interrupts: Sequence[Interrupt]) -> list[Call]:
     return [Call(a["name"], a["args"]) for i in interrupts for a in i.value["action_requests"]]
 
@@ -96,7 +92,7 @@ class Agent:
     # A turn
 
     async def answer(self, thread: str, message: str) -> str:
-        if paused := (await self.graph.aget_state(config(thread))).interrupts:
+        if paused := (await self.graph.aget_state(self.config(thread))).interrupts:
             # Stop before the model, so that it reads the calls' results and the message together.
             await self.run(thread, resume(self.decide(paused)), interrupt_before=["model"])
         return await self.finish(thread, {"messages": [HumanMessage(message)]})
@@ -110,7 +106,7 @@ class Agent:
     async def run(self, thread: str, start: Any, **settings: Any) -> GraphOutput[Any]:
         modes: list[StreamMode] = ["values", "messages"] if self.setup.model.stream else ["values"]
         async for part in self.graph.astream(
-            start, config(thread), stream_mode=modes, version="v2", **settings
+            start, self.config(thread), stream_mode=modes, version="v2", **settings
         ):
             if part["type"] == "values":
                 output = GraphOutput(part["data"], part["interrupts"])
@@ -120,16 +116,19 @@ class Agent:
 
     # Saved state
 
+    def config(self, thread: str) -> RunnableConfig:
+        return {"configurable": {"thread_id": thread}}
+
     def checkpointer(self) -> AbstractAsyncContextManager[BaseCheckpointSaver[Any]]:
         return AsyncSqliteSaver.from_conn_string(str(self.setup.state_dir / "checkpoints.sqlite"))
 
     async def recover(self, thread: str) -> str | None:
-        state = await self.graph.aget_state(config(thread))
+        state = await self.graph.aget_state(self.config(thread))
         # A thread that is idle or paused needs the message again; any other resumes on no input.
         return await self.finish(thread, None) if state.tasks and not state.interrupts else None
 
     async def saved(self, thread: str) -> Saved:
-        state = await self.graph.aget_state(config(thread))
+        state = await self.graph.aget_state(self.config(thread))
         messages = [message.model_dump(mode="json") for message in state.values.get("messages", [])]
         return Saved(messages, calls_in(state.interrupts))
 

@@ -22,6 +22,7 @@ from pydantic_ai import (
     Tool,
     ToolDenied,
     UsageLimits,
+    capture_run_conversation,
 )
 from pydantic_ai.capabilities import AbstractCapability, HandleDeferredToolCalls
 from pydantic_ai.models import Model
@@ -102,13 +103,18 @@ class Agent:
         paused = conversation.deferred_tool_requests
         # A conversation carries its usage, so the limit counts on from the earlier turns.
         request_limit = conversation.usage.requests + self.setup.limits.model_calls
-        result = await self.agent.run(
-            message,
-            conversation=conversation,
-            deferred_tool_results=self.settle(paused, may_pause=False) if paused else None,
-            usage_limits=UsageLimits(request_limit=request_limit),
-            event_stream_handler=self.show if self.setup.model.stream else None,
-        )
+        with capture_run_conversation() as captured:
+            try:
+                result = await self.agent.run(
+                    message,
+                    conversation=conversation,
+                    deferred_tool_results=self.settle(paused, may_pause=False) if paused else None,
+                    usage_limits=UsageLimits(request_limit=request_limit),
+                    event_stream_handler=self.show if self.setup.model.stream else None,
+                )
+            except BaseException:  # A turn that fails or is cancelled keeps what its tools did.
+                self.save(captured.conversation or conversation)
+                raise
         self.save(result.conversation)
         return result.output if isinstance(result.output, str) else result.response.text or ""
 
@@ -126,7 +132,7 @@ class Agent:
         draft.replace(draft.with_suffix(".json"))
 
     async def recover(self, thread: str) -> str | None:
-        return None  # Only whole turns are saved.
+        return None  # A turn is saved only when it ends.
 
     async def saved(self, thread: str) -> Saved:
         conversation = self.load(thread)

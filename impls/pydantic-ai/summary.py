@@ -11,6 +11,7 @@ from pydantic_ai.capabilities import (
     CompactionResult,
     CompactionThreshold,
 )
+from pydantic_ai.messages import post_compaction_window
 
 from agent import Agent, Capability, Context
 from shared.memory import SUMMARY_PROMPT, redact
@@ -22,18 +23,26 @@ def opens_turn(message: ModelMessage) -> bool:
     return UserPromptPart in kinds and ToolReturnPart not in kinds
 
 
+def tokens_in(messages: list[ModelMessage]) -> int:
+    return sum(len(str(getattr(part, "content", ""))) for m in messages for part in m.parts) // 4
+
+
 @dataclass
 class SummariseEarlierTurns(AbstractCapability[Any]):
     writer: pydantic_ai.Agent[None, str]
+    least_tokens: int
 
     async def compact_history(
         self, ctx: Context, request: CompactionRequest
     ) -> CompactionResult | None:
         messages = request.messages
         cut = max((i for i, message in enumerate(messages) if opens_turn(message)), default=0)
-        if cut < 2:  # Nothing but the last summary comes before this turn.
+        # A `Conversation` keeps every message, also those that the last summary replaced.
+        earlier = post_compaction_window(messages[:cut])
+        # The threshold also counts the instructions and the tools, which no summary shortens.
+        if tokens_in(earlier) <= self.least_tokens:
             return None
-        written = await self.writer.run(SUMMARY_PROMPT, message_history=messages[:cut])
+        written = await self.writer.run(SUMMARY_PROMPT, message_history=earlier)
         part = CompactionPart(redact(written.output))
         return CompactionResult(
             messages=[ModelRequest([part]), *messages[cut:]], part=part, handler="summary"
@@ -45,5 +54,6 @@ class Summary(Agent):
         writer = pydantic_ai.Agent[None, str](
             self.model, name="summary", model_settings={"max_tokens": self.setup.model.max_tokens}
         )
-        threshold = CompactionThreshold(tokens=self.setup.options.summary_tokens)
-        return [*super().capabilities(), threshold, SummariseEarlierTurns(writer)]
+        budget = self.setup.options.summary_tokens
+        summarise = SummariseEarlierTurns(writer, least_tokens=budget // 2)
+        return [*super().capabilities(), CompactionThreshold(tokens=budget), summarise]
