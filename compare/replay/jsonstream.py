@@ -51,14 +51,15 @@ class JsonStream:
         while True:
             try:
                 value, end = _decode(self._text, self._at)
+                self._check_length(end)
                 if end < len(self._text) - _LONGEST_TOKEN or not self._read_more():
                     self._at = end
                     return value
             except json.JSONDecodeError as error:
-                if len(self._text) - self._at > MAX_VALUE_CHARS:
-                    raise self._bad(f"over the limit of {MAX_VALUE_CHARS >> 20} MB") from None
                 near_end = error.pos >= len(self._text) - _LONGEST_TOKEN
-                if not (near_end or "Unterminated" in error.msg) or not self._read_more():
+                maybe_cut = near_end or "Unterminated" in error.msg
+                self._check_length(len(self._text) if maybe_cut else error.pos)
+                if not maybe_cut or not self._read_more():
                     why = error.msg.removesuffix(" at").removesuffix(" starting")
                     raise self._bad(f"not valid JSON ({why})", error.pos) from None
             except (RecursionError, ValueError):
@@ -120,6 +121,10 @@ class JsonStream:
     def _expect(self, character: str) -> None:
         if not self.take(character):
             raise self._bad(f"not valid JSON (expecting '{character}')")
+
+    def _check_length(self, end: int) -> None:
+        if end - self._at > MAX_VALUE_CHARS:
+            raise self._bad(f"one value is over the limit of {MAX_VALUE_CHARS >> 20} MB")
 
     def _bad(self, why: str, at: int | None = None) -> BadJson:
         return BadJson(f"line {self.line(at)}: {why}")

@@ -51,7 +51,7 @@ def _summary(
         verdicts["altered"],
         verdicts["broken"],
         dict(kinds.most_common()),
-        sum(row["llm_calls"] - row["recorded_llm_calls"] for row in finished),
+        sum(max(0, row["llm_calls"] - row["recorded_llm_calls"]) for row in finished),
         sum(row["side_requests"] for row in rows),
         sum(row["input_tokens"] for row in rows),
         round(sum(row["input_tokens"] for row in paired) / base, 4) if base else None,

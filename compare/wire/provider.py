@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, Self
 
@@ -30,6 +31,7 @@ class Provider:
     def __init__(self, wire: Wire, base_url: str | None, api_key: str | None) -> None:
         self.wire = wire
         self._base = addresses.checked(wire, base_url)
+        self._endpoint = cache(partial(addresses.endpoint, wire, self._base))
         self._proxy = addresses.proxy_for(self._base)
         self._secret = api_key if api_key and len(api_key) >= _SHORTEST_SECRET else None
         self._headers = {"content-type": "application/json"}
@@ -55,7 +57,7 @@ class Provider:
         if exchange.wire != self.wire:
             return fail(exchange, 404, Problem(f"This run's model is on the {self.wire} wire."))
         with_usage = _asking_for_usage(exchange)
-        url = addresses.endpoint(self.wire, self._base, exchange.path)
+        url = self._endpoint(exchange.path)
         headers = {k: v for k, v in request.headers.items() if k.lower().startswith(_SENT_ON)}
         try:
             async with self._client().post(

@@ -165,6 +165,13 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
         pass
 
 
+def test_a_value_over_the_limit_is_named(read, monkeypatch):
+    monkeypatch.setattr(jsonstream, "MAX_VALUE_CHARS", 1000)
+    recordings, skipped = read(lines(OPENAI, [user("a" * 1000), assistant("b")], OPENAI))
+    assert len(recordings) == 2
+    assert "over the limit" in skipped["talk.json#2"]
+
+
 def test_reading_takes_far_less_memory_than_the_file(tmp_path):
     path = tmp_path / "long.json"
     path.write_text(json.dumps([[user("a" * 20_000), assistant("b")]] * 400))

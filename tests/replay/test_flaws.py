@@ -81,6 +81,23 @@ def test_each_flaw_is_caught_and_named(played):
     assert summary["input_tokens_over_native"] is None
 
 
+def test_the_scenarios_miniatures_are_caught_too(compare, miniature, tmp_path):
+    caught = {
+        "Sound": None,
+        "DoesNothing": "tool-not-run",
+        "ForgetsHistory": "user-text-dropped",
+        "StopsAtText": "tool-not-run",
+        "DropsThinking": "thinking-dropped",
+        "KeepsTheLastBlock": "reply-changed",
+    }
+    (tmp_path / "talk.jsonl").write_text(lines(TALK))
+    impls = [f"--impl={miniature(flaw)}" for flaw in caught]
+    _, printed = compare("replay", tmp_path / "talk.jsonl", *impls, "--profile", "hardened")
+    for kind, row in zip(caught.values(), printed["results"], strict=True):
+        kinds = [difference["kind"] for difference in row["differences"]]
+        assert kind in kinds if kind else not kinds, row
+
+
 @pytest.mark.parametrize("kind", HISTORY_FLAWS)
 def test_changes_to_the_models_own_words(kind):
     recorded = [Message("assistant", (Text("Your booking is on the 17th."),))]
