@@ -1,10 +1,17 @@
 """A running summary: `CompactionThreshold` asks for it, and a `compact_history` hook writes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pydantic_ai
-from pydantic_ai import CompactionPart, ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
+from pydantic_ai import (
+    CompactionPart,
+    Conversation,
+    ModelMessage,
+    ModelRequest,
+    ToolReturnPart,
+    UserPromptPart,
+)
 from pydantic_ai.capabilities import (
     AbstractCapability,
     CompactionRequest,
@@ -37,8 +44,7 @@ class SummariseEarlierTurns(AbstractCapability[Any]):
     ) -> CompactionResult | None:
         messages = request.messages
         cut = max((i for i, message in enumerate(messages) if opens_turn(message)), default=0)
-        # A `Conversation` keeps every message, also those that the last summary replaced.
-        earlier = post_compaction_window(messages[:cut])
+        earlier = messages[:cut]
         # The threshold also counts the instructions and the tools, which no summary shortens.
         if tokens_in(earlier) <= self.least_tokens:
             return None
@@ -57,3 +63,9 @@ class Summary(Agent):
         budget = self.setup.options.summary_tokens
         summarise = SummariseEarlierTurns(writer, least_tokens=budget // 2)
         return [*super().capabilities(), CompactionThreshold(tokens=budget), summarise]
+
+    def load(self, thread: str) -> Conversation:
+        # A `Conversation` keeps the messages that a summary replaced, and a run would send them.
+        conversation = super().load(thread)
+        window = post_compaction_window(conversation.messages)
+        return replace(conversation, messages=window, new_message_index=None)
