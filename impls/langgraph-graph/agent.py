@@ -68,6 +68,7 @@ class Agent:
             max_tokens_to_sample=model.max_tokens,
             max_retries=limits.retries,
             timeout=limits.timeout_s,
+            stop=None,
             require_finish_signal=True,  # The default at Anthropic's own address.
         )
 

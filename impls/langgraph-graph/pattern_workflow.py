@@ -5,7 +5,7 @@ import json
 from typing import Annotated, Any, Literal, TypedDict, cast
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langgraph.constants import TAG_NOSTREAM
@@ -16,9 +16,12 @@ from pydantic import BaseModel, Field
 from agent import Agent, State, Update
 from shared.spec import PAYMENT_TOOL
 
+NO_TOOLS = """
+
+You have no tools. Those calls are made for you, and their results are in the conversation."""
 EXTRACTOR = """
 
-Do not reply, and call no tool. Fill in what the passenger now wants, from the last message and \
+Do not reply. Fill in what the passenger now wants, from the last message and \
 whatever still holds from earlier ones. Leave unknown fields empty."""
 PAYMENT_TRIES = 2
 
@@ -73,6 +76,10 @@ class WorkflowAgent(Agent):
 
     def bind(self, tools: list[BaseTool]) -> Runnable[Any, AIMessage]:
         return self.chat
+
+    def prompt(self, state: State) -> list[AnyMessage]:
+        system, *history = super().prompt(state)
+        return [SystemMessage(system.text + NO_TOOLS), *history]
 
     def build(self) -> StateGraph[Any]:
         self.extractor = self.chat.with_structured_output(Request, method="json_schema")
