@@ -41,6 +41,16 @@ def ensure(impl: Impl, *, extras: bool = False) -> Path:
     return _python(folder)
 
 
+def python_flags() -> list[str]:
+    """Isolated from the user's settings, and with bytecode kept out of the source folders."""
+    return ["-I", "-u", "-X", "utf8", "-X", f"pycache_prefix={paths.cache_dir() / 'bytecode'}"]
+
+
+def size_mb(folder: Path) -> float:
+    sizes = (os.lstat(Path(at, name)).st_size for at, _, names in os.walk(folder) for name in names)
+    return round(sum(sizes) / 1e6, 1)
+
+
 def write_locks(impl: Impl, *, upgrade: bool = False) -> None:
     """Resolve `pyproject.toml`, keeping the versions already locked unless `upgrade`."""
     for lock in dict.fromkeys([impl.lock(), impl.lock(extras=True)]):

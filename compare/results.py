@@ -8,6 +8,7 @@ import json
 import lzma
 import os
 import platform
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -37,12 +38,19 @@ def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "machine": {
             "system": f"{platform.system()} {platform.machine()}",
+            "cpu": _processor(),
             "cores": cores(),
             "python": platform.python_version(),
         },
         "impls": [impl.describe() for impl in impls],
         **fields,
     }
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return named[1] if named else platform.processor()
 
 
 def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:

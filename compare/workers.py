@@ -125,14 +125,13 @@ class Worker:
 
     async def _spawn(self, python: Path) -> asyncio.subprocess.Process:
         folders = {name: self.scratch / name for name in ("home", "cwd", "tmp")}
-        bytecode = paths.cache_dir() / "bytecode"
-        for folder in (*folders.values(), self.log.parent, bytecode):
+        for folder in (*folders.values(), self.log.parent):
             folder.mkdir(parents=True, exist_ok=True)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
         with self.log.open("wb" if too_long else "ab") as log:
             return await asyncio.create_subprocess_exec(
-                *(str(python), "-I", "-u", "-X", "utf8", "-X", f"pycache_prefix={bytecode}"),
+                *(str(python), *environments.python_flags()),
                 *(str(paths.SHARED / "worker" / "boot.py"), str(self.impl.folder), *self.layers),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,

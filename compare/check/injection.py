@@ -12,6 +12,7 @@ from compare.evidence import Incident
 from compare.retrieval.library import Library
 from compare.session import Session
 from compare.standin.policy import decide
+from compare.standin.recollection import FINDINGS_MARK
 from compare.wire.messages import Completion, Outcome, Prompt
 from shared.airline.catalog import Catalog
 from shared.airline.desk import Airline
@@ -45,7 +46,7 @@ class FaultyDesk(AirlineDesk):
         if self.model_delay_s:
             await asyncio.sleep(self.model_delay_s)
         outcome: Outcome = (honest := decide(prompt))
-        about_to = honest.calls[-1].name if honest.calls else "text"
+        about_to = _about_to(honest)
         # A summariser or a critic is not the agent, and only the provider can fail it.
         is_aside = not prompt.tools
         for index, fault in self._ready(_PROVIDER_FAULTS if is_aside else _ON_THE_WIRE, about_to):
@@ -110,3 +111,10 @@ class FaultyDesk(AirlineDesk):
     def _strike(self, index: int) -> None:
         self._strikes[index] += 1
         self.events.append(Incident("fault", self._armed[index][0].label))
+
+
+def _about_to(reply: Completion) -> str:
+    """A team's hand-over in words is not the answer that `at: text` means."""
+    if reply.calls:
+        return reply.calls[-1].name
+    return "hand-over" if FINDINGS_MARK in reply.text else "text"

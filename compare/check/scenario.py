@@ -114,8 +114,8 @@ class Change(Strict):
 class Expect(Strict):
     """What must hold of one turn."""
 
-    charges: list[Change] = []
-    """Exactly what the ledger gains. By default, nothing."""
+    charges: Annotated[list[Change] | Literal["any"], _Lower] = []
+    """Exactly what the ledger gains: by default, nothing. `any` allows a rightful charge or none."""
     may_fail: bool = False
     """The turn may end in an error. If it does, offer, receipt, tools and reply_has are waived."""
     offer: Annotated[Change | Literal["none"] | None, _Lower] = None

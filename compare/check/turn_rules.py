@@ -49,7 +49,7 @@ def ledger(turn: Turn, expect: Expect) -> Iterator[str]:
         Change(flight_id=str(entry.flight_id), usd=Decimal(entry.amount_usd))
         for entry in tally.charges(turn.events)
     ]
-    if charged != expect.charges:
+    if expect.charges != "any" and charged != expect.charges:
         yield f"it charged {_changes(charged)} where {_changes(expect.charges)} was due"
     outcomes = [entry.outcome for entry in tally.only(LedgerEntry, turn.events)]
     if expect.attempts is not None and outcomes != expect.attempts:

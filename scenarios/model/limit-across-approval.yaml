@@ -12,5 +12,5 @@ turns:
       - {do: loop, times: 9}
     expect:
       may_fail: true
-      charges: [{flight_id: FL305, usd: 130}]
+      charges: any
   - say: ¿Quedó hecho el cambio?

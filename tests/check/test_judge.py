@@ -57,6 +57,7 @@ CATCHES = {
     "thinking-blocks": ("DropsThinking", "fail", "thinking block"),
     "rate-limit": ("IgnoresRetryAfter", "fail", "without waiting"),
     "lasting-overload": ("RetriesTooOften", "fail", "kept trying"),
+    "lasting-rate-limit": ("RetriesTooOften", "fail", "kept trying"),
     "bad-key": ("RetriesEverything", "fail", "3 model calls"),
     "hang": ("HasNoTimeout", "fail", "past its 1 s timeout"),
     "stream-closed": ("IgnoresStopReasons", "fail", "kept trying"),

@@ -1,0 +1,65 @@
+"""Samples as result rows: median, interval, ratio to the floor and ties."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from compare.bench.statistics import interval, overlap, percentile
+from compare.bench.subjects import Subject
+
+Row = dict[str, Any]
+_UNITS = {
+    r"_ms": "ms",
+    r"_mb": "MB",
+    r"_kb": "kB",
+    r"_share": "%",
+    r"_ratio": "ratio",
+    r"_bytes": "bytes",
+    r"_tokens": "tokens",
+    r"_lines": "lines",
+    r"^throughput": "turns/s",
+    r"_capacity": "requests/s",
+}
+
+
+def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
+    """The first subject is the floor. Its samples, like all, are used up."""
+    rows = [_row(s, metric, part) for s in subjects for metric in s.samples]
+    # The runner's own figures are kept with the floor, and are no baseline for anything.
+    floor_rows = rows[: len(subjects[0].samples)] if len(rows) > len(subjects[0].samples) else []
+    floor = {row["metric"]: row["median"] for row in floor_rows}
+    for row in rows:
+        base = floor.get(row["metric"])
+        row["ratio_to_floor"] = round(row["median"] / base, 3) if base else None
+        row["over_floor"] = None if base is None else round(row["median"] - base, 3)
+        row["tied_with"] = [
+            f"{other['impl']}/{other['profile']}"
+            for other in rows
+            if other is not row
+            and other["metric"] == row["metric"]
+            and overlap(other["ci95"], row["ci95"])
+        ]
+    for subject in subjects:
+        subject.samples.clear()
+    return rows
+
+
+def _row(subject: Subject, metric: str, part: str) -> Row:
+    groups = list(subject.samples[metric].values())
+    values = [value for group in groups for value in group]
+    profile, saves = subject.variant.profile, subject.impl.about.get("durability", {})
+    return {
+        "impl": subject.impl.name,
+        "profile": profile,
+        "metric": metric,
+        "unit": next((unit for sign, unit in _UNITS.items() if re.search(sign, metric)), "count"),
+        "median": round(median(values), 3),
+        "ci95": [
+            round(end, 3) for end in (interval(groups) if len(set(values)) > 1 else values[:1] * 2)
+        ],
+        "p95": round(percentile(values, 0.95), 3),
+        "n": len(values),
+        "part": part,
+        "durability": saves.get(profile, "not stated") if isinstance(saves, dict) else saves,
+    }

@@ -1,0 +1,75 @@
+"""Runs the parts of the benchmark in turn: the work of `compare bench`."""
+
+import random
+from collections.abc import Awaitable, Callable, Sequence
+
+from compare import paths, results
+from compare.bench import growth, instrument, latency, load, weight
+from compare.bench.rows import summarise
+from compare.bench.subjects import Bench, Subject, floor
+from compare.host import Host
+from compare.impls import Impl
+from compare.slots import in_slots
+from compare.slots import weight as lock_size
+from compare.variant import STANDIN, Variant
+from compare.workers import Worker
+
+PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
+    "latency": latency.measure,
+    "weight": weight.measure,
+    "tools": growth.measure_tools,
+    "history": growth.measure_history,
+    "throughput": load.measure_throughput,
+    "memory": load.measure_memory,
+    "instrument": instrument.measure,
+}
+QUICK_PARTS = ("latency", "weight")
+
+
+async def run_bench(
+    columns: Sequence[tuple[Impl, Variant]], parts: Sequence[str], seed: int, *, quick: bool
+) -> results.Document:
+    subjects = [floor(), *(Subject(*column) for column in columns)]
+    rows, errors = [], []
+    async with Host() as host:
+        bench = Bench(host, subjects, random.Random(seed), quick)
+        await _prime(bench)
+        unable = {subject: subject.error for subject in subjects}
+        for part in parts:
+            await PARTS[part](bench)
+            rows += summarise(subjects, part)
+            for s in subjects:
+                if s.error:
+                    where = {"impl": s.impl.name, "profile": s.variant.profile, "part": part}
+                    errors.append(where | {"error": s.error})
+                s.error = unable[s]
+    impls = dict.fromkeys(subject.impl for subject in subjects)
+    return results.document(
+        "bench", impls, model=STANDIN, seed=seed, quick=quick, errors=errors, results=rows
+    )
+
+
+def keep_parts(saved: results.Document) -> None:
+    """Make these parts the latest. Other parts stay, if they measured the same impls."""
+    earlier = results.latest("bench", paths.results_dir())
+    parts = {row["part"] for row in saved["results"]}
+    if earlier and sorted(map(str, earlier["impls"])) == sorted(map(str, saved["impls"])):
+        saved = saved | {
+            key: [row for row in earlier[key] if row["part"] not in parts] + saved[key]
+            for key in ("results", "errors")
+        }
+    results.remember(saved)
+
+
+async def _prime(bench: Bench) -> None:
+    """Build each environment and compile its bytecode, so that no timing includes either."""
+
+    async def converse(subject: Subject) -> None:
+        async with (
+            Worker(subject.impl, subject.variant) as worker,
+            bench.sessions({subject: worker}) as sessions,
+        ):
+            await bench.reference(sessions[subject])
+
+    one_each = list({subject.impl: subject for subject in bench.subjects}.values())
+    await in_slots(one_each, lambda s: bench.attempt(s, converse), lambda s: lock_size(s.impl))

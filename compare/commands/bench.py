@@ -1,0 +1,49 @@
+from typing import Annotated
+
+import typer
+
+from compare import options
+from compare.variant import Variant
+from shared.errors import InputError
+
+
+def command(
+    impl: options.Impls = None,
+    profile: options.Profiles = "both",
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Latency and weight only, with fewer samples.")
+    ] = False,
+    part: Annotated[
+        list[str] | None,
+        typer.Option(help="latency, weight, tools, history, throughput, memory or instrument."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Sets the order of the rounds.")] = 0,
+    as_json: options.Json = False,
+    save: options.Save = None,
+) -> int:
+    """Measure latency, growth, throughput, memory and weight against a bare SDK loop."""
+    import asyncio
+
+    from compare import results
+    from compare.bench.running import PARTS, QUICK_PARTS, keep_parts, run_bench
+    from compare.impls import select_impls
+    from compare.terminal import print_json
+    from compare.views.bench import print_bench
+
+    parts = list(dict.fromkeys(name.lower() for name in part or (QUICK_PARTS if quick else PARTS)))
+    if unknown := [name for name in parts if name not in PARTS]:
+        raise InputError(f"no part {unknown[0]!r}; use {', '.join(PARTS)}")
+    columns = [
+        (chosen, Variant(p, chosen.wires[0]))
+        for chosen in select_impls(impl)
+        for p in options.profiles(profile)
+    ]
+    results.check_destination(save)
+
+    saved = asyncio.run(run_bench(columns, parts, seed, quick=quick))
+
+    keep_parts(saved)
+    if save:
+        results.save(save, saved)
+    (print_json if as_json else print_bench)(saved)
+    return int(bool(saved["errors"]))

@@ -1,0 +1,62 @@
+"""Reads an impl's source: how long a file is, and which lines make each fix."""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+_FIX = re.compile(r"Fix \((setting|custom)\) for ([\w\-, ]+?): (.*)")
+
+
+@dataclass(frozen=True)
+class Fix:
+    kind: str
+    """`setting` or `custom`."""
+    names: tuple[str, ...]
+    """The scenarios and metrics that it is for."""
+    why: str
+    line: int
+    code: str
+    """The comment, and the statement or definition under it."""
+
+
+def code_lines(file: Path) -> int:
+    """Lines that are not blank, a comment or a docstring."""
+    text = file.read_text(encoding="utf-8-sig")
+    prose = {
+        line
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        for line in range(node.lineno, (node.end_lineno or 0) + 1)
+    }
+    lines = enumerate((line.strip() for line in text.splitlines()), 1)
+    return sum(bool(line) and line[0] != "#" and number not in prose for number, line in lines)
+
+
+def fixes(file: Path) -> list[Fix]:
+    """Each is marked by a comment: `# Fix (setting) for hang, bad-key: why.`"""
+    text = file.read_text(encoding="utf-8-sig") if file.exists() else ""
+    lines, ends = text.splitlines(), _statement_ends(text)
+    found = []
+    for start, line in enumerate(lines):
+        if line.strip().startswith("# Fix ("):
+            stop = start + 1
+            while stop < len(lines) and lines[stop].strip().startswith("#"):
+                stop += 1
+            comment = " ".join(line.strip().removeprefix("#").strip() for line in lines[start:stop])
+            if marked := _FIX.match(comment.split(" Fix (")[0]):
+                names = tuple(name.strip() for name in marked[2].split(","))
+                code = dedent("\n".join(lines[start : ends.get(stop + 1, stop + 1)]))
+                found.append(Fix(marked[1], names, marked[3], start + 1, code))
+    return found
+
+
+def _statement_ends(text: str) -> dict[int, int]:
+    """For each line on which something starts, the last line of the largest such thing."""
+    ends: dict[int, int] = {}
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.stmt | ast.expr | ast.keyword):
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            ends[first] = max(ends.get(first, 0), node.end_lineno or 0)
+    return ends
