@@ -54,7 +54,7 @@ class Agent:
 
     def connect(self, **settings: Any) -> crewai.BaseLLM:
         model, limits = self.setup.model, self.setup.limits
-        shared = {
+        shared: dict[str, Any] = {
             "provider": "anthropic",
             "base_url": model.base_url,
             "api_key": model.api_key,

@@ -27,7 +27,7 @@ from crewai_core.lock_store import set_lock_backend
 from crewai_core.printer import set_suppress_console_output
 
 from agent import Agent, Chat, refusal
-from shared.protocol import Setup
+from shared.protocol import Limits, Setup
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Turn:
     message: str
     body: bytes = b""
     """The provider's latest response."""
+    model_calls: int = 0
     last_try: bool = False
     messages: list[LLMMessage] = field(default_factory=list)
     """The list that CrewAI's loop is adding to."""
@@ -80,29 +81,33 @@ class Copied(httpx.SyncByteStream):
         self.source.close()
 
 
-# Fix (custom) for lasting-rate-limit: on a 429 CrewAI repeats the SDK's whole round of retries
-# twice, and has no setting for that. Both let through only what is not an `Exception`.
-class RateLimited(BaseException):
-    pass
+class GiveUp(BaseException):
+    """Ends a turn from inside a request. The SDK and CrewAI would retry an `Exception`."""
 
 
 @dataclass
 class Tap(BaseInterceptor[httpx.Request, httpx.Response]):
     """Keeps each response, because hooks are shown neither its stop reason nor its thinking."""
 
-    retries: int
+    limits: Limits
 
     def on_outbound(self, message: httpx.Request) -> httpx.Request:
-        message.headers["accept-encoding"] = "identity"  # The copy is made before decompression.
         turn = current.get()
+        if turn.model_calls >= self.limits.model_calls:
+            raise GiveUp("the turn reached its limit of model calls")
         turn.body = b""
-        turn.last_try = int(message.headers["x-stainless-retry-count"]) >= self.retries
+        turn.last_try = int(message.headers["x-stainless-retry-count"]) >= self.limits.retries
+        message.headers["accept-encoding"] = "identity"  # The copy is made before decompression.
         return message
 
     def on_inbound(self, message: httpx.Response) -> httpx.Response:
-        if message.status_code == 429 and current.get().last_try:
+        turn = current.get()
+        # Fix (custom) for lasting-rate-limit: on a 429 CrewAI repeats the SDK's whole round of
+        # retries twice, and has no setting for that.
+        if message.status_code == 429 and turn.last_try:
             message.close()
-            raise RateLimited
+            raise GiveUp("the provider answered 429 to the last retry")
+        turn.model_calls += message.is_success
         message.stream = Copied(cast(httpx.SyncByteStream, message.stream))
         return message
 
@@ -117,12 +122,15 @@ class HardenedAgent(Agent):
         super().__init__(setup)
 
     def connect(self, **settings: Any) -> crewai.BaseLLM:
-        return super().connect(interceptor=Tap(self.setup.limits.retries), **settings)
+        return super().connect(interceptor=Tap(self.setup.limits), **settings)
 
     def hire(self, **settings: Any) -> crewai.Agent:
         # Fix (setting) for no-hidden-requests, side_requests: the provider is asked to count the
         # tokens of every request and of every tool result. This gives up compaction at the limit.
         settings |= {"respect_context_window": False, "use_better_compaction": False}
+        # Fix (custom) for limit-across-approval: the last call allowed goes to a forced final
+        # answer, with no tools. Let the model use it, and have `Tap` stop the one after.
+        settings.setdefault("max_iter", self.setup.limits.model_calls)
         # Fix (setting) for fails-after-charge: a Crew (`--pattern team`) starts a failed task
         # again, tools and all. An agent on its own does not.
         return super().hire(max_retry_limit=0, **settings)
@@ -177,8 +185,8 @@ class HardenedAgent(Agent):
     def reply(self, chat: Chat) -> str:
         try:
             text, turn = super().reply(chat), current.get()
-        except RateLimited:
-            raise RuntimeError("the provider answered 429 to every try") from None
+        except GiveUp as reason:
+            raise RuntimeError(str(reason)) from None
         steps = turn.messages[turn.first_step :]
         while steps and steps[-1]["role"] != "tool":
             steps.pop()
