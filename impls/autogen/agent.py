@@ -21,7 +21,7 @@ from autogen_ext.models.anthropic import AnthropicChatCompletionClient
 
 from shared.protocol import Call, Saved, Setup, Tool
 
-# Required for any model that is newer than AutoGen's own table.
+# AutoGen's table of models stops in 2025. It refuses a newer name, or guesses that it has no tools.
 MODEL_INFO = ModelInfo(
     family=ModelFamily.UNKNOWN,
     function_calling=True,
@@ -84,7 +84,9 @@ class Agent:
             workbench=benches,
             model_context=self.context(),
             model_client_stream=self.setup.model.stream,
-            max_tool_iterations=self.setup.limits.model_calls,
+            # At the limit, one last call words the reply; else it is the raw tool result.
+            max_tool_iterations=self.setup.limits.model_calls - 1,
+            reflect_on_tool_use=True,
             **more,
         )
 
