@@ -17,8 +17,9 @@ def command(
 ) -> int:
     """Show the offer made through `compare mcp`, and read the passenger's answer."""
     from compare.features.standalone import FOLDER, open_airline
+    from compare.phrases import offer_text, receipt_text
     from compare.state import AIRLINE, thread_name
-    from compare.views.runs import offer_text, print_labelled, receipt_text
+    from compare.views.runs import print_labelled
 
     if not (state / FOLDER / AIRLINE).is_file():
         raise InputError(f"{state} holds no MCP airline; give --state the folder of `compare mcp`")

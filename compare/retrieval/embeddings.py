@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from compare.retrieval.passages import Passage
@@ -37,12 +38,14 @@ class EmbeddingIndex:
         ]
         self._rows = [row for row, _ in pieces]
         self._vectors = self._encode([piece for _, piece in pieces])
+        # Every impl of a run asks the same question, and `recall` asks each under every fare.
+        self._vector = lru_cache(maxsize=1024)(lambda query: self._encode([query])[0])
 
     def scores(self, query: str) -> list[float]:
         """For each passage, the cosine of its closest piece."""
         scores = [0.0] * self._size
         if self._size:
-            cosines = (self._vectors @ self._encode([query])[0]).tolist()
+            cosines = (self._vectors @ self._vector(query)).tolist()
             for row, cosine in zip(self._rows, cosines, strict=True):
                 scores[row] = max(scores[row], cosine)
         return scores

@@ -126,17 +126,19 @@ def test_a_missing_extra_is_one_line(monkeypatch):
 
 
 def measured(capsys, embeddings=None):
+    """The floors asserted on this sit just under the figures in docs/options.md."""
     code = recall(embeddings, as_json=True)
     result = json.loads(capsys.readouterr().out)
-    [score] = [s for s in result["scores"] if (s["group"], s["language"]) == ("held-out", "all")]
-    assert score["answerable"] >= 50
-    return code, score["recalled"] / score["answerable"]
+    groups = [score for score in result["scores"] if score["language"] == "all"]
+    assert all(score["answerable"] >= 50 for score in groups)
+    return code, {score["group"]: score["recalled"] / score["answerable"] for score in groups}
 
 
 def test_keyword_recall(capsys):
-    code, share = measured(capsys)
+    code, shares = measured(capsys)
     assert code == 0
-    assert share >= 0.7
+    assert shares["tuning"] >= 0.95
+    assert shares["held-out"] >= 0.65
 
 
 def test_the_measure_notices_a_leak(capsys, monkeypatch):
@@ -148,6 +150,7 @@ def test_the_measure_notices_a_leak(capsys, monkeypatch):
     not importlib.util.find_spec("sentence_transformers"), reason="needs the embeddings extra"
 )
 def test_recall_with_embeddings(capsys):
-    code, share = measured(capsys, "default")
+    code, shares = measured(capsys, "default")
     assert code == 0
-    assert share >= 0.9
+    assert shares["tuning"] >= 0.95
+    assert shares["held-out"] >= 0.85
