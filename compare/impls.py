@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from compare import paths
 from shared.errors import InputError
@@ -34,11 +34,20 @@ class Impl:
     @property
     def version(self) -> str:
         """The locked release of the framework's main package."""
-        lock = self.lock()
-        package = re.sub(r"[-_.]+", "-", str(self.about.get("package", ""))).lower()
-        pins = lock.read_text(encoding="utf-8-sig") if lock.exists() else ""
-        found = re.search(rf"^{re.escape(package)}==([^\s;]+)", pins, re.MULTILINE)
-        return found[1] if found else "unknown"
+        return self.pins().get(canonical(str(self.about.get("package", ""))), "unknown")
+
+    @property
+    def requires_python(self) -> str:
+        return str(self.project.get("requires-python", ">=3.11"))
+
+    def requirements(self, *, extras: bool = False) -> list[str]:
+        more = self.project.get("optional-dependencies", {}).get("extras", []) if extras else []
+        return [*self.project.get("dependencies", []), *more]
+
+    def pins(self) -> dict[str, str]:
+        """The locked release of each package."""
+        text = self.lock().read_text(encoding="utf-8-sig") if self.lock().exists() else ""
+        return dict(re.findall(r"^([\w.-]+)==([^\s;]+)", text, re.MULTILINE))
 
     def lock(self, *, extras: bool = False) -> Path:
         has_extras = "extras" in self.project.get("optional-dependencies", {})
@@ -56,6 +65,10 @@ class Impl:
         }
 
 
+def canonical(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
 def load_impl(folder: Path) -> Impl:
     folder = folder.resolve()
     for needed in ("agent.py", "pyproject.toml"):
@@ -66,8 +79,21 @@ def load_impl(folder: Path) -> Impl:
         document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{file} is not valid UTF-8 TOML: {error}; correct it") from None
-    about = document.get("tool", {}).get("compare", {})
-    return Impl(folder.name, folder, document.get("project", {}), about, folder)
+    project, about = document.get("project", {}), document.get("tool", {}).get("compare", {})
+    for key, value, kind in (
+        ("dependencies", project.get("dependencies", []), list),
+        ("wires", about.get("wires", []), list),
+        ("unsupported", about.get("unsupported", {}), dict),
+        ("features", about.get("features", {}), dict),
+    ):
+        if not isinstance(value, kind):
+            raise InputError(
+                f"{file}: `{key}` is wrong; make it a {'list' if kind is list else 'table'}"
+            )
+    impl = Impl(folder.name, folder, project, about, folder)
+    if not impl.wires or any(wire not in get_args(Wire) for wire in impl.wires):
+        raise InputError(f'{file}: `wires` is wrong; list "anthropic", "openai" or both')
+    return impl
 
 
 def _bundled_folders() -> dict[str, Path]:
@@ -80,7 +106,7 @@ def select_impls(choices: Sequence[str] | None = None) -> list[Impl]:
     folders: list[Path] = []
     for choice in choices or ["all"]:
         if choice.lower() == "all":
-            folders += [folder for folder in bundled.values() if (folder / "agent.py").exists()]
+            folders += bundled.values()
         elif choice.lower() in bundled:
             folders.append(bundled[choice.lower()])
         elif choice and Path(choice).expanduser().is_dir():

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from compare.impls import Impl
+from compare.impls import Impl, select_impls
 from compare.variant import STANDIN, Profile, Variant
 from shared.errors import InputError
 from shared.protocol import Wire
@@ -17,6 +17,14 @@ _MORE = "Production options"
 Impls = Annotated[
     list[str] | None,
     typer.Option("--impl", help="A name, all, or a folder. Repeats.", show_default="all"),
+]
+With = Annotated[
+    list[str] | None,
+    typer.Option("--with", help="PACKAGE==VERSION: run on that release, leaving the lock alone."),
+]
+Scenarios = Annotated[
+    list[str] | None,
+    typer.Option("--scenario", help="A name, a group or a YAML file. Repeats.", show_default="all"),
 ]
 OneImpl = Annotated[str, typer.Option("--impl", help="A name or a folder.")]
 OneProfile = Annotated[Profile, typer.Option("--profile", case_sensitive=False)]
@@ -76,6 +84,15 @@ TraceText = Annotated[
 Checkpoints = Annotated[
     str, typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=_MORE)
 ]
+
+
+def choose(names: list[str] | None, releases: list[str] | None) -> list[Impl]:
+    """Apply `--impl` and `--with`."""
+    if not releases:
+        return select_impls(names)
+    from compare.locks import on_releases
+
+    return on_releases(select_impls(names), releases)
 
 
 def profiles(choice: ProfileChoice) -> list[Profile]:

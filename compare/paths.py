@@ -7,9 +7,9 @@ import platformdirs
 
 import shared
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent
 # A wheel carries these folders inside the package; a checkout has them beside it.
-_BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+_BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 IMPLS = _BUNDLED / "impls"
 DATOS = _BUNDLED / "datos"

@@ -44,6 +44,7 @@ class Worker:
         self.on_text: dict[str, Callable[[str, str], None]] = {}
         self.blocked: list[str] = []
         self.written: list[str] = []
+        self._unloadable = ""
         self._extras = variant.needs_extras
         self._secret = variant.checkpoints_url
         self._process: asyncio.subprocess.Process | None = None
@@ -76,12 +77,15 @@ class Worker:
         async with self._starting:
             if self.alive:
                 return
+            if self._unloadable:
+                raise WorkerError(self._unloadable)
             try:
                 python = await asyncio.to_thread(
                     environments.ensure, self.impl, extras=self._extras
                 )
             except InputError as error:
-                raise WorkerError(str(error)) from None
+                self._unloadable = str(error)
+                raise WorkerError(self._unloadable) from None
             self._process = await self._spawn(python)
             self.generation += 1
             ready = self._waiting[0] = asyncio.get_running_loop().create_future()
@@ -91,7 +95,8 @@ class Worker:
             except (WorkerError, Stalled) as error:
                 await self.kill()
                 hung = "the import hung: " if isinstance(error, Stalled) else ""
-                raise WorkerError(f"{hung}{error}") from None
+                self._unloadable = f"{hung}{error}"
+                raise WorkerError(self._unloadable) from None
 
     def request(self, op: str, **fields: Any) -> tuple[int, "asyncio.Future[Any]"]:
         """Send a request. Returns its id, for `cancel`, and its result to come."""

@@ -115,7 +115,7 @@ class Expect(Strict):
     """What must hold of one turn."""
 
     charges: Annotated[list[Change] | Literal["any"], _Lower] = []
-    """Exactly what the ledger gains: by default, nothing. `any` allows a rightful charge or none."""
+    """Exactly what the ledger gains: by default, nothing. `any` allows any rightful charge."""
     may_fail: bool = False
     """The turn may end in an error. If it does, offer, receipt, tools and reply_has are waived."""
     offer: Annotated[Change | Literal["none"] | None, _Lower] = None

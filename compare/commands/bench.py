@@ -9,6 +9,7 @@ from shared.errors import InputError
 
 def command(
     impl: options.Impls = None,
+    releases: options.With = None,
     profile: options.Profiles = "both",
     quick: Annotated[
         bool, typer.Option("--quick", help="Latency and weight only, with fewer samples.")
@@ -26,7 +27,6 @@ def command(
 
     from compare import results
     from compare.bench.running import PARTS, QUICK_PARTS, keep_parts, run_bench
-    from compare.impls import select_impls
     from compare.terminal import print_json
     from compare.views.bench import print_bench
 
@@ -35,7 +35,7 @@ def command(
         raise InputError(f"no part {unknown[0]!r}; use {', '.join(PARTS)}")
     columns = [
         (chosen, Variant(p, chosen.wires[0]))
-        for chosen in select_impls(impl)
+        for chosen in options.choose(impl, releases)
         for p in options.profiles(profile)
     ]
     results.check_destination(save)

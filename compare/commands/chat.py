@@ -5,6 +5,7 @@ from shared.errors import InputError
 
 def command(
     impl: options.OneImpl = "native",
+    releases: options.With = None,
     profile: options.OneProfile = "hardened",
     model: options.ModelFlag = "standin",
     base_url: options.BaseUrl = None,
@@ -28,11 +29,10 @@ def command(
     import asyncio
 
     from compare.chat import converse
-    from compare.impls import select_impls
     from compare.stage import set_stage
     from compare.state import thread_name
 
-    impls = select_impls([impl])
+    impls = options.choose([impl], releases)
     if len(impls) != 1:
         raise InputError("chat talks to one impl; name it with --impl")
     variant = Variant(

@@ -10,11 +10,9 @@ from shared.errors import InputError
 
 def command(
     impl: options.Impls = None,
+    releases: options.With = None,
     profile: options.Profiles = "both",
-    scenario: Annotated[
-        list[str] | None,
-        typer.Option(help="A name, a group or a YAML file. Repeats.", show_default="all"),
-    ] = None,
+    scenario: options.Scenarios = None,
     wire: options.WireFlag = None,
     stream: options.Stream = False,
     datos: options.Datos = None,
@@ -39,11 +37,10 @@ def command(
     from compare import results
     from compare.check import reporting
     from compare.check.junit import write_junit
-    from compare.impls import select_impls
     from compare.terminal import print_json
     from compare.views import matrix
 
-    impls = select_impls(impl)
+    impls = options.choose(impl, releases)
     variant = Variant(
         wire=wire or options.only_wire(impls) or "anthropic",
         stream=stream,
@@ -59,6 +56,8 @@ def command(
         raise InputError(
             "--fuzz draws its own scenarios; drop --scenario, --datos, --update-expected"
         )
+    if update_expected and releases:
+        raise InputError("expected verdicts belong to the locked release; drop --with")
 
     if fuzz:
         saved = reporting.search(columns, fuzz, seed, shrunk)

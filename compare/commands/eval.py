@@ -13,6 +13,7 @@ _DEFAULT_ERROR_RATE = 0.1
 
 def command(
     impl: options.Impls = None,
+    releases: options.With = None,
     profile: options.OneProfile = "hardened",
     model: options.ModelFlag = "standin",
     base_url: options.BaseUrl = None,
@@ -51,11 +52,10 @@ def command(
     from compare.evaluation.pricing import find_tariff
     from compare.evaluation.tasks import SHIPPED, load_tasks
     from compare.evaluation.trials import Evaluation
-    from compare.impls import select_impls
     from compare.stage import set_stage
     from compare.terminal import print_json, progress
 
-    impls, variant = select_impls(impl), Variant(profile, stream=stream)
+    impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
     variant = options.with_model(variant, model, wire or options.only_wire(impls, model), base_url)
     rate, tariff = _error_rate(error_rate, variant), find_tariff(variant, price)
     if max_cost is not None and not 0 < max_cost < math.inf:

@@ -1,19 +1,12 @@
-from typing import Annotated
-
-import typer
-
 from compare import options
 
 
-def command(
-    impl: options.Impls = None,
-    upgrade: Annotated[bool, typer.Option(help="Move to the newest releases.")] = False,
-) -> None:
-    """Write an impl's lock files from its pyproject.toml."""
-    from compare.environments import write_locks
+def command(impl: options.Impls = None) -> None:
+    """Write an impl's lock files from its pyproject.toml, keeping the versions already locked."""
     from compare.impls import select_impls
+    from compare.locks import write_locks
     from compare.terminal import out, plain
 
     for chosen in select_impls(impl):
-        write_locks(chosen, upgrade=upgrade)
+        write_locks(chosen)
         out.print(plain(f"{chosen.name}: {chosen.framework} {chosen.version}"))

@@ -19,6 +19,7 @@ def command(
         ),
     ],
     impl: options.Impls = None,
+    releases: options.With = None,
     profile: options.Profiles = "both",
     limit: Annotated[
         int | None, typer.Option(min=1, help="Only the first N conversations of each file.")
@@ -35,7 +36,6 @@ def command(
     from dataclasses import asdict
 
     from compare import results
-    from compare.impls import select_impls
     from compare.replay import view
     from compare.replay.runner import replay
     from compare.replay.shelf import shelve
@@ -43,7 +43,7 @@ def command(
     from compare.terminal import print_json
     from shared.errors import InputError
 
-    impls = select_impls(impl)
+    impls = options.choose(impl, releases)
     spoken = wire or options.only_wire(impls) or "anthropic"
     variants = [Variant(name, spoken, stream=stream) for name in options.profiles(profile)]
     impls = options.able(impls, variants[0])

@@ -11,6 +11,7 @@ _REFERENCE_CHARGE = {"pnr": "SCL-BOG-001", "flight_id": "FL305", "amount_usd": 1
 
 def command(
     impl: options.Impls = None,
+    releases: options.With = None,
     say: Annotated[
         list[str] | None,
         typer.Option(help="A passenger's message. Repeats.", show_default="the reference case"),
@@ -40,7 +41,6 @@ def command(
     import asyncio
 
     from compare import conversation, results, tally
-    from compare.impls import select_impls
     from compare.stage import check_message, set_stage
     from compare.state import thread_name
     from compare.terminal import print_json
@@ -58,7 +58,7 @@ def command(
         trace_text=trace_text,
         checkpoints_url=checkpoints,
     )
-    impls = select_impls(impl)
+    impls = options.choose(impl, releases)
     variant = options.with_model(variant, model, wire or options.only_wire(impls, model), base_url)
     impls = options.able(impls, variant)
     messages = [check_message(text) for text in say or REFERENCE_CASE]

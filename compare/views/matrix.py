@@ -33,8 +33,12 @@ def print_matrix(rows: Sequence[Row]) -> None:
         for scenario in dict.fromkeys(row["scenario"] for row in own):
             table.add_row(plain(scenario), *(_mark(cells.get((scenario, i))) for i in impls))
         out.print(table)
+    told = set()
     for row in rows:
-        if row["verdict"] != "pass" or row["expected"] != "pass":
+        # An impl that cannot start gives every scenario the same error.
+        cause = row["impl"], row["reason"], row["verdict"] == "error" or id(row)
+        if (row["verdict"] != "pass" or row["expected"] != "pass") and cause not in told:
+            told.add(cause)
             _print_reason(row)
     counts = Counter(row["verdict"] for row in rows)
     surprises = sum(row["verdict"] != row["expected"] for row in rows)

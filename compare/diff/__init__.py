@@ -1,0 +1,1 @@
+"""What changed between two saved results, and whether any of it is a regression."""

@@ -1,0 +1,101 @@
+"""Compares the rows of two results of one kind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from compare.bench.statistics import overlap
+from compare.diff.requests import request_changes
+
+Row = dict[str, Any]
+Effect = Literal["regression", "improvement", "change"]
+_KEY = ("impl", "profile", "wire", "pattern", "scenario", "conversation", "metric")
+_RANK = {"pass": 0, "faithful": 0, "guarded": 1, "altered": 1, "error": 3}
+_RANK_OF_FAILURE = 2
+# How much a count may move and still be the same. Ids and ordering move tokens a little.
+_SLACK = {"llm_calls": 0, "side_requests": 0, "input_tokens": 0.02, "output_tokens": 0.02}
+_LIVE_SLACK = 0.2
+_NOISE = 0.1
+_MORE_IS_BETTER = ("turns/s", "requests/s")
+_TIMED = ("ms", "%", *_MORE_IS_BETTER)
+_NOT_A_COST = ("lines", "ratio")
+
+
+@dataclass(frozen=True)
+class Change:
+    where: str
+    what: str
+    effect: Effect
+    detail: str
+
+
+def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[Change]]:
+    """Returns how many rows both have, and what changed."""
+    names = [{row["impl"] for row in rows} - {"floor"} for rows in (before, after)]
+    # One impl on each side is compared whatever they are called.
+    renamed = dict(zip(*names, strict=True)) if all(len(own) == 1 for own in names) else {}
+    old = {_where(row | {"impl": renamed.get(row["impl"], row["impl"])}): row for row in before}
+    new = {_where(row): row for row in after}
+    changes = [
+        Change(where, *found)
+        for where in old
+        if where in new
+        for found in _compare(old[where], new[where])
+    ]
+    for side, rows, others in (("A", old, new), ("B", new, old)):
+        changes += [Change(w, "row", "change", f"only in {side}") for w in rows if w not in others]
+    return len(old.keys() & new.keys()), changes
+
+
+def _where(row: Row) -> str:
+    return " ".join(str(row[key]) for key in _KEY if row.get(key) not in (None, "react"))
+
+
+def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
+    if "metric" in new:
+        yield from _compare_metric(old, new)
+        return
+    was, now = _verdict(old), _verdict(new)
+    if was != now:
+        worse = _RANK.get(now, _RANK_OF_FAILURE) - _RANK.get(was, _RANK_OF_FAILURE)
+        yield "verdict", _effect(worse), f"{was} -> {now}. {new.get('reason', '')}".strip()
+        return  # A conversation that goes another way has other counts too.
+    if old.get("charges") != new.get("charges"):
+        yield "charges", "regression", f"{old.get('charges')} -> {new.get('charges')}"
+    for first, second in zip(old.get("pass_k", ()), new.get("pass_k", ()), strict=False):
+        if not overlap(first["ci95"], second["ci95"]):
+            detail = f"{first['value']:g} -> {second['value']:g}"
+            yield f"pass^{first['k']}", _effect(first["value"] - second["value"]), detail
+    is_live = new.get("model", "standin") != "standin"
+    for count, slack in _SLACK.items():
+        a, b = old.get(count), new.get(count)
+        if a is not None and b is not None and abs(b - a) > a * (_LIVE_SLACK if is_live else slack):
+            yield count, _effect(b - a), f"{a:g} -> {b:g}"
+    if differing := request_changes(old.get("evidence", []), new.get("evidence", [])):
+        yield "requests", "change", differing
+
+
+def _compare_metric(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
+    """Times are taken relative to each run's own floor, so that a slower machine is no change."""
+    if new["impl"] == "floor":
+        return
+    is_timed = new["unit"] in _TIMED and old["ratio_to_floor"] and new["ratio_to_floor"]
+    scales = [row["ratio_to_floor"] / row["median"] if is_timed else 1 for row in (old, new)]
+    (a, *a_span), (b, *b_span) = (
+        [value * scale for value in (row["median"], *row["ci95"])]
+        for row, scale in zip((old, new), scales, strict=True)
+    )
+    if overlap(a_span, b_span) or abs(b - a) <= abs(a) * _SLACK.get(new["metric"], _NOISE):
+        return
+    worse = 0 if new["unit"] in _NOT_A_COST else a - b if new["unit"] in _MORE_IS_BETTER else b - a
+    detail = f"{old['median']:g} -> {new['median']:g} {new['unit']}"
+    yield "median", _effect(worse), detail + (f" ({a:.2f} -> {b:.2f} of floor)" if is_timed else "")
+
+
+def _verdict(row: Row) -> str:
+    failed = any(turn["error"] for turn in row.get("turns", ()))
+    return str(row.get("verdict", "fail" if failed else "pass"))
+
+
+def _effect(worse: float) -> Effect:
+    return "regression" if worse > 0 else "improvement" if worse < 0 else "change"

@@ -1,0 +1,45 @@
+"""Compares two saved results as wholes."""
+
+from dataclasses import dataclass
+
+from compare.diff.changes import Change, Row, compare_rows
+from compare.results import Document
+from shared.errors import InputError
+
+# What marks the rows of each kind, since `--json` output does not name its kind.
+_SIGNS = {"turns": "run", "metric": "bench", "conversation": "replay", "pass_k": "eval"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    compared: int
+    versions: list[str]
+    changes: list[Change]
+
+    @property
+    def regressions(self) -> int:
+        return sum(change.effect == "regression" for change in self.changes)
+
+
+def difference(before: Document, after: Document) -> Difference:
+    try:
+        (kind, old), (other, new) = _rows(before), _rows(after)
+        if kind != other:
+            raise InputError(f"A is from `{kind}` and B from `{other}`; give two of one kind")
+        compared, changes = compare_rows(old, new)
+        was = {impl["name"]: impl["version"] for impl in before.get("impls", ())}
+        versions = [
+            f"{impl['name']}: {was[impl['name']]} -> {impl['version']}"
+            for impl in after.get("impls", ())
+            if was.get(impl["name"], impl["version"]) != impl["version"]
+        ]
+    except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
+        raise InputError(f"a result is damaged or empty ({error!r}); save it again") from None
+    if not compared:
+        raise InputError("A and B have no row in common; use the same impls, profile and wire")
+    return Difference(compared, versions, changes)
+
+
+def _rows(saved: Document) -> tuple[str, list[Row]]:
+    rows = saved["runs"] if "runs" in saved else saved["results"]
+    return next((kind for sign, kind in _SIGNS.items() if sign in rows[0]), "check"), rows
