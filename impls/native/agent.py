@@ -1,6 +1,7 @@
 """A hand-written tool loop on the Anthropic SDK, with each thread in a JSON file.
 
-Follows https://platform.claude.com/docs/en/agents-and-tools/tool-use/build-a-tool-using-agent
+The provider's guide:
+https://platform.claude.com/docs/en/agents-and-tools/tool-use/build-a-tool-using-agent
 """
 
 import asyncio

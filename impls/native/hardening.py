@@ -14,3 +14,12 @@ class HardenedAgent(Agent):
         if reply.stop_reason in _UNFINISHED:
             raise RuntimeError(f"the model's reply was cut off (stop reason: {reply.stop_reason})")
         return reply
+
+    # Fix (custom) for fails-after-resume: only whole turns are saved, so a resumed call whose turn
+    # then fails is still paused on disk, and runs again.
+    async def answer(self, thread: str, message: str) -> str:
+        history = self.load(thread)
+        if history and self.calls_in(history[-1]):
+            await self.settle(history, may_pause=False)
+            self.save(thread, history)
+        return await super().answer(thread, message)

@@ -1,6 +1,6 @@
 """The same loop on the OpenAI SDK's Chat Completions.
 
-Follows https://developers.openai.com/api/docs/guides/function-calling
+The provider's guide: https://platform.openai.com/docs/guides/function-calling
 """
 
 import json
