@@ -16,7 +16,7 @@ from shared.protocol import Setup
 Events = Sequence[BaseEvent]
 
 
-# Fix (custom) for endless-loop: an agent has no setting that limits its model calls.
+# Fix (custom) for endless-loop, limit-across-approval: no setting limits an agent's model calls.
 class CallLimit(BaseMiddleware):
     def __init__(self, event: BaseEvent, context: Context, limit: int) -> None:
         super().__init__(event, context)
