@@ -40,6 +40,14 @@ class Impl:
     def requires_python(self) -> str:
         return str(self.project.get("requires-python", ">=3.11"))
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.folder.parent == paths.IMPLS.resolve()
+
+    @property
+    def patterns(self) -> list[str]:
+        return sorted(f.stem.removeprefix("pattern_") for f in self.folder.glob("pattern_*.py"))
+
     def requirements(self, *, extras: bool = False) -> list[str]:
         more = self.project.get("optional-dependencies", {}).get("extras", []) if extras else []
         return [*self.project.get("dependencies", []), *more]

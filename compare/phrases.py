@@ -1,4 +1,4 @@
-"""Calls, offers and receipts in words, the same wherever they are shown."""
+"""Calls, offers, receipts and figures in words, the same wherever they are shown."""
 
 import json
 from typing import Any
@@ -26,3 +26,13 @@ def receipt_text(receipt: dict[str, Any]) -> str:
 
 def usd(amount: float) -> str:
     return f"USD {amount:.2f}".removesuffix(".00")
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def estimate(row: dict[str, Any]) -> str:
+    """A benchmark row's median, with its interval if it has one."""
+    low, high = map(figure, row["ci95"])
+    return figure(row["median"]) + (f" [{low},\u00a0{high}]" if low != high else "")

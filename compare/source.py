@@ -1,4 +1,4 @@
-"""Reads an impl's source: how long a file is, and which lines make each fix."""
+"""Reads an impl's source: how long a file is, a definition, and which lines make each fix."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 from textwrap import dedent
 
 _FIX = re.compile(r"Fix \((setting|custom)\) for ([\w\-, ]+?): (.*)")
+_DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ def code_lines(file: Path) -> int:
     }
     lines = enumerate((line.strip() for line in text.splitlines()), 1)
     return sum(bool(line) and line[0] != "#" and number not in prose for number, line in lines)
+
+
+def excerpt(file: Path, name: str) -> str:
+    """The definition of a class, a function or a `Class.method`."""
+    text = file.read_text(encoding="utf-8-sig")
+    body = ast.parse(text).body
+    for part in name.split("."):
+        (node,) = (n for n in body if isinstance(n, _DEFINITIONS) and n.name == part)
+        body = node.body
+    first = min(piece.lineno for piece in (node, *node.decorator_list))
+    return dedent("\n".join(text.splitlines()[first - 1 : node.end_lineno]))
 
 
 def fixes(file: Path) -> list[Fix]:

@@ -36,9 +36,8 @@ def is_in_the_default_part(impl, variant, scenario):
 def cells(config):
     scenarios = select_scenarios()
     for impl in select_impls(config.getoption("impl")):
-        patterns = [file.stem.removeprefix("pattern_") for file in impl.folder.glob("pattern_*.py")]
         variants = [Variant(p, wire) for wire in impl.wires for p in ("stock", "hardened")]
-        for variant in variants + [Variant(pattern=pattern) for pattern in sorted(patterns)]:
+        for variant in variants + [Variant(pattern=pattern) for pattern in impl.patterns]:
             column = f"{impl.name}-{variant.profile}-{variant.wire}-{variant.pattern}"
             for scenario in scenarios:
                 is_paid = scenario.name == "reference" or scenario.group in ("consent", "money")

@@ -26,7 +26,7 @@ _UNITS = {
 def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
     """The first subject is the floor. Its samples, like all, are used up."""
     rows = [_row(s, metric, part) for s in subjects for metric in s.samples]
-    # The runner's own figures are kept with the floor, and are no baseline for anything.
+    # With no other subject there is nothing to be a baseline for.
     floor_rows = rows[: len(subjects[0].samples)] if len(rows) > len(subjects[0].samples) else []
     floor = {row["metric"]: row["median"] for row in floor_rows}
     for row in rows:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Awaitable, Callable, Sequence
 
 from compare import paths, results
-from compare.bench import growth, instrument, latency, load, weight
+from compare.bench import growth, instrument, latency, load, patterns, weight
 from compare.bench.rows import summarise
 from compare.bench.subjects import Bench, Subject, floor
 from compare.host import Host
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "latency": latency.measure,
     "weight": weight.measure,
     "tools": growth.measure_tools,
+    "patterns": patterns.measure,
     "history": growth.measure_history,
     "throughput": load.measure_throughput,
     "memory": load.measure_memory,

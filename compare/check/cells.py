@@ -1,10 +1,13 @@
 """The matrix: every scenario on every impl and profile."""
 
+import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from compare import results, tally
+from compare import paths, results, tally
 from compare.check.judge import judge
 from compare.check.playing import Player, World, variant_for
 from compare.check.scenario import Scenario
@@ -45,7 +48,20 @@ class Cell:
     def record(self) -> dict[str, Any]:
         """As saved: with what the scenario is about, and the evidence."""
         about = self.scenario.model_dump(include={"title", "why", "links"})
-        return self.describe() | about | {"evidence": results.dump_events(self.events)}
+        return _portable(self.describe() | about | {"evidence": results.dump_events(self.events)})
+
+
+def _portable(row: dict[str, Any]) -> dict[str, Any]:
+    """A traceback names this machine's folders, and saved evidence is made to be shared."""
+    text = json.dumps(row)
+    for folder, name in (
+        (paths.cache_dir(), "<cache>"),
+        (paths.SHARED, "<compare>/shared"),
+        (paths.IMPLS.resolve(), "<compare>/impls"),
+        (Path(sys.base_prefix, "lib"), "<python>"),
+    ):
+        text = text.replace(json.dumps(str(folder))[1:-1], name)
+    return dict(json.loads(text))
 
 
 def applies(scenario: Scenario, impl: Impl, variant: Variant) -> bool:

@@ -16,7 +16,9 @@ def command(
     ] = False,
     part: Annotated[
         list[str] | None,
-        typer.Option(help="latency, weight, tools, history, throughput, memory or instrument."),
+        typer.Option(
+            help="Only latency, weight, tools, patterns, history, throughput, memory or instrument."
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(help="Sets the order of the rounds.")] = 0,
     as_json: options.Json = False,

@@ -6,6 +6,7 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from compare.phrases import estimate
 from compare.terminal import out, plain
 
 Row = dict[str, Any]
@@ -42,11 +43,4 @@ def _name(row: Row) -> str:
 def _cell(row: Row | None) -> str:
     if row is None:
         return "-"
-    low, high = row["ci95"]
-    spread = f" [{_figure(low)}, {_figure(high)}]" if low != high else ""
-    ratio = f" ×{row['ratio_to_floor']:.2f}" if row["ratio_to_floor"] else ""
-    return _figure(row["median"]) + spread + ratio
-
-
-def _figure(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return estimate(row) + (f" ×{row['ratio_to_floor']:.2f}" if row["ratio_to_floor"] else "")

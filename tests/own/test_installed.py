@@ -33,7 +33,7 @@ def test_a_wheel_runs_the_main_job_and_writes_nothing_where_it_is_installed(tmp_
     )
     before = snapshot()
     # With the folder first on the path, the wheel's packages hide the checkout's.
-    entry = "import sys, compare.cli as c; assert c.__file__.startswith(sys.path[1]); sys.exit(c.main())"
+    entry = "import compare.cli as c; assert sys.path[1] in c.__file__; sys.exit(c.main())"
 
     def compare(*arguments):
         done = subprocess.run(

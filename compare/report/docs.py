@@ -1,0 +1,52 @@
+"""Fills the docs' generated blocks from the shipped results and the real source.
+
+Run `python -m compare.report.docs` in a checkout after changing either.
+"""
+
+import re
+from pathlib import Path
+
+from compare import paths
+from compare.impls import select_impls
+from compare.report import behaviour, speed
+from compare.report.contents import TABLES
+from compare.report.files import findings_markdown
+from compare.report.plots import plot
+from compare.report.sources import Sources, gather
+from compare.source import excerpt
+
+ROOT = paths.PACKAGE.parent
+_BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def current_docs() -> dict[Path, str]:
+    """What each file should hold."""
+    sources = gather(select_impls(), shipped_only=True)
+    texts = {
+        file: _BLOCK.sub(
+            lambda found: f"{found[1]}{_block(sources, *found[2].split())}\n{found[3]}",
+            file.read_text(encoding="utf-8"),
+        )
+        for file in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    }
+    return texts | {ROOT / "docs" / "overhead.svg": str(plot(sources, "call_overhead_ms"))}
+
+
+def _block(sources: Sources, kind: str, *words: str) -> str:
+    match kind:
+        case "source":
+            parts = [excerpt(ROOT / words[0], name) for name in words[1:]]
+            return "```python\n" + "\n\n\n".join(parts) + "\n```"
+        case "findings":
+            (entry,) = (entry for entry in sources.entries if entry.name == words[0])
+            return behaviour.failures(entry).markdown()
+        case "answers":
+            return findings_markdown(sources, *map(int, words))
+        case "provenance":
+            return speed.provenance(sources)
+    return TABLES[kind](sources).markdown()
+
+
+if __name__ == "__main__":
+    for path, text in current_docs().items():
+        path.write_text(text, encoding="utf-8")

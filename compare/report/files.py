@@ -1,0 +1,56 @@
+"""Writes a report's files: the page, its Markdown form, and a CSV for each kind of result."""
+
+import csv
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from compare.report import behaviour, contents, page, speed
+from compare.report.findings import findings
+from compare.report.sources import Row, Sources
+from compare.report.table import escape
+
+_BULKY = ("evidence", "failures")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_report(sources: Sources, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in (("index.html", page.html(sources)), ("report.md", _markdown(sources))):
+        (folder / name).write_text(text, encoding="utf-8", errors="replace")
+    _write_csv(folder / "check.csv", [cell for entry in sources.entries for cell in entry.cells])
+    for kind in sources.documents:
+        _write_csv(folder / f"{kind}.csv", sources.rows(kind))
+
+
+def findings_markdown(sources: Sources, count: int | None = None) -> str:
+    return "\n".join(f"- **{f.question}** {escape(f.answer)}" for f in findings(sources)[:count])
+
+
+def _markdown(sources: Sources) -> str:
+    tables = contents.measured(contents.TABLES, sources)
+    tables += [table for entry in sources.entries if (table := behaviour.failures(entry)).rows]
+    sections = [f"## {escape(table.title)}\n\n{table.markdown()}" for table in tables]
+    opening = (
+        "# Which agent framework?",
+        findings_markdown(sources),
+        escape(speed.provenance(sources)),
+    )
+    return "\n\n".join([*opening, *sections]) + "\n"
+
+
+def _write_csv(file: Path, rows: Sequence[Row]) -> None:
+    columns = [key for key in dict.fromkeys(k for row in rows for k in row) if key not in _BULKY]
+    # The byte-order mark makes Excel read UTF-8.
+    with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(columns)
+        writer.writerows([_inert(row.get(key)) for key in columns] for row in rows)
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless it follows an apostrophe."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value

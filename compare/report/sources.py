@@ -1,0 +1,106 @@
+"""Chooses the results that a report is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from compare import paths, results
+from compare.check.cells import KEY
+from compare.check.files import bundled_files
+from compare.impls import Impl
+from compare.results import Document
+from compare.source import Fix, fixes
+from shared.errors import InputError
+
+Row = dict[str, Any]
+PROFILES = ("stock", "hardened")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One impl, and its cells of the matrix."""
+
+    about: Row
+    measured: str
+    cells: list[Row]
+    impl: Impl | None
+    """None when its folder is not known, so that its source cannot be shown."""
+
+    @property
+    def name(self) -> str:
+        return str(self.about["name"])
+
+    @cached_property
+    def wire(self) -> str:
+        """The wire on which it is scored."""
+        wires = [cell["wire"] for cell in self.cells]
+        return str(max(sorted(set(wires)), key=wires.count, default=""))
+
+    @cached_property
+    def fixes(self) -> list[Fix]:
+        return fixes(self.impl.folder / "hardening.py") if self.impl else []
+
+    def column(self, profile: str, wire: str = "", pattern: str = "react") -> dict[str, Row]:
+        """Cells by scenario, in the order of the matrix."""
+        wanted = profile, wire or self.wire, pattern
+        cells = [c for c in self.cells if (c["profile"], c["wire"], c["pattern"]) == wanted]
+        return {cell["scenario"]: cell for cell in cells}
+
+
+@dataclass(frozen=True)
+class Sources:
+    entries: list[Entry]
+    documents: dict[str, Document]
+    """The other kinds of result that there are: bench, fuzz, replay and eval."""
+
+    def rows(self, kind: str) -> list[Row]:
+        names = {"floor", *(entry.name for entry in self.entries)}
+        rows = self.documents.get(kind, {}).get("results", [])
+        return [row for row in rows if row["impl"] in names]
+
+    def metric(self, impl: str, profile: str, metric: str) -> Row | None:
+        return self._metrics.get((impl, profile, metric))
+
+    @cached_property
+    def _metrics(self) -> dict[tuple[str, str, str], Row]:
+        return {(row["impl"], row["profile"], row["metric"]): row for row in self.rows("bench")}
+
+    def scenarios(self) -> dict[str, Row]:
+        """One cell for each scenario, which tells what it is about."""
+        return {c["scenario"]: c for c in _ordered([c for e in self.entries for c in e.cells])}
+
+
+def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -> Sources:
+    """With `others`, impls of the user's that have results come too, though their source cannot."""
+    own = None if shipped_only else paths.results_dir()
+    known: dict[str, Impl | None] = {impl.name: impl for impl in impls}
+    for file in sorted(own.glob("check/*.json.gz")) if own and others else []:
+        known.setdefault(file.name.removesuffix(".json.gz"), None)
+    documents = {}
+    for kind in ("bench", "fuzz", "replay", "eval"):
+        for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
+            if folder and (found := results.latest(kind, folder)):
+                documents[kind] = found | {"origin": origin}
+    return Sources([_entry(name, impl, own) for name, impl in known.items()], documents)
+
+
+def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
+    is_bundled = impl is not None and impl.is_bundled
+    shipped = results.latest("check", paths.SHIPPED_RESULTS, [name]) if is_bundled else None
+    mine = results.latest("check", own, [name]) if own else None
+    if mine and shipped and mine["impls"] != shipped["impls"]:
+        shipped = None  # Cells of two releases must not share a column.
+    found = {"shipped": shipped, "yours": mine}
+    used = {origin: saved for origin, saved in found.items() if saved}
+    if not used:
+        raise InputError(f"there are no results for {name}; run `compare check` or add --refresh")
+    cells = {tuple(row[key] for key in KEY): row for s in used.values() for row in s["results"]}
+    measured = ", ".join(f"{saved['created'][:10]} ({origin})" for origin, saved in used.items())
+    return Entry([*used.values()][-1]["impls"][0], measured, _ordered([*cells.values()]), impl)
+
+
+def _ordered(cells: list[Row]) -> list[Row]:
+    order = {name: index for index, name in enumerate(bundled_files())}
+    return sorted(cells, key=lambda cell: order.get(cell["scenario"], len(order)))

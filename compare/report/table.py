@@ -1,0 +1,35 @@
+"""A table of plain text, and its Markdown form."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from compare.terminal import plain
+
+MISSING = "–"
+_MARKUP = re.compile(r"[\\*\[\]<>|&~#`]|(?<!\w)_|_(?!\w)")
+_CODE = re.compile(r"(`[\w .=()/-]+`)")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def markdown(self) -> str:
+        if not self.rows:
+            return "Not measured."
+        lines = [_line(self.headers), "|" + "---|" * len(self.headers), *map(_line, self.rows)]
+        return "\n".join([*lines, *(["", escape(self.note)] if self.note else [])])
+
+
+def escape(text: str) -> str:
+    """Everything stays text, but for a plain name in backticks."""
+    pieces = _CODE.split(" ".join(plain(text).plain.split()))
+    return "".join(p if i % 2 else _MARKUP.sub(r"\\\g<0>", p) for i, p in enumerate(pieces))
+
+
+def _line(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(map(escape, cells)) + " |"

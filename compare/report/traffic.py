@@ -1,0 +1,52 @@
+"""Tables of the impls on recorded conversations, and on the eval's tasks."""
+
+from compare.phrases import figure
+from compare.replay.summary import summarise
+from compare.report.sources import Sources
+from compare.report.table import MISSING, Table
+
+
+def replays(sources: Sources) -> Table:
+    rows = [
+        (
+            *(f"{s.impl}, {s.profile}", str(s.faithful), str(s.altered), str(s.broken)),
+            ", ".join(f"{kind} ({count})" for kind, count in s.kinds.items()) or MISSING,
+            str(s.extra_llm_calls),
+            f"{s.input_tokens_over_native:.3f}" if s.input_tokens_over_native else MISSING,
+        )
+        for s in summarise(sources.rows("replay"))
+    ]
+    headers = ("Impl", "Faithful", "Altered", "Broken", "Differences (conversations)")
+    saved = sources.documents.get("replay")
+    note = saved and (
+        f"{saved['conversations']} conversations from {', '.join(saved['files'])}, "
+        f"replayed on {saved['created'][:10]} ({saved['origin']})."
+    )
+    more = ("Extra LLM calls", "Input tokens over native")
+    return Table("Recorded conversations", (*headers, *more), rows, note or "")
+
+
+def evals(sources: Sources) -> Table:
+    rows = []
+    for row in (row for row in sources.rows("eval") if row["pass_k"]):
+        chances = [
+            f"{k['value']:.2f} [{k['ci95'][0]:.2f}, {k['ci95'][1]:.2f}]"
+            for k in (row["pass_k"][0], row["pass_k"][-1])
+        ]
+        cost = MISSING if row["cost_usd"] is None else f"{row['cost_usd']:.4f}"
+        counts = (figure(row[key]) for key in ("llm_calls", "input_tokens"))
+        failed = f"{row['failed']} ({row['planted']})"
+        rows.append((row["impl"], *chances, failed, *counts, cost, figure(row["latency_ms"])))
+    saved = sources.documents.get("eval")
+    if not saved:
+        return Table("Eval", (), [])
+    planted = saved["standin"] and (
+        f"The stand-in was set to err in {saved['standin']['error_rate']:.0%} of trials, "
+        "so this tests the grading and the frameworks, not a model."
+    )
+    note = (
+        f"{saved['tasks']} tasks, {saved['trials']} trials each, model {saved['model']}, on "
+        f"{saved['created'][:10]} ({saved['origin']}). Figures are per trial. {planted or ''}"
+    )
+    headers = ("Impl", "pass^1", f"pass^{saved['trials']}", "Failed (planted)", "LLM calls")
+    return Table("Eval", (*headers, "Input tokens", "USD", "Latency, ms"), rows, note)
