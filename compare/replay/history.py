@@ -102,7 +102,7 @@ def _resembles(text: str, other: str) -> bool:
     """Judged on the opening words, which is quick and also recognises a text that was cut short."""
     ours, theirs = (words.casefold().split()[:_OPENING_WORDS] for words in (text, other))
     size = min(len(ours), len(theirs))
-    return size > 0 and SequenceMatcher(None, ours[:size], theirs[:size]).ratio() >= 0.5
+    return size > 0 and SequenceMatcher(None, ours[:size], theirs[:size]).ratio() >= 0.7
 
 
 def _tool_traffic(was: _Contents, now: _Contents) -> Iterator[Difference]:

@@ -19,7 +19,7 @@ from compare.wire.reading import Problem
 from compare.wire.sse import data_of, split_events
 from shared.protocol import Wire
 
-_SENT_ON = ("anthropic-", "openai-", "x-stainless-", "user-agent")
+_SENT_ON = ("anthropic-version", "anthropic-beta", "user-agent", "x-stainless-retry-count")
 _SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-should-retry", "request-id")
 _STREAMED = re.compile(r'"stream"\s*:\s*true')
 _ODD_SHAPE = (LookupError, TypeError, ValueError, AttributeError)
@@ -58,7 +58,7 @@ class Provider:
             return fail(exchange, 404, Problem(f"This run's model is on the {self.wire} wire."))
         with_usage = _asking_for_usage(exchange)
         url = self._endpoint(exchange.path)
-        headers = {k: v for k, v in request.headers.items() if k.lower().startswith(_SENT_ON)}
+        headers = {k: ",".join(request.headers.getall(k)) for k in _SENT_ON if k in request.headers}
         try:
             async with self._client().post(
                 url.update_query(request.query) if request.query_string else url,

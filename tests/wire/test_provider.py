@@ -74,6 +74,7 @@ async def test_the_key_goes_out_and_never_comes_back(mount, listen, wire, stream
     below = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
     assert request.path == f"/gateway{below[wire]}"
     assert KEY in request.headers["x-api-key" if wire == "anthropic" else "authorization"]
+    assert ("anthropic-version" in request.headers) == (wire == "anthropic")
     assert "worker-dummy" not in str(request.headers)
     assert KEY not in repr(near.exchanges)
 
