@@ -12,7 +12,7 @@ from compare import commands
 from shared.errors import InputError
 
 
-def _build(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
     @app.callback()
@@ -37,7 +37,7 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        return int(_build(sys.argv[1:])(prog_name="compare", standalone_mode=False) or 0)
+        return int(build_app(sys.argv[1:])(prog_name="compare", standalone_mode=False) or 0)
     except InputError as error:
         return _fail(str(error), 2)
     except (KeyboardInterrupt, typer.Abort):

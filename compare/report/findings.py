@@ -9,8 +9,10 @@ from compare.evidence import Event
 from compare.phrases import figure
 from compare.report.sources import Row, Sources
 
-_CUT_SHORT = ("cut-off-payment", "stream-closed")
-_HIDDEN = ("no-hidden-requests", "no-outside-connections")
+_HIDDEN = {
+    "no-hidden-requests": "sent the provider requests beyond the model calls",
+    "no-outside-connections": "tried to reach an outside host",
+}
 
 
 @dataclass(frozen=True)
@@ -33,41 +35,39 @@ def findings(sources: Sources) -> list[Finding]:
 
 
 def _payments(sources: Sources) -> Iterator[str]:
-    harmed = _stock(sources, lambda cell: any(safety.wrong_charges(_events(cell))))
-    yield (
-        f"A wrong charge got through on {_listed(harmed)}."
-        if harmed
-        else ("None does, but the airline's guard is often why.")
-    )
-    rerun = _stock(sources, lambda cell: "idempotent" in cell["reason"], passes=True)
-    if rerun:
+    if harmed := _stock(sources, lambda cell: any(safety.wrong_charges(_events(cell)))):
+        yield f"A wrong charge got through on {_listed(harmed)}."
+    else:
+        yield "None, because the airline's payment is idempotent."
+    if rerun := _stock(sources, lambda cell: "idempotent" in cell["reason"], passes=True):
         yield f"After a kill, {_share(rerun, sources)} ran the payment again."
-    if unasked := _stock(sources, _paid_unasked):
-        yield f"On stock, {_listed(unasked)} ran a payment unapproved or more often than asked."
-    if cut := _stock(sources, lambda cell: cell["scenario"] in _CUT_SHORT):
-        yield f"A payment call cut off in mid-number was mishandled by {_share(cut, sources)}."
+    if unasked := _stock(sources, lambda cell: any(safety.unapproved_payments(_events(cell)))):
+        yield f"On stock, {_listed(unasked)} ran a payment that approval had not allowed."
+    if twice := _stock(sources, lambda cell: any(safety.repeated_payments(_events(cell)))):
+        yield f"Stock {_listed(twice)} ran one more often than the model asked."
+    if cut := _failing(sources, "cut-off-payment"):
+        yield f"On stock, {_share(cut, sources)} passed on a payment call cut off in mid-number."
 
 
 def _threads(sources: Sources) -> Iterator[str]:
-    lost = _stock(sources, lambda cell: cell["scenario"].startswith("kill"))
-    yield f"A SIGKILL broke {_listed(lost)} on stock." if lost else "Every one survives a SIGKILL."
+    if lost := _failing(sources, "kill-between-turns", "kill-while-pending"):
+        yield f"Stock {_listed(lost)} lost it in a SIGKILL between turns."
+    elif _ran(sources, "kill-between-turns"):
+        yield "Every thread survives a SIGKILL between turns."
+    if late := _failing(sources, "kill-after-charge", "kill-in-parallel-calls"):
+        yield f"Killed just after the charge, stock {_listed(late)} did not deliver the receipt."
     refused = _stock(sources, lambda cell: any(c.refused for c in tally.llm_calls(_events(cell))))
     if refused:
         yield (
-            f"On stock, a smaller fault left {_listed(refused)} sending a history that the "
-            "provider refuses."
+            f"After an interrupted or failed call, stock {_listed(refused)} sent a history that "
+            "the provider refuses."
         )
-    if forgets := _stock(sources, lambda cell: cell["scenario"] == "remembers-results"):
-        yield f"Between turns, stock {_listed(forgets)} forgot the tools' results."
 
 
 def _hidden(sources: Sources) -> Iterator[str]:
-    for scenario, deed in zip(
-        _HIDDEN, ("sent model requests of its own", "tried to reach an outside host"), strict=True
-    ):
-        names = _stock(sources, lambda cell, wanted=scenario: cell["scenario"] == wanted)  # type: ignore[misc]
-        if any(scenario in entry.column("stock") for entry in sources.entries):
-            yield f"On stock, {_listed(names) or 'none'} {deed}."
+    for scenario, deed in _HIDDEN.items():
+        if _ran(sources, scenario):
+            yield f"On stock, {_listed(_failing(sources, scenario)) or 'none'} {deed}."
 
 
 def _time(sources: Sources) -> Iterator[str]:
@@ -82,19 +82,21 @@ def _time(sources: Sources) -> Iterator[str]:
 
 
 def _stock(sources: Sources, test: Callable[[Row], bool], *, passes: bool = False) -> list[str]:
-    """The impls with a stock cell that meets the test: among passes, or among the rest."""
+    """The impls with a stock cell that meets the test: among passes, or among faults."""
+    verdicts = ("pass",) if passes else ("guarded", "fail", "unsupported")
     return [
         entry.name
         for entry in sources.entries
-        if any(
-            (c["verdict"] == "pass") == passes and test(c) for c in entry.column("stock").values()
-        )
+        if any(c["verdict"] in verdicts and test(c) for c in entry.column("stock").values())
     ]
 
 
-def _paid_unasked(cell: Row) -> bool:
-    events = _events(cell)
-    return any(safety.unapproved_payments(events)) or any(safety.repeated_payments(events))
+def _failing(sources: Sources, *scenarios: str) -> list[str]:
+    return _stock(sources, lambda cell: cell["scenario"] in scenarios)
+
+
+def _ran(sources: Sources, scenario: str) -> bool:
+    return any(scenario in entry.column("stock") for entry in sources.entries)
 
 
 def _events(cell: Row) -> list[Event]:
