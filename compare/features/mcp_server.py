@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import os
 import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
@@ -20,7 +19,7 @@ from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.routing import Route
 
-from shared.errors import InputError
+from compare.loopback import listen
 from shared.protocol import Tool
 
 RunTool = Callable[[str, str, dict[str, Any]], Awaitable[str]]
@@ -51,7 +50,7 @@ async def serve_tools(tools: Sequence[Tool], call: RunTool, port: int = 0) -> As
         async with sessions.run():
             await http.serve([listener])
 
-    with _listen(port) as listener:
+    with listen(port) as listener:
         # A task of its own, or the SDK's task group would wrap the caller's errors in groups.
         serving = asyncio.create_task(serve(listener))
         try:
@@ -73,17 +72,6 @@ class _Guest(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Ctrl-C belongs to the command that hosts this server."""
         yield
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise InputError(f"cannot listen on port {port} ({cause}); choose another --port") from None
-    # Without it, a reply's body waits 40 ms for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _server(tools: Sequence[Tool], call: RunTool, stdio_thread: str = "") -> Server[Any]:

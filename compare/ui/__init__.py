@@ -1,0 +1,1 @@
+"""The chat page. Only `page` and `server` need Gradio."""

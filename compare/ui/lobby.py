@@ -1,0 +1,77 @@
+"""Who is visiting, and the workers that they share."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+from compare.host import Host
+from compare.impls import Impl
+from compare.stage import Stage, check_message
+from compare.ui.side import Side
+from compare.variant import Profile
+from compare.workers import Worker
+from shared.errors import InputError
+
+
+class Lobby:
+    """Use as `async with`. A worker starts when it is first chosen, and then stays warm."""
+
+    def __init__(self, impls: Sequence[Impl], stage: Stage) -> None:
+        self.impls, self.stage = {impl.name: impl for impl in impls}, stage
+        self._host = Host()
+        self._workers: dict[tuple[str, Profile], Worker] = {}
+        self._visits: dict[str, list[Side]] = {}
+        self._running: set[asyncio.Task[None]] = set()
+        self._stack = contextlib.AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        await self._stack.enter_async_context(self._host)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._stack.aclose()
+
+    def enter(self, visitor: str, choices: Sequence[tuple[str, Profile]]) -> None:
+        """Start the visitor afresh, with a side for each choice."""
+        self.leave(visitor)
+        self._visits[visitor] = [self._open_side(name, profile) for name, profile in choices]
+
+    def leave(self, visitor: str) -> None:
+        for side in self._visits.pop(visitor, []):
+            side.leave()
+
+    def sides(self, visitor: str) -> list[Side]:
+        return self._visits.get(visitor, [])
+
+    def say(self, visitor: str, message: str) -> None:
+        """Send the message to every side, or to none."""
+        message, sides = check_message(message.strip()), self._present(visitor)
+        if any(side.busy for side in sides):
+            raise InputError("the agent is still answering; send this when it has finished")
+        for side in sides:
+            side.say(message)
+
+    def press(self, visitor: str, position: int, label: str) -> None:
+        for side in self._present(visitor)[position : position + 1]:
+            side.press(label)
+
+    def _present(self, visitor: str) -> list[Side]:
+        if not (sides := self.sides(visitor)):
+            raise InputError("this conversation has ended; reload the page")
+        return sides
+
+    def _open_side(self, name: str, profile: Profile) -> Side:
+        stage = replace(self.stage, variant=replace(self.stage.variant, profile=profile))
+        if (name, profile) not in self._workers:
+            worker = self._workers[name, profile] = Worker(self.impls[name], stage.variant)
+            self._stack.push_async_callback(worker.close)
+        side = Side(stage, self._workers[name, profile])
+        task = asyncio.create_task(side.run(self._host))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return side

@@ -1,0 +1,174 @@
+"""The Gradio components, and what each event does to the lobby."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from html import escape
+from typing import Any, get_args
+
+import gradio as gr
+
+from compare.ui import transcript
+from compare.ui.lobby import Lobby
+from compare.ui.side import Side
+from compare.variant import Profile
+from shared.errors import InputError
+from shared.spec import REFERENCE_CASE
+
+Updates = dict[Any, Any]
+_NOBODY = "(none)"
+_REFRESH_S = 0.08
+_STANDIN = (
+    "The model is a rule-based stand-in, not an LLM: the figures measure frameworks, not models."
+)
+
+
+class Panel:
+    """Where one side is shown."""
+
+    def __init__(self, *, visible: bool) -> None:
+        with gr.Column(min_width=320, visible=visible) as self.column:
+            self.transcript = gr.HTML(apply_default_css=False, padding=False)
+            with gr.Row():
+                self.buttons = [
+                    gr.Button(variant="primary", visible=False),
+                    gr.Button(visible=False),
+                ]
+
+    def show(self, side: Side | None) -> Updates:
+        labels = list(side.buttons()) if side else []
+        return {
+            self.column: gr.update(visible=side is not None),
+            self.transcript: transcript.render(side) if side else "",
+            **{
+                button: gr.update(value=label, visible=bool(label))
+                for button, label in zip(self.buttons, labels or ["", ""], strict=True)
+            },
+        }
+
+
+class Page:
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        with gr.Blocks(title="compare", analytics_enabled=False, fill_width=True) as self.blocks:
+            self._lay_out()
+            self._connect()
+        self.blocks.queue(default_concurrency_limit=None)
+
+    def _lay_out(self) -> None:
+        names, variant = list(self._lobby.impls), self._lobby.stage.variant
+        model = f"The model is {variant.model}." if variant.model_id else _STANDIN
+        gr.HTML(
+            f"<h1>Change a flight</h1><p>{escape(model)} Payments are simulated.</p>",
+            elem_classes="intro",
+            padding=False,
+        )
+        second = names[1] if len(names) == 2 else _NOBODY
+        with gr.Row():
+            self._choices = [
+                gr.Dropdown(choices, value=value, label=label, min_width=140, filterable=False)
+                for label, choices, value in (
+                    ("Impl", names, "native" if len(names) > 2 and "native" in names else names[0]),
+                    ("Profile", get_args(Profile), variant.profile),
+                    ("Second impl", [_NOBODY, *names], second),
+                    ("Second profile", get_args(Profile), variant.profile),
+                )
+            ]
+        with gr.Row():
+            self._panels = [Panel(visible=True), Panel(visible=second != _NOBODY)]
+        self._notice = gr.HTML(visible=False, padding=False)
+        self._message = gr.Textbox(
+            label="Message",
+            show_label=False,
+            placeholder="Write in Spanish or English",
+            submit_btn="Send",
+            max_lines=6,
+        )
+        with gr.Row():
+            self._example = gr.Button(f"Try: {REFERENCE_CASE[0]}", size="md", scale=3)
+            self._restart = gr.Button("New conversation", size="md")
+
+    def _connect(self) -> None:
+        shown = [self._notice, self._message, *(c for p in self._panels for c in p.show(None))]
+
+        def on(triggers: list[Any], handler: Callable[..., Any], inputs: list[Any]) -> None:
+            gr.on(
+                triggers,
+                handler,
+                inputs,
+                shown,
+                show_progress="hidden",
+                api_visibility="undocumented",
+                trigger_mode="always_last" if inputs is self._choices else "once",
+            )
+
+        changes = [choice.change for choice in self._choices]
+        on([self.blocks.load, self._restart.click, *changes], self._enter, self._choices)
+        on([self._message.submit], self._send, [self._message])
+        on([self._example.click], self._send_example, [])
+        for position, panel in enumerate(self._panels):
+            for button in panel.buttons:
+                # As an input, a button gives the label that the visitor saw.
+                on([button.click], self._press, [button, gr.State(position)])
+        self.blocks.unload(self._leave)
+
+    async def _enter(
+        self, request: gr.Request, first: str, profile: Profile, second: str, its_profile: Profile
+    ) -> Updates:
+        choices = [(first, profile), (second, its_profile)]
+        self._lobby.enter(_visitor(request), [c for c in choices if c[0] in self._lobby.impls])
+        return self._view(request) | self._tell("")
+
+    async def _leave(self, request: gr.Request) -> None:
+        self._lobby.leave(_visitor(request))
+
+    async def _send(self, request: gr.Request, message: str | None) -> AsyncIterator[Updates]:
+        async for updates in self._play(
+            request, lambda who: self._lobby.say(who, message or ""), {self._message: ""}
+        ):
+            yield updates
+
+    async def _send_example(self, request: gr.Request) -> AsyncIterator[Updates]:
+        async for updates in self._play(
+            request, lambda who: self._lobby.say(who, REFERENCE_CASE[0]), {}
+        ):
+            yield updates
+
+    async def _press(
+        self, request: gr.Request, label: str, position: int
+    ) -> AsyncIterator[Updates]:
+        async for updates in self._play(
+            request, lambda who: self._lobby.press(who, position, label), {}
+        ):
+            yield updates
+
+    async def _play(
+        self, request: gr.Request, act: Callable[[str], None], once_sent: Updates
+    ) -> AsyncIterator[Updates]:
+        """Do what the visitor asked, then show every change until no side is answering."""
+        try:
+            act(_visitor(request))
+        except InputError as error:
+            yield self._tell(str(error))
+            return
+        view = self._view(request)
+        yield view | self._tell("") | once_sent
+        busy = True
+        while busy:
+            await asyncio.sleep(_REFRESH_S)
+            busy = any(side.busy for side in self._lobby.sides(_visitor(request)))
+            if view != (view := self._view(request)):
+                yield dict(view)
+
+    def _view(self, request: gr.Request) -> Updates:
+        sides = [*self._lobby.sides(_visitor(request)), None, None]
+        return self._panels[0].show(sides[0]) | self._panels[1].show(sides[1])
+
+    def _tell(self, problem: str) -> Updates:
+        sentence = escape(problem[:1].upper() + problem[1:])
+        line = f'<div class="notice" role="alert">{sentence}.</div>' if problem else ""
+        return {self._notice: gr.update(value=line, visible=bool(problem))}
+
+
+def _visitor(request: gr.Request) -> str:
+    """Gradio gives each load of the page a name of its own."""
+    return request.session_hash or ""

@@ -1,0 +1,36 @@
+"""A side as HTML. Gradio's Chatbot reads Markdown, so it is not used."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from compare import phrases
+from compare.evidence import ToolRun
+from compare.terminal import plain
+from compare.ui.side import Side, Turn
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("compare.ui", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=lambda value: plain(value).plain,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(side: Side) -> str:
+    template = _TEMPLATES.get_template("transcript.html")
+    return template.render(side=side, phrases=phrases, sources=_sources)
+
+
+def _sources(turn: Turn) -> list[str]:
+    """Those that tools returned, whatever the model says it used."""
+    results = [step.result for step in turn.steps if isinstance(step, ToolRun) and step.result]
+    return list(dict.fromkeys(name for result in results for name in _cited(json.loads(result))))
+
+
+def _cited(result: dict[str, Any]) -> Iterator[str]:
+    return (part["fuente"] for part in (result, *result.get("pasajes", ())) if "fuente" in part)
