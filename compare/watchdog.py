@@ -24,19 +24,19 @@ class Watchdog:
         self._pid, self._patience_s, self._activity = pid, patience_s, activity
 
     async def wait(self, result: "asyncio.Future[T]") -> T:
-        active = busy = perf_counter()
-        cpu = spun = 0.0
+        # Idleness is counted in ticks, so a pause of the runner or the machine is not the worker's.
+        active = perf_counter()
+        cpu = spun = idle = 0.0
         try:
             while not (await asyncio.wait([result], timeout=_TICK_S))[0]:
-                now, before, cpu = perf_counter(), cpu, self._cpu_s()
-                used = cpu - before if before else 0
+                before, cpu, idle = cpu, self._cpu_s(), idle + _TICK_S
                 if (latest := self._activity()) > active:
-                    active, spun = latest, 0
-                if used > _BUSY_CPU_S:
-                    busy, spun = now, spun + used
+                    active, spun, idle = latest, 0, 0
+                if before and cpu - before > _BUSY_CPU_S:
+                    spun, idle = spun + cpu - before, 0
                 if spun > _SPIN_CPU_S:
                     raise Stalled(f"it computed for {_SPIN_CPU_S} s with no request or reply")
-                if now - max(active, busy) > self._patience_s:
+                if idle > self._patience_s:
                     raise Stalled(f"it did nothing for {self._patience_s:g} s")
             return result.result()
         finally:
