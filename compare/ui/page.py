@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from html import escape
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import gradio as gr
 
@@ -15,6 +15,8 @@ from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
 
 Updates = dict[Any, Any]
+_Repeats = Literal["once", "multiple", "always_last"]
+"""What Gradio does with an event whose last run has not ended."""
 _NOBODY = "(none)"
 _REFRESH_S = 0.08
 _STANDIN = (
@@ -27,11 +29,11 @@ class Panel:
 
     def __init__(self, *, visible: bool) -> None:
         with gr.Column(min_width=320, visible=visible) as self.column:
-            self.transcript = gr.HTML(apply_default_css=False, padding=False)
+            self.transcript = gr.HTML(apply_default_css=False)
             with gr.Row():
                 self.buttons = [
-                    gr.Button(variant="primary", visible=False),
-                    gr.Button(visible=False),
+                    gr.Button(variant=variant, size="md", min_width=240, visible=False)
+                    for variant in ("primary", "secondary")
                 ]
 
     def show(self, side: Side | None) -> Updates:
@@ -60,7 +62,6 @@ class Page:
         gr.HTML(
             f"<h1>Change a flight</h1><p>{escape(model)} Payments are simulated.</p>",
             elem_classes="intro",
-            padding=False,
         )
         second = names[1] if len(names) == 2 else _NOBODY
         with gr.Row():
@@ -75,7 +76,7 @@ class Page:
             ]
         with gr.Row():
             self._panels = [Panel(visible=True), Panel(visible=second != _NOBODY)]
-        self._notice = gr.HTML(visible=False, padding=False)
+        self._notice = gr.HTML(visible=False)
         self._message = gr.Textbox(
             label="Message",
             show_label=False,
@@ -84,13 +85,20 @@ class Page:
             max_lines=6,
         )
         with gr.Row():
-            self._example = gr.Button(f"Try: {REFERENCE_CASE[0]}", size="md", scale=3)
+            self._example = gr.Button(
+                f"Try: {REFERENCE_CASE[0]}", size="md", scale=3, min_width=300
+            )
             self._restart = gr.Button("New conversation", size="md")
 
     def _connect(self) -> None:
         shown = [self._notice, self._message, *(c for p in self._panels for c in p.show(None))]
 
-        def on(triggers: list[Any], handler: Callable[..., Any], inputs: list[Any]) -> None:
+        def on(
+            triggers: list[Any],
+            handler: Callable[..., Any],
+            inputs: list[Any],
+            repeats: _Repeats = "once",
+        ) -> None:
             gr.on(
                 triggers,
                 handler,
@@ -98,12 +106,17 @@ class Page:
                 shown,
                 show_progress="hidden",
                 api_visibility="undocumented",
-                trigger_mode="always_last" if inputs is self._choices else "once",
+                trigger_mode=repeats,
             )
 
         changes = [choice.change for choice in self._choices]
-        on([self.blocks.load, self._restart.click, *changes], self._enter, self._choices)
-        on([self._message.submit], self._send, [self._message])
+        on(
+            [self.blocks.load, self._restart.click, *changes],
+            self._enter,
+            self._choices,
+            "always_last",
+        )
+        on([self._message.submit], self._send, [self._message], "multiple")
         on([self._example.click], self._send_example, [])
         for position, panel in enumerate(self._panels):
             for button in panel.buttons:

@@ -37,7 +37,9 @@ def _app(lobby: Lobby) -> FastAPI:
         Page(lobby).blocks,
         "/",
         server_name="127.0.0.1",
-        theme=gr.themes.Default(primary_hue="blue"),
+        theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"]).set(
+            button_primary_background_fill="*primary_700"
+        ),
         css_paths=Path(__file__).with_name("page.css"),
         footer_links=[],
         run_history=False,

@@ -14,13 +14,14 @@ from tests.browser import open_page
 
 MARKUP = "<img src=/x><b>b</b> **c** [d](/e) ${7*7} {{7}} $$f$$ &amp;"
 PARROT = """
+import asyncio
 import agent
 class Parrot(agent.Agent):
     async def answer(self, thread, message):
         if "<img" not in message:
             return await super().answer(thread, message)
         self.setup.show(message)
-        await __import__("asyncio").Event().wait()
+        await asyncio.Event().wait()
 """
 
 
@@ -72,12 +73,6 @@ def test_a_flight_change_side_by_side(miniature):
         expect(confirm).to_have_count(0)
         expect(right.locator(".receipt")).to_have_count(0)
 
-        # The parrot never ends this turn, so its words can only have come by streaming.
-        send(page, MARKUP)
-        expect(right.locator(".agent").last).to_have_text(MARKUP)
-        expect(right.locator(".passenger").last).to_have_text(MARKUP)
-        expect(page.locator(".agent *, .passenger *")).to_have_count(0)
-
         # The first visitor's booking has moved. The second's has not.
         other = page.context.new_page()
         other.goto(origin)
@@ -85,6 +80,12 @@ def test_a_flight_change_side_by_side(miniature):
         other.get_by_role("button", name="Try:").click()
         expect(other.get_by_role("button", name="Confirm USD 130")).to_have_count(2)
         expect(other.locator(".passenger")).to_have_text([REFERENCE_CASE[0]] * 2)
+
+        # The parrot never ends this turn, so its words can only have come by streaming.
+        send(page, MARKUP)
+        expect(right.locator(".agent").last).to_have_text(MARKUP)
+        expect(right.locator(".passenger").last).to_have_text(MARKUP)
+        expect(page.locator(".agent *, .passenger *")).to_have_count(0)
 
         assert requested
         assert [url for url in requested if not url.startswith(f"{origin}/")] == []
