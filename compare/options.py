@@ -11,8 +11,7 @@ from compare.variant import STANDIN, Profile, Variant
 from shared.errors import InputError
 from shared.protocol import Wire
 
-DEFAULT_SUMMARY_TOKENS = 2000
-_MORE = "Production options"
+PRODUCTION = "Production options"
 
 Impls = Annotated[
     list[str] | None,
@@ -45,44 +44,32 @@ Save = Annotated[
     typer.Option("--save", help="Write results and evidence to a .json, .json.gz or .json.xz."),
 ]
 Stream = Annotated[bool, typer.Option("--stream", help="Ask the model for streamed replies.")]
-ChatStream = Annotated[bool, typer.Option(help="Show text as it comes.")]
 Pattern = Annotated[
     str,
     typer.Option(
-        "--pattern", help="react, plan, reflect, workflow or team.", rich_help_panel=_MORE
+        "--pattern", help="react, plan, reflect, workflow or team.", rich_help_panel=PRODUCTION
     ),
 ]
-Rag = Annotated[bool, typer.Option("--rag", help="Add the search tools.", rich_help_panel=_MORE)]
+Rag = Annotated[
+    bool, typer.Option("--rag", help="Add the search tools.", rich_help_panel=PRODUCTION)
+]
 Embeddings = Annotated[
     str | None,
     typer.Option(
         "--embeddings",
         help="Search with this sentence-transformers model, or `default`.",
-        rich_help_panel=_MORE,
+        rich_help_panel=PRODUCTION,
     ),
-]
-Summarize = Annotated[
-    bool, typer.Option("--summarize", help="Summarise long histories.", rich_help_panel=_MORE)
-]
-SummaryTokens = Annotated[
-    int, typer.Option(min=100, help="The history budget for --summarize.", rich_help_panel=_MORE)
-]
-User = Annotated[
-    str, typer.Option("--user", help="Remember this user's preferences.", rich_help_panel=_MORE)
 ]
 Tools = Annotated[
     Literal["functions", "mcp"],
-    typer.Option("--tools", case_sensitive=False, help="How tools connect.", rich_help_panel=_MORE),
-]
-Trace = Annotated[
-    str | None,
-    typer.Option("--trace", help="Send spans to this OTLP URL or file.", rich_help_panel=_MORE),
-]
-TraceText = Annotated[
-    bool, typer.Option("--trace-text", help="Keep message text in spans.", rich_help_panel=_MORE)
+    typer.Option(
+        "--tools", case_sensitive=False, help="How tools connect.", rich_help_panel=PRODUCTION
+    ),
 ]
 Checkpoints = Annotated[
-    str, typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=_MORE)
+    str,
+    typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=PRODUCTION),
 ]
 
 

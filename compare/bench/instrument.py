@@ -5,7 +5,6 @@ import contextlib
 import json
 import sys
 from collections.abc import AsyncIterator
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
@@ -33,7 +32,8 @@ async def _measure(bench: Bench, floor: Subject) -> None:
         bench.sessions({floor: worker}) as open_,
     ):
         request = tally.llm_calls(await bench.reference(open_[floor]))[4].request.encode()
-    probe = (environments.ensure(floor.impl), *environments.python_flags(), FLOOR / "probe.py")
+    python = environments.ensure(floor.impl)
+    probe = (str(python), *environments.python_flags(), str(FLOOR / "probe.py"))
     async with _endpoint() as origin:
         provider = Provider("anthropic", origin, "not-a-key")
         urls = [origin, _recorded(bench, StandIn(respond)), _recorded(bench, provider)]
@@ -82,7 +82,7 @@ async def _endpoint() -> AsyncIterator[str]:
         await server.wait()
 
 
-async def _run(*command: str | Path, stdin: bytes = b"") -> bytes:
+async def _run(*command: str, stdin: bytes = b"") -> bytes:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
     output, errors = await process.communicate(stdin)

@@ -5,7 +5,7 @@ from time import perf_counter
 
 from compare import tally
 from compare.bench.subjects import Bench, Subject, elapsed_ms, new_thread, rss_mb, timed_turn
-from compare.evidence import Event, ToolRun
+from compare.evidence import Event, Exchange, ToolRun
 from compare.terminal import progress
 from compare.workers import WorkerError
 from shared.spec import REFERENCE_CASE
@@ -26,7 +26,7 @@ async def measure(bench: Bench) -> None:
 def overhead_ms(events: Sequence[Event]) -> float:
     """Per LLM call: the turns' time, less the time spent inside the model and the tools."""
     calls = tally.llm_calls(events)
-    waits: list[tally.Exchange | ToolRun] = [*calls, *tally.only(ToolRun, events)]
+    waits: list[Exchange | ToolRun] = [*calls, *tally.only(ToolRun, events)]
     waited_s = sum((wait.ended or wait.at) - wait.at for wait in waits)
     return (elapsed_ms(*tally.turns(events)) - waited_s * 1000) / len(calls)
 

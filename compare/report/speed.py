@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from compare.bench.load import CALLS_PER_TURN
-from compare.evaluation.journal import Usage
-from compare.evaluation.pricing import Tariff
+from compare.evaluation.pricing import Tariff, Usage
 from compare.phrases import estimate, figure
 from compare.report.sources import PROFILES, Row, Sources
 from compare.report.table import MISSING, Table
