@@ -4,20 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-_MONTHS = (
-    "enero|january|ene|jan",
-    "febrero|february|feb",
-    "marzo|march|mar",
-    "abril|april|abr|apr",
-    "mayo|may",
-    "junio|june|jun",
-    "julio|july|jul",
-    "agosto|august|ago|aug",
-    "septiembre|setiembre|september|sept|sep",
-    "octubre|october|oct",
-    "noviembre|november|nov",
-    "diciembre|december|dic|dec",
-)
+from shared.airline.spellings import MONTHS
+
 _WEEKDAYS = (
     "lunes|monday",
     "martes|tuesday",
@@ -27,7 +15,6 @@ _WEEKDAYS = (
     "sabado|saturday",
     "domingo|sunday",
 )
-_MONTH = {name: n for n, names in enumerate(_MONTHS, 1) for name in names.split("|")}
 _WEEKDAY = {name: n for n, names in enumerate(_WEEKDAYS) for name in names.split("|")}
 _AHEAD = {
     "pasado manana": 2,
@@ -37,7 +24,7 @@ _AHEAD = {
     "hoy": 0,
     "today": 0,
 }
-_M, _W, _TH = "|".join(_MONTH), "|".join(_WEEKDAY), "(?:st|nd|rd|th|o|ro)?"
+_M, _W, _TH = "|".join(MONTHS), "|".join(_WEEKDAY), "(?:st|nd|rd|th|o|ro)?"
 _SPELLED_DAYS = (
     "primero dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince "
     "dieciseis diecisiete dieciocho diecinueve veinte veintiuno veintidos veintitres veinticuatro "
@@ -138,7 +125,7 @@ def _read(found: re.Match[str], english: bool) -> When:
         return When(2000 + int(found["y"]) % 100 if found["y"] else None, month, day)
     if name := found["m1"] or found["m2"]:
         year = found["y1"] or found["y2"]
-        return When(int(year) if year else None, _MONTH[name], int(found["d1"] or found["d2"]))
+        return When(int(year) if year else None, MONTHS[name], int(found["d1"] or found["d2"]))
     if found["bare"]:
         return When(day=int(found["bare"]))
     if found["weekday"]:

@@ -26,7 +26,7 @@ _MONTH_NAMES = (
     "noviembre november",
     "diciembre december",
 )
-_MONTHS = {
+MONTHS = {
     spelling: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -137,7 +137,7 @@ def _day(written: str) -> date:
         if part not in ("de", "del", "of", "st", "nd", "rd", "th")
     ]
     numbers = [int(part) for part in parts if part.isdecimal()]
-    months = [_MONTHS[part] for part in parts if part in _MONTHS]
+    months = [MONTHS[part] for part in parts if part in MONTHS]
     years = [number for number in numbers if 1900 <= number <= 9999]
     rest = [number for number in numbers if number not in years]
     orders: list[list[int]] = []
