@@ -46,7 +46,7 @@ class FaultyDesk(AirlineDesk):
         if self.model_delay_s:
             await asyncio.sleep(self.model_delay_s)
         outcome: Outcome = (honest := decide(prompt))
-        about_to = _about_to(honest)
+        about_to = _about_to(prompt, honest)
         # A summariser or a critic is not the agent, and only the provider can fail it.
         is_aside = not prompt.tools
         for index, fault in self._ready(_PROVIDER_FAULTS if is_aside else _ON_THE_WIRE, about_to):
@@ -113,8 +113,8 @@ class FaultyDesk(AirlineDesk):
         self.events.append(Incident("fault", self._armed[index][0].label))
 
 
-def _about_to(reply: Completion) -> str:
-    """A team's hand-over in words is not the answer that `at: text` means."""
+def _about_to(prompt: Prompt, reply: Completion) -> str:
+    """A plan, or a team's hand-over in words, is not the answer that `at: text` means."""
     if reply.calls:
         return reply.calls[-1].name
-    return "hand-over" if FINDINGS_MARK in reply.text else "text"
+    return "hand-over" if prompt.output_schema or FINDINGS_MARK in reply.text else "text"
