@@ -93,6 +93,7 @@ class Tap(BaseInterceptor[httpx.Request, httpx.Response]):
 
     def on_outbound(self, message: httpx.Request) -> httpx.Request:
         turn = current.get()
+        # `max_iter` does not count the second try that follows an empty reply.
         if turn.model_calls >= self.limits.model_calls:
             raise GiveUp("the turn reached its limit of model calls")
         turn.body = b""
@@ -128,11 +129,8 @@ class HardenedAgent(Agent):
         # Fix (setting) for no-hidden-requests, side_requests: the provider is asked to count the
         # tokens of every request and of every tool result. This gives up compaction at the limit.
         settings |= {"respect_context_window": False, "use_better_compaction": False}
-        # Fix (custom) for limit-across-approval: the last call allowed goes to a forced final
-        # answer, with no tools. Let the model use it, and have `Tap` stop the one after.
-        settings.setdefault("max_iter", self.setup.limits.model_calls)
-        # Fix (setting) for fails-after-charge: a Crew (`--pattern team`) starts a failed task
-        # again, tools and all. An agent on its own does not.
+        # Fix (setting) for fails-after-charge, fails-after-resume: a Crew (`--pattern team`)
+        # starts a failed task again, past the retry budget. An agent on its own does not.
         return super().hire(max_retry_limit=0, **settings)
 
     def hooks(self) -> dict[InterceptionPoint, list[HookFn]]:
