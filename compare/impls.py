@@ -91,6 +91,7 @@ def load_impl(folder: Path) -> Impl:
     for key, value, kind in (
         ("dependencies", project.get("dependencies", []), list),
         ("wires", about.get("wires", []), list),
+        ("durability", about.get("durability", {}), dict),
         ("unsupported", about.get("unsupported", {}), dict),
         ("features", about.get("features", {}), dict),
     ):

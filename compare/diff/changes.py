@@ -58,10 +58,13 @@ def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
     was, now = _verdict(old), _verdict(new)
     if was != now:
         worse = _RANK.get(now, _RANK_OF_FAILURE) - _RANK.get(was, _RANK_OF_FAILURE)
+        if was == "error" and now not in ("pass", "faithful"):
+            worse = 0  # It could not be judged before, so a failure is no improvement.
         yield "verdict", _effect(worse), f"{was} -> {now}. {new.get('reason', '')}".strip()
         return  # A conversation that goes another way has other counts too.
     if old.get("charges") != new.get("charges"):
-        yield "charges", "regression", f"{old.get('charges')} -> {new.get('charges')}"
+        yield "charges", "regression", f"{_charges(old)} -> {_charges(new)}"
+        return
     for first, second in zip(old.get("pass_k", ()), new.get("pass_k", ()), strict=False):
         if not overlap(first["ci95"], second["ci95"]):
             detail = f"{first['value']:g} -> {second['value']:g}"
@@ -90,6 +93,11 @@ def _compare_metric(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
     worse = 0 if new["unit"] in _NOT_A_COST else a - b if new["unit"] in _MORE_IS_BETTER else b - a
     detail = f"{old['median']:g} -> {new['median']:g} {new['unit']}"
     yield "median", _effect(worse), detail + (f" ({a:.2f} -> {b:.2f} of floor)" if is_timed else "")
+
+
+def _charges(row: Row) -> str:
+    told = [f"USD {c['amount_usd']:g} for {c['pnr']} on {c['flight_id']}" for c in row["charges"]]
+    return " + ".join(told) or "none"
 
 
 def _verdict(row: Row) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 _ID_KEYS = ("id", "tool_use_id", "tool_call_id")
 _ABSENT = object()
 _SHOWN = 3
+_WIDTH = 50
 
 
 def request_changes(before: list[dict[str, Any]], after: list[dict[str, Any]]) -> str | None:
@@ -15,7 +16,7 @@ def request_changes(before: list[dict[str, Any]], after: list[dict[str, Any]]) -
     found: dict[str, str] = {}
     for old, new in zip(_bodies(before), _bodies(after), strict=False):
         for path, was, now in _differences(old, new, ""):
-            found.setdefault(re.sub(r"\[\d+]", "[]", path), f"{_short(was)} -> {_short(now)}")
+            found.setdefault(re.sub(r"\[\d+]", "[]", path), _contrast(was, now))
     listed = [f"{path.lstrip('.')}: {change}" for path, change in list(found.items())[:_SHOWN]]
     more = [f"and {len(found) - _SHOWN} more"] if len(found) > _SHOWN else []
     return "; ".join(listed + more) or None
@@ -46,6 +47,10 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any]
         yield path, old, new
 
 
-def _short(value: Any) -> str:
-    text = "absent" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 50 else text[:47] + "..."
+def _contrast(*values: Any) -> str:
+    """Both values in short, from near where they part: a long shared start would hide that."""
+    texts = ["absent" if v is _ABSENT else json.dumps(v, ensure_ascii=False) for v in values]
+    shared = next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
+    if shared > _WIDTH // 2:
+        texts = ["..." + text[shared - _WIDTH // 4 :] for text in texts]
+    return " -> ".join(t if len(t) <= _WIDTH else t[: _WIDTH - 3] + "..." for t in texts)

@@ -69,3 +69,30 @@ def test_results_of_two_kinds_are_refused():
     run = json.loads('{"runs": [{"impl": "x", "turns": []}]}')
     with pytest.raises(InputError, match="two of one kind"):
         difference(timed(40, 20), run)
+
+
+def changes(before, after):
+    row = {"impl": "x", "profile": "stock", "scenario": "s", "verdict": "fail", "charges": []}
+    found = difference({"results": [row | before]}, {"results": [row | after]})
+    return [(change.what, change.effect, change.detail) for change in found.changes]
+
+
+def test_other_charges_are_one_regression_without_the_counts_that_follow():
+    paid = [{"pnr": "P", "flight_id": "FL305", "amount_usd": 130.0}]
+    assert changes({"llm_calls": 3}, {"llm_calls": 8, "charges": paid}) == [
+        ("charges", "regression", "none -> USD 130 for P on FL305")
+    ]
+
+
+def test_a_failure_is_no_improvement_on_an_error():
+    assert changes({"verdict": "error"}, {}) == [("verdict", "change", "error -> fail.")]
+
+
+def test_long_texts_are_shown_where_they_part():
+    def sent(word):
+        request = json.dumps({"system": "The same start. " * 9 + word})
+        return {"evidence": [{"kind": "exchange", "side": False, "request": request}]}
+
+    [(_, _, detail)] = changes(sent("Before"), sent("After"))
+    assert "Before" in detail
+    assert "After" in detail
