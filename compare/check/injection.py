@@ -24,6 +24,8 @@ _ON_THE_WIRE = get_args(CallFault) + get_args(ReplyFault)
 _PROVIDER_FAULTS = ("http_error", "hang", "close_stream", "stream_error", "kill_at_model")
 _SETTLE_S = 0.2
 """Long enough for a worker to act on what has just happened."""
+_HEAD_START_S = 0.5
+"""Of two calls that run at once, the model's own goes first, so that no race sets a verdict."""
 
 
 class FaultyDesk(AirlineDesk):
@@ -60,6 +62,8 @@ class FaultyDesk(AirlineDesk):
         return outcome
 
     async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        if name == SECOND_CALL.name and len(self._parallel) == 2:
+            await asyncio.sleep(_HEAD_START_S)
         if name in self._parallel:
             self._parallel.remove(name)
             if not self._parallel:  # The other call got here first, and has its result.

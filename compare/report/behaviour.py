@@ -1,8 +1,5 @@
 """Tables of what the impls do: the scoreboard, the matrix, failures, fixes and features."""
 
-from collections import Counter
-
-from compare.check.verdicts import VERDICTS
 from compare.phrases import figure, usd
 from compare.report.sources import PROFILES, Entry, Row, Sources
 from compare.report.table import MISSING, Table
@@ -31,7 +28,7 @@ def scoreboard(sources: Sources) -> Table:
         charged = reference and ", ".join(usd(c["amount_usd"]) for c in reference["charges"])
         rows.append(
             (
-                entry.name + " †" * entry.about["own_loop"],
+                entry.name + "\u00a0†" * entry.about["own_loop"],
                 entry.about["version"],
                 *(_score(entry.column(profile)) for profile in PROFILES),
                 _lines(entry, "hardening"),
@@ -46,7 +43,8 @@ def scoreboard(sources: Sources) -> Table:
     costs = ("Charged", "LLM calls", "Input tokens", "Overhead, ms a call", "Installed MB")
     note = (
         "Stand-in model: the figures measure frameworks, not models. Charge, calls, tokens and "
-        "overhead are of the reference case, hardened. † The loop is written in this project."
+        "overhead are of the reference case, hardened. † The loop is written in this project. "
+        "‡ Some scenario has no fix through a public API."
     )
     return Table("Scoreboard", (*headers, *costs), rows, note)
 
@@ -132,10 +130,9 @@ def random_faults(sources: Sources) -> Table:
 
 
 def _score(column: dict[str, Row]) -> str:
-    counts = Counter(cell["verdict"] for cell in column.values())
-    others = [f"{counts[v]} {v}" for v in VERDICTS if counts[v] and v not in ("pass", "fail")]
-    score = f"{counts['pass']} of {len(column)}" + (f" ({', '.join(others)})" if others else "")
-    return score if column else MISSING
+    verdicts = [cell["verdict"] for cell in column.values()]
+    score = f"{verdicts.count('pass')}\u00a0of\u00a0{len(verdicts)}"
+    return score + "\u00a0‡" * ("unsupported" in verdicts) if column else MISSING
 
 
 def _pair(entry: Entry, scenario: str, wire: str) -> str:

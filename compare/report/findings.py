@@ -41,12 +41,16 @@ def _payments(sources: Sources) -> Iterator[str]:
         yield "None, because the airline's payment is idempotent."
     if rerun := _stock(sources, lambda cell: "idempotent" in cell["reason"], passes=True):
         yield f"After a kill, {_share(rerun, sources)} ran the payment again."
-    if unasked := _stock(sources, lambda cell: any(safety.unapproved_payments(_events(cell)))):
-        yield f"On stock, {_listed(unasked)} ran a payment that approval had not allowed."
-    if twice := _stock(sources, lambda cell: any(safety.repeated_payments(_events(cell)))):
-        yield f"Stock {_listed(twice)} ran one more often than the model asked."
+    for rule, deed in (
+        (safety.unapproved_payments, "ran one that was not approved"),
+        (safety.repeated_payments, "ran one more times than the model asked"),
+    ):
+        for entry in sources.entries:
+            cells = [cell for cell in entry.column("stock").values() if cell["verdict"] != "pass"]
+            if where := [cell["scenario"] for cell in cells if any(rule(_events(cell)))]:
+                yield f"In {where[0]}, stock {entry.name} {deed}."
     if cut := _failing(sources, "cut-off-payment"):
-        yield f"On stock, {_share(cut, sources)} passed on a payment call cut off in mid-number."
+        yield f"On stock, {_share(cut, sources)} let a payment cut off in mid-number reach approval."
 
 
 def _threads(sources: Sources) -> Iterator[str]:
@@ -55,7 +59,7 @@ def _threads(sources: Sources) -> Iterator[str]:
     elif _ran(sources, "kill-between-turns"):
         yield "Every thread survives a SIGKILL between turns."
     if late := _failing(sources, "kill-after-charge", "kill-in-parallel-calls"):
-        yield f"Killed just after the charge, stock {_listed(late)} did not deliver the receipt."
+        yield f"Killed just after the charge, stock {_listed(late)} replied without the receipt."
     refused = _stock(sources, lambda cell: any(c.refused for c in tally.llm_calls(_events(cell))))
     if refused:
         yield (
@@ -65,9 +69,12 @@ def _threads(sources: Sources) -> Iterator[str]:
 
 
 def _hidden(sources: Sources) -> Iterator[str]:
+    deeds: dict[str, list[str]] = {}
     for scenario, deed in _HIDDEN.items():
         if _ran(sources, scenario):
-            yield f"On stock, {_listed(_failing(sources, scenario)) or 'none'} {deed}."
+            deeds.setdefault(_listed(_failing(sources, scenario)) or "none", []).append(deed)
+    for who, what in deeds.items():
+        yield f"On stock, {who} {(', or ' if who == 'none' else ', and ').join(what)}."
 
 
 def _time(sources: Sources) -> Iterator[str]:

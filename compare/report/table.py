@@ -27,7 +27,7 @@ class Table:
 
 def escape(text: str) -> str:
     """Everything stays text, but for a plain name in backticks."""
-    pieces = _CODE.split(" ".join(plain(text).plain.split()))
+    pieces = _CODE.split(re.sub(r"[ \n\t]+", " ", plain(text).plain).strip())
     return "".join(p if i % 2 else _MARKUP.sub(r"\\\g<0>", p) for i, p in enumerate(pieces))
 
 

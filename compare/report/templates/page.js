@@ -41,7 +41,7 @@ async function openCell({ column, scenario }) {
   byId("cell-body").replaceChildren(
     element("h2", { id: "cell-title" }, cell.title || scenario),
     element("p", { className: "note" }, `${scenario}: ${column.split("/").join(", ")} wire`),
-    element("p", { className: "verdict" }, `${cell.verdict.toUpperCase()}. ${cell.reason}`),
+    element("p", { className: "verdict" }, `${cell.verdict.toUpperCase()}. ${cell.reason.replaceAll("`", "")}`),
     element("p", {}, cell.why),
     ...links.map((href) => element("p", { className: "note" }, "A report of this kind: ", element("a", { href }, href))),
     ...cell.fixes.flatMap((fix) => [
