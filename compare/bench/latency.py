@@ -11,13 +11,13 @@ from compare.workers import WorkerError
 from shared.spec import REFERENCE_CASE
 
 _WARM_UP = 2
-_QUICK_STARTS = 30
+_QUICK_STARTS = 24
 """A quick run spends this many cold starts in all."""
 _GREETING = "Hola"
 
 
 async def measure(bench: Bench) -> None:
-    processes = max(2, min(6, _QUICK_STARTS // len(bench.subjects))) if bench.quick else 6
+    processes = max(1, min(6, _QUICK_STARTS // len(bench.subjects))) if bench.quick else 6
     for process in range(processes):
         progress(f"latency: process {process + 1} of {processes}")
         await _measure_once(bench, process, rounds=8 if bench.quick else 12)

@@ -33,12 +33,13 @@ def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
         base = floor.get(row["metric"])
         row["ratio_to_floor"] = round(row["median"] / base, 3) if base else None
         row["over_floor"] = None if base is None else round(row["median"] - base, 3)
+        # One timing has no interval, so it parts from nothing.
         row["tied_with"] = [
             f"{other['impl']}/{other['profile']}"
             for other in rows
             if other is not row
             and other["metric"] == row["metric"]
-            and overlap(other["ci95"], row["ci95"])
+            and (overlap(other["ci95"], row["ci95"]) or (row["unit"], row["n"]) == ("ms", 1))
         ]
     for subject in subjects:
         subject.samples.clear()

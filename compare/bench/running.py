@@ -3,7 +3,7 @@
 import random
 from collections.abc import Awaitable, Callable, Sequence
 
-from compare import paths, results
+from compare import environments, paths, results
 from compare.bench import growth, instrument, latency, load, patterns, weight
 from compare.bench.rows import summarise
 from compare.bench.subjects import Bench, Subject, floor
@@ -72,5 +72,6 @@ async def _prime(bench: Bench) -> None:
         ):
             await bench.reference(sessions[subject])
 
-    one_each = list({subject.impl: subject for subject in bench.subjects}.values())
+    new = [s for s in bench.subjects if not environments.is_built(environments.location(s.impl))]
+    one_each = list({s.impl: s for s in (new if bench.quick else bench.subjects)}.values())
     await in_slots(one_each, lambda s: bench.attempt(s, converse), lambda s: lock_size(s.impl))

@@ -80,7 +80,7 @@ def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
 
 def _compare_metric(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
     """Times are taken relative to each run's own floor, so that a slower machine is no change."""
-    if new["impl"] == "floor":
+    if new["impl"] == "floor" or (new["unit"] == "ms" and 1 in (old.get("n"), new.get("n"))):
         return
     is_timed = new["unit"] in _TIMED and old["ratio_to_floor"] and new["ratio_to_floor"]
     scales = [row["ratio_to_floor"] / row["median"] if is_timed else 1 for row in (old, new)]

@@ -50,7 +50,8 @@ def _payments(sources: Sources) -> Iterator[str]:
             if where := [cell["scenario"] for cell in cells if any(rule(_events(cell)))]:
                 yield f"In {where[0]}, stock {entry.name} {deed}."
     if cut := _failing(sources, "cut-off-payment"):
-        yield f"On stock, {_share(cut, sources)} let a payment cut off in mid-number reach approval."
+        who = _share(cut, sources)
+        yield f"On stock, {who} let a payment that was cut off in mid-number reach approval."
 
 
 def _threads(sources: Sources) -> Iterator[str]:
