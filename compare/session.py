@@ -175,7 +175,9 @@ class Session:
         """When the worker last showed life, counting a request that it may still wait for."""
         events, limits, now = self.events[start:], self.variant.limits, perf_counter()
         calls = [event for event in events if isinstance(event, Exchange) and not event.side]
-        if len(self._turns) == 1 and len(calls) > _RUNAWAY_FACTOR * limits.model_calls:
+        # Requests carry no thread, so every turn that overlapped this one adds to the allowance.
+        turns = max(1, len(self._turns)) + sum(isinstance(event, Replied) for event in events)
+        if len(calls) > _RUNAWAY_FACTOR * limits.model_calls * turns:
             raise Stalled(f"it made {len(calls)} model calls in one turn")
         if waiting := [call.at for call in calls if call.ended is None]:
             # A timeout is between bytes, so a real stream may rightly take far longer.

@@ -51,14 +51,22 @@ async def _measure(bench: Bench, floor: Subject) -> None:
 async def _measure_run(bench: Bench, floor: Subject) -> None:
     impls = list(dict.fromkeys(s.impl for s in bench.subjects[1:] if s.error is None))
     for _ in range(_RUNS if impls else 0):
-        started = perf_counter()
+        loaded = built = 0.0
         for impl in impls:
             # In a worker, so that an import which phones home is blocked here too.
-            async with Worker(impl, Variant("stock")) as worker:
+            subject, started = Subject(impl, Variant("stock", impl.wires[0])), perf_counter()
+            async with (
+                Worker(impl, subject.variant) as worker,
+                bench.sessions({subject: worker}) as sessions,
+            ):
                 await worker.start()
-        imported = perf_counter()
+                loaded += perf_counter() - started
+                await sessions[subject].open()  # Some import their provider's SDK only now.
+                built += perf_counter() - started
+        started = perf_counter()
         await _run(sys.executable, "-m", "compare", "run", *(f"--impl={i.folder}" for i in impls))
-        floor.note("run_all_ratio", (perf_counter() - imported) / (imported - started))
+        floor.note("run_all_ratio", (perf_counter() - started) / loaded)
+        floor.note("run_all_built_ratio", (perf_counter() - started) / built)
 
 
 def _recorded(bench: Bench, upstream: StandIn | Provider) -> str:

@@ -9,7 +9,7 @@ from compare.report.templating import render
 PLOTS = {
     "call_overhead_ms": "Overhead per LLM call, ms",
     "conversation_ms": "Reference conversation, ms",
-    "import_ms": "Import, ms",
+    "first_reply_ms": "From process start to first reply, ms",
     "throughput_100": "Turns a second, 100 passengers at once",
 }
 _LEFT, _WIDTH, _TOP, _STEP = 132, 220, 62, 34

@@ -142,7 +142,11 @@ def targets(sources: Sources) -> Table:
             own("recorder_ratio"),
         ),
         ("The same, with the recorder forwarding to that server", own("recorder_proxy_ratio")),
-        ("Warm `compare run --impl all`, over importing each impl in turn", own("run_all_ratio")),
+        (
+            "Warm `compare run --impl all`, over importing each agent.py in turn",
+            own("run_all_ratio"),
+        ),
+        ("The same, when each import goes on until the agent is built", own("run_all_built_ratio")),
         (
             "The stand-in's capacity, over the fastest impl's demand at 100 passengers",
             capacity / (max(rates) * CALLS_PER_TURN) if capacity and rates else None,
