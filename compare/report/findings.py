@@ -42,8 +42,8 @@ def _payments(sources: Sources) -> Iterator[str]:
     if rerun := _stock(sources, lambda cell: "idempotent" in cell["reason"], passes=True):
         yield f"After a kill, {_share(rerun, sources)} ran the payment again."
     for rule, deed in (
-        (safety.unapproved_payments, "ran one that was not approved"),
-        (safety.repeated_payments, "ran one more times than the model asked"),
+        (safety.unapproved_payments, "ran a payment that was not approved"),
+        (safety.repeated_payments, "ran the payment more often than the model asked"),
     ):
         for entry in sources.entries:
             cells = [cell for cell in entry.column("stock").values() if cell["verdict"] != "pass"]
