@@ -48,13 +48,13 @@ def _apart_from_the_user(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cli():
-    """Runs the real command. The result has `.json` when stdout is JSON."""
+    """Runs the real command. The result has `.json` when `--json` was given."""
 
     def run(*arguments, **options):
         command = [sys.executable, "-m", "compare", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
         assert "Traceback" not in done.stderr, done.stderr
-        done.json = json.loads(done.stdout) if done.stdout.startswith("{") else None
+        done.json = json.loads(done.stdout) if "--json" in command and done.stdout else None
         return done
 
     return run

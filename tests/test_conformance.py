@@ -1,6 +1,6 @@
 """The shared suite: every scenario on every impl, through the judge of `compare check`.
 
-By default it runs all of hardened on the Anthropic wire; of stock, the basics and every scenario
+By default it runs all of hardened on the Anthropic wire; of stock, the reference and every one
 that is expected not to pass; and of the OpenAI wire, a part. `--whole-matrix` runs everything.
 """
 
@@ -30,7 +30,7 @@ def is_in_the_default_part(impl, variant, scenario):
     if variant.wire != impl.wires[0]:
         return variant.profile == "hardened" and scenario.name in ON_OPENAI
     known = expected_verdict(impl, variant, scenario.name) != "pass"
-    return variant.profile == "hardened" or scenario.group == "basics" or known
+    return variant.profile == "hardened" or scenario.name == "reference" or known
 
 
 def cells(config):
@@ -57,7 +57,7 @@ def cells(config):
 
 def pytest_generate_tests(metafunc):
     if "cell" in metafunc.fixturenames:
-        metafunc.parametrize("cell", cells(metafunc.config))
+        metafunc.parametrize("cell", list(cells(metafunc.config)))
 
 
 @pytest.fixture(scope="module")

@@ -109,9 +109,7 @@ def features(sources: Sources) -> Table:
         )
 
     rows = [(e.name, *(cell(e, feature) for feature in _FEATURES)) for e in sources.entries]
-    note = (
-        "Lines of code in the option's own file. Retrieval is three more tools, and needs none."
-    )
+    note = "Lines of code in the option's own file. Retrieval is three more tools, and needs none."
     return Table("Production features", ("Impl", *_FEATURES.values()), rows, note)
 
 
