@@ -1,6 +1,7 @@
 """The `compare` command: finds the commands, and turns expected failures into one line."""
 
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -33,6 +34,8 @@ def _fail(message: str, code: int) -> int:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An ASCII terminal must not end a run.
     # A background job starts with SIGINT ignored, and SIGTERM must still clean up.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
