@@ -56,8 +56,7 @@ class ConversationFlags:
             trace_text=self.trace_text,
             checkpoints_url=self.checkpoints,
         )
-        wire = self.wire or options.only_wire(impls, self.model)
-        variant = options.with_model(variant, self.model, wire, self.base_url)
+        variant = options.with_model(variant, impls, self.model, self.wire, self.base_url)
         impls = options.able(impls, variant)
         return impls, set_stage(variant, self.datos, self.base_url, self.state, self.embeddings)
 

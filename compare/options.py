@@ -86,12 +86,14 @@ def profiles(choice: ProfileChoice) -> list[Profile]:
     return ["stock", "hardened"] if choice == "both" else [choice]
 
 
-def with_model(variant: Variant, model: str, wire: Wire | None, base_url: str | None) -> Variant:
+def with_model(
+    variant: Variant, impls: list[Impl], model: str, wire: Wire | None, base_url: str | None
+) -> Variant:
     """Apply `--model` and `--wire`."""
     if model.lower() == STANDIN:
         if base_url:
             raise InputError("--base-url needs a provider; add --model anthropic:ID or openai:ID")
-        return replace(variant, wire=wire or variant.wire)
+        return replace(variant, wire=standin_wire(impls, wire))
     provider, _, model_id = model.partition(":")
     if provider.lower() not in ("anthropic", "openai") or not model_id.strip():
         raise InputError(f"unknown model {model!r}; use standin, anthropic:ID or openai:ID")
@@ -114,7 +116,7 @@ def able(impls: list[Impl], variant: Variant) -> list[Impl]:
     return [impl for impl in impls if impl.name not in lacking]
 
 
-def only_wire(impls: list[Impl], model: str = STANDIN) -> Wire | None:
-    """The stand-in's wire when `--wire` is not given and not every impl speaks the default."""
+def standin_wire(impls: list[Impl], chosen: Wire | None) -> Wire:
+    """`--wire`, else the only one that every impl speaks, else the default."""
     spoken = [wire for wire in impls[0].wires if all(wire in impl.wires for impl in impls)]
-    return spoken[0] if model.lower() == STANDIN and len(spoken) == 1 else None
+    return chosen or (spoken[0] if len(spoken) == 1 else Variant.wire)

@@ -42,7 +42,7 @@ def command(
 
     impls = options.choose(impl, releases)
     variant = Variant(
-        wire=wire or options.only_wire(impls) or "anthropic",
+        wire=options.standin_wire(impls, wire),
         stream=stream,
         pattern=pattern.lower(),
         mcp=tools == "mcp",

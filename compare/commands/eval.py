@@ -56,7 +56,7 @@ def command(
     from compare.terminal import print_json, progress
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
-    variant = options.with_model(variant, model, wire or options.only_wire(impls, model), base_url)
+    variant = options.with_model(variant, impls, model, wire, base_url)
     rate, tariff = _error_rate(error_rate, variant), find_tariff(variant, price)
     if max_cost is not None and not 0 < max_cost < math.inf:
         raise InputError(f"--max-cost {max_cost:g} is no limit; give an amount above 0")

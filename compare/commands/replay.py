@@ -44,7 +44,7 @@ def command(
     from shared.errors import InputError
 
     impls = options.choose(impl, releases)
-    spoken = wire or options.only_wire(impls) or "anthropic"
+    spoken = options.standin_wire(impls, wire)
     variants = [Variant(name, spoken, stream=stream) for name in options.profiles(profile)]
     impls = options.able(impls, variants[0])
     if save and any(save.resolve() == file.resolve() for file in files):

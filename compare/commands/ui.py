@@ -42,7 +42,7 @@ def command(
 
     impls = options.choose(impl, None)
     variant = Variant(profile, stream=True, rag=rag or bool(embeddings))
-    variant = options.with_model(variant, model, wire or options.only_wire(impls, model), base_url)
+    variant = options.with_model(variant, impls, model, wire, base_url)
     impls = options.able(impls, variant)
     stage = set_stage(variant, datos, base_url, embeddings=embeddings)
     with listen(port) as listener:
