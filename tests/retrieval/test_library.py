@@ -138,7 +138,7 @@ def test_keyword_recall(capsys):
     code, shares = measured(capsys)
     assert code == 0
     assert shares["tuning"] >= 0.95
-    assert shares["held-out"] >= 0.65
+    assert shares["held-out"] >= 0.75
 
 
 def test_the_measure_notices_a_leak(capsys, monkeypatch):
@@ -153,4 +153,4 @@ def test_recall_with_embeddings(capsys):
     code, shares = measured(capsys, "default")
     assert code == 0
     assert shares["tuning"] >= 0.95
-    assert shares["held-out"] >= 0.85
+    assert shares["held-out"] >= 0.9
