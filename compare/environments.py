@@ -1,14 +1,15 @@
 """One environment an impl, built by uv from its lock on first use."""
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
 
 from compare import locks, paths
+from compare.digests import short_digest
 from compare.impls import Impl
+from compare.safe_files import exclusive
 from compare.terminal import progress
-from compare.uv import exclusive, interpreter, run_uv
+from compare.uv import interpreter, run_uv
 
 _READY = "ready"
 _PYTHON = "bin/python"
@@ -19,8 +20,7 @@ def location(impl: Impl, *, extras: bool = False) -> Path:
     lock = impl.lock(extras=extras)
     lines = lock.read_bytes().splitlines(keepends=True) if lock.exists() else [b"no lock yet"]
     content = b"".join(line for line in lines if not line.startswith(b"#"))
-    digest = hashlib.sha256(content + impl.requires_python.encode()).hexdigest()
-    return paths.cache_dir() / "envs" / digest[:16]
+    return paths.cache_dir() / "envs" / short_digest(content + impl.requires_python.encode())
 
 
 def is_built(folder: Path) -> bool:

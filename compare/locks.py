@@ -1,6 +1,5 @@
 """Lock files: universal, hashed requirements that name no download address."""
 
-import hashlib
 import re
 import shutil
 import tempfile
@@ -9,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from compare import paths
+from compare.digests import short_digest
 from compare.impls import Impl, canonical
+from compare.safe_files import exclusive, write_whole
 from compare.terminal import progress
-from compare.uv import exclusive, interpreter, run_uv
+from compare.uv import interpreter, run_uv
 from shared.errors import InputError
 
 _STAMP = "# Resolved by `compare lock` from requirements "
@@ -94,7 +95,7 @@ def _stamp(impl: Impl, extras: bool) -> str:
 
 
 def _digest(*texts: str) -> str:
-    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+    return short_digest("\n".join(texts).encode())
 
 
 def _resolve(impl: Impl, extras: bool, *, upgrade: bool) -> None:
@@ -114,6 +115,4 @@ def _resolve(impl: Impl, extras: bool, *, upgrade: bool) -> None:
             shutil.copyfile(lock, draft)
         wanted = "\n".join(impl.requirements(extras=extras))
         run_uv(impl, held, "pip", "compile", "-", "-o", draft, *flags, stdin=wanted)
-        finished = lock.with_suffix(".new")
-        finished.write_text(f"{_stamp(impl, extras)}\n{draft.read_text()}", encoding="utf-8")
-        finished.replace(lock)
+        write_whole(lock, f"{_stamp(impl, extras)}\n{draft.read_text()}".encode())

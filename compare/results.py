@@ -9,7 +9,6 @@ import lzma
 import os
 import platform
 import re
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -17,9 +16,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from compare import paths
+from compare import archives, paths
 from compare.evidence import Event
 from compare.impls import Impl
+from compare.safe_files import write_whole
 from compare.slots import cores
 from shared.errors import InputError
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 SCHEMA = 1
 MAX_BYTES = 1 << 30
 Document = dict[str, Any]
+Row = dict[str, Any]
 
 
 def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
@@ -90,25 +91,19 @@ def save(path: Path, saved: Document) -> None:
         data = gzip.compress(data, compresslevel=6, mtime=0)
     elif path.suffix == ".xz":
         data = lzma.compress(data, preset=3)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(data)
-    draft.replace(path)
+    write_whole(path, data)
 
 
 def load(path: Path) -> Document:
     if not path.is_file():
         raise InputError(f"no results file at {path}; make one with --save")
-    with path.open("rb") as file:
-        magic = file.read(2)
-    opener: Any = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}.get(magic, open)
     try:
-        with opener(path, "rb") as file:
+        with archives.open_unpacked(path) as file:
             data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
         if data is None or len(data) > MAX_BYTES:
             raise InputError(f"{path} is over the limit of 1 GiB; save fewer results at a time")
         saved = json.loads(data)
-    except (ValueError, EOFError, OSError, RecursionError, lzma.LZMAError, zlib.error) as error:
+    except (ValueError, OSError, RecursionError, *archives.DAMAGE) as error:
         raise InputError(f"{path} cannot be read ({error}); save the results again") from None
     if not isinstance(saved, dict) or not isinstance(saved.get("schema"), int):
         raise InputError(f"{path} is not a results file of compare; make one with --save")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from compare.impls import Impl
+from compare.safe_files import write_whole
 from compare.variant import Variant
 from shared.errors import InputError
 
@@ -33,10 +34,7 @@ def claim(state: Path, impl: Impl, variant: Variant) -> Path:
     folder = state / impl.name
     wanted = {"wire": variant.wire, "pattern": variant.pattern}
     if (stored := stored_settings(folder)) is None:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{_MARKER}.{id(folder)}"
-        draft.write_text(json.dumps({"format": FORMAT, **wanted}), encoding="utf-8")
-        draft.replace(folder / _MARKER)
+        write_whole(folder / _MARKER, json.dumps({"format": FORMAT, **wanted}).encode())
     elif clash := [key for key in wanted if stored.get(key) != wanted[key]]:
         raise InputError(
             f"{folder} was saved with the {stored.get(clash[0])} {clash[0]}; "

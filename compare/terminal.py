@@ -5,10 +5,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -29,12 +32,18 @@ def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"schema": 1, **fields}, indent=2))
 
 
+def new_bar() -> "Progress":
+    """Drawn only on a terminal, and gone when it ends."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+
+
 @contextmanager
 def progress_bar(what: str, total: int) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each step. Off a terminal it prints a line each tenth."""
-    from rich.progress import Progress
-
-    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+    with new_bar() as bar:
         task, done = bar.add_task(what, total=total), 0
 
         def advance() -> None:

@@ -11,7 +11,7 @@ from compare.check import reporting
 from compare.diff.documents import Difference, difference
 from compare.impls import Impl
 from compare.terminal import progress
-from compare.variant import Profile, Variant
+from compare.variant import Profile, columns_of
 from shared.errors import InputError
 
 
@@ -35,12 +35,7 @@ def upgrade(
         if not moved:
             return None
         before, after = (
-            reporting.check(
-                [(i, Variant(p, i.wires[0])) for i in side for p in profiles],
-                scenarios,
-                None,
-                accept=False,
-            )
+            reporting.check(columns_of(side, profiles), scenarios, None, accept=False)
             for side in (moved.keys(), moved.values())
         )
         found = replace(difference(before, after), versions=[_moves(*m) for m in moved.items()])

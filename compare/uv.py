@@ -1,23 +1,14 @@
-"""Runs uv for an impl, and keeps two commands from working on one folder at once."""
+"""Runs uv for an impl, under a lock from `exclusive`."""
 
-import contextlib
-import fcntl
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from compare.impls import Impl
+from compare.safe_files import exclusive
 from shared.errors import InputError
 
-
-@contextlib.contextmanager
-def exclusive(name: Path) -> Iterator[int]:
-    """Hold a lock beside `name`. Yields its descriptor, for `run_uv` to hand on."""
-    name.parent.mkdir(parents=True, exist_ok=True)
-    with name.with_suffix(".busy").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield file.fileno()
+__all__ = ["exclusive", "interpreter", "run_uv"]
 
 
 def run_uv(impl: Impl, held: int, *arguments: str | Path, stdin: str = "") -> None:

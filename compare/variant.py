@@ -1,5 +1,6 @@
 """Everything that a user can choose about how an impl runs."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -69,3 +70,8 @@ class Variant:
             return f"the {self.wire} wire"
         missing = [layer for layer in self._options() + self._pattern() if not impl.has(layer)]
         return f"{missing[0]}.py" if missing else None
+
+
+def columns_of(impls: Iterable[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+    """Each impl in each profile, on the first wire that it speaks."""
+    return [(impl, Variant(profile, impl.wires[0])) for impl in impls for profile in profiles]

@@ -19,7 +19,7 @@ from compare.watchdog import Stalled, Watchdog
 from shared.errors import InputError
 
 # Nothing else is passed on: no keys, no proxies, no framework settings of the user's.
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "SYSTEMROOT")
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH")
 _START_PATIENCE_S = 20
 _MAX_LINE = 1 << 30
 _MAX_LOG = 10_000_000

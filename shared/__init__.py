@@ -1,1 +1,1 @@
-"""What the runner and every impl share. Needs only the standard library."""
+"""What the runner and every impl share."""

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 from statistics import median
-from typing import Any
 
 from compare.bench.statistics import interval, overlap, percentile
 from compare.bench.subjects import Subject
+from compare.results import Row
 
-Row = dict[str, Any]
 _UNITS = {
     r"_ms": "ms",
     r"_mb": "MB",

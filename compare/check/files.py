@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from compare import paths
 from compare.check.scenario import FORMAT, Scenario
+from shared.encodings import decode
 from shared.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -50,6 +51,8 @@ def read_scenario(file: Path) -> Scenario:
     given = _parse(file, lines)
     if not isinstance(given, dict):
         raise InputError(f"{file}, line 1: a scenario is a mapping; start it with `turns:`")
+    if re.fullmatch(r"[0-9]{1,9}", str(given.get("format"))):
+        given["format"] = int(given["format"])  # It may be in quotes.
     if isinstance(version := given.get("format"), int) and version > FORMAT:
         raise InputError(f"{file} is in format {version}, which is newer; upgrade compare")
     group = file.parent.name if file.resolve().parents[1] == paths.SCENARIOS.resolve() else "own"
@@ -68,11 +71,7 @@ def write_scenario(file: Path, scenario: Scenario) -> None:
 def _parse(file: Path, lines: _Lines) -> Any:
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is over the limit of 1 MB for a scenario; shorten it")
-    data = file.read_bytes()
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # What older Windows editors save.
+    text = decode(file.read_bytes(), errors="replace")
     try:
         root = yaml.compose(text, yaml.BaseLoader)
         return _value(root, (), lines) if root else None

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from compare import options
-from compare.variant import Variant
+from compare.variant import columns_of
 from shared.errors import InputError
 
 
@@ -35,11 +35,7 @@ def command(
     parts = list(dict.fromkeys(name.lower() for name in part or (QUICK_PARTS if quick else PARTS)))
     if unknown := [name for name in parts if name not in PARTS]:
         raise InputError(f"no part {unknown[0]!r}; use {', '.join(PARTS)}")
-    columns = [
-        (chosen, Variant(p, chosen.wires[0]))
-        for chosen in options.choose(impl, releases)
-        for p in options.profiles(profile)
-    ]
+    columns = columns_of(options.choose(impl, releases), options.profiles(profile))
     results.check_destination(save)
 
     saved = asyncio.run(run_bench(columns, parts, seed, quick=quick))

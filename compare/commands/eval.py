@@ -43,17 +43,14 @@ def command(
     save: options.Save = None,
 ) -> int:
     """Grade each impl on flight-change tasks with your model: pass^k, tokens and cost."""
-    import asyncio
-
     from compare import results
     from compare.evaluation import view
-    from compare.evaluation.journal import open_journal
     from compare.evaluation.plan import Plan
     from compare.evaluation.pricing import find_tariff
+    from compare.evaluation.running import evaluate
     from compare.evaluation.tasks import SHIPPED, load_tasks
-    from compare.evaluation.trials import Evaluation
     from compare.stage import set_stage
-    from compare.terminal import print_json, progress
+    from compare.terminal import print_json
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
     variant = options.with_model(variant, impls, model, wire, base_url)
@@ -67,20 +64,8 @@ def command(
     chosen = load_tasks(tasks or SHIPPED, stage.catalog, task or ())
     plan = Plan(impls, stage, chosen, trials, seed, rate, tariff, max_cost, concurrency)
 
-    with open_journal(plan.journal_path) as journal, view.progress_bar() as bar:
-        if fresh:
-            journal.start_afresh()
-        total = len(impls) * len(chosen) * trials
-        resumed = total - len(plan.remaining(journal))
-        progress(f"{total - resumed} of {total} trials to run; each is kept in {journal.path}")
-        row = bar.add_task("", total=total, completed=resumed)
+    report = evaluate(plan, fresh=fresh)
 
-        def advance(spent: float) -> None:
-            bar.update(row, advance=1, description=f"USD {spent:.2f}" if tariff else "")
-
-        stopped = asyncio.run(Evaluation(plan, journal, advance).run())
-
-    report = plan.report(journal, resumed=resumed, stopped=stopped)
     if save:
         results.save(save, report)
     if any(row["pass_k"] for row in report["results"]):

@@ -1,5 +1,3 @@
-"""`compare replay`: recorded conversations through any impl."""
-
 from pathlib import Path
 from typing import Annotated
 

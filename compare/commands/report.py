@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from compare import options
-from compare.variant import Variant
+from compare.variant import columns_of
 from shared.errors import InputError
 
 
@@ -34,7 +34,7 @@ def command(
     impls, page = select_impls(impl), out / "index.html"
     results.check_destination(page)
     if refresh:
-        columns = [(i, Variant(p, i.wires[0])) for i in impls for p in options.profiles("both")]
+        columns = columns_of(impls, options.profiles("both"))
         reporting.check(columns, None, None, accept=False)
         keep_parts(asyncio.run(run_bench(columns, QUICK_PARTS, 0, quick=True)))
 

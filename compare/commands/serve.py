@@ -1,5 +1,3 @@
-"""`compare serve`: the stand-in model alone."""
-
 import sys
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`compare ui`: the chat page."""
-
 import os
 from importlib.util import find_spec
 from typing import Annotated

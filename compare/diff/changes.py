@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from compare.bench.statistics import overlap
 from compare.diff.requests import request_changes
+from compare.results import Row
 
-Row = dict[str, Any]
 Effect = Literal["regression", "improvement", "change"]
 _KEY = ("impl", "profile", "wire", "pattern", "scenario", "conversation", "metric")
 _RANK = {"pass": 0, "faithful": 0, "guarded": 1, "altered": 1, "error": 3}

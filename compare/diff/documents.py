@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from compare.diff.changes import Change, Row, compare_rows
-from compare.results import Document
+from compare.diff.changes import Change, compare_rows
+from compare.results import Document, Row
 from shared.errors import InputError
 
 # What marks the rows of each kind, since `--json` output does not name its kind.

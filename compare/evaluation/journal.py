@@ -1,17 +1,17 @@
 """Trials are appended to a file as they end, so that the same command never pays twice."""
 
 import contextlib
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from compare.digests import short_digest
 from compare.evaluation.pricing import Usage
+from compare.safe_files import exclusive
 from shared.errors import InputError
 
 _FRESH = b'{"format":1,"fresh":true}'
@@ -36,10 +36,7 @@ class Trial(BaseModel):
 
 
 def digest(pieces: Iterable[str | bytes]) -> str:
-    hashed = hashlib.sha256()
-    for piece in pieces:
-        hashed.update((piece.encode() if isinstance(piece, str) else piece) + b"\0")
-    return hashed.hexdigest()[:16]
+    return short_digest(b"".join((p.encode() if isinstance(p, str) else p) + b"\0" for p in pieces))
 
 
 def digest_of_code(folder: Path) -> str:
@@ -77,10 +74,6 @@ class Journal:
 
 @contextlib.contextmanager
 def open_journal(path: Path) -> Iterator[Journal]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path.with_suffix(".lock")).acquire(timeout=0)
-    except Timeout:
-        raise InputError("this evaluation is already running; wait for it to end") from None
-    with lock:
+    running = InputError("this evaluation is already running; wait for it to end")
+    with exclusive(path, refusal=running):
         yield Journal(path)

@@ -1,6 +1,5 @@
 """Runs a plan's remaining trials, several at a time."""
 
-import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from compare.evaluation.pricing import Usage
 from compare.evidence import Event, Replied
 from compare.host import Host
 from compare.session import Session
+from compare.slots import in_slots
 from compare.wire.upstreams import StandIn
 from compare.workers import Worker
 from shared.airline.desk import Airline
@@ -42,12 +42,8 @@ class Evaluation:
                 impl.name: await stack.enter_async_context(Worker(impl, plan.stage.variant))
                 for impl in plan.impls
             }
-            try:
-                async with asyncio.TaskGroup() as lanes:
-                    for _ in range(plan.concurrency):
-                        lanes.create_task(self._lane(host, workers))
-            except ExceptionGroup as failures:
-                raise failures.exceptions[0] from None
+            lanes = range(plan.concurrency)
+            await in_slots(lanes, lambda _: self._lane(host, workers), float, len(lanes))
         return self._stopped
 
     async def _lane(self, host: Host, workers: dict[str, Worker]) -> None:

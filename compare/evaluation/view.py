@@ -3,23 +3,13 @@
 from typing import Any
 
 from rich import box
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
 from compare.results import Document
-from compare.terminal import err, out, plain
+from compare.terminal import new_bar, out, plain
 
 _FAILURES_SHOWN = 3
-
-
-def progress_bar() -> Progress:
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        "trials {task.description}",
-        TimeRemainingColumn(),
-    )
-    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+progress_bar = new_bar
 
 
 def _chance(row: dict[str, Any], k: int) -> str:

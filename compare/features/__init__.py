@@ -1,1 +1,1 @@
-"""The runner's side of the production options: MCP and traces."""
+"""The runner's side of the production options: MCP, traces and the audit trail."""

@@ -1,16 +1,14 @@
 """Reads JSON a value at a time, so that a file of any size needs one conversation's memory."""
 
-import gzip
 import io
 import json
-import lzma
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from compare import archives
 from shared.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
@@ -154,17 +152,14 @@ def open_json(path: Path) -> Iterator[JsonStream]:
         raise InputError(f"{path} {what}; name a JSON or JSON Lines file of conversations")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise _too_large(path)
-    with path.open("rb") as file:
-        magic = file.read(2)
-    opener: Any = {b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}.get(magic, open)
     try:
-        with opener(path, "rb") as file:
+        with archives.open_unpacked(path) as file:
             encoding = json.detect_encoding(file.read(4))
             file.seek(0)
             yield JsonStream(io.TextIOWrapper(file, encoding), path)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+    except archives.DAMAGE as error:
         raise InputError(f"{path} is a damaged archive ({error}); copy it again") from None
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 from compare import tally
 from compare.evidence import Event, Replied, Said
@@ -12,13 +11,13 @@ from compare.replay.judge import judge
 from compare.replay.playback import Playback
 from compare.replay.recording import Recording
 from compare.replay.shelf import Shelf
+from compare.results import Row
 from compare.session import Session
 from compare.slots import in_slots, weight
 from compare.variant import Variant
 from compare.wire.upstreams import StandIn
 from compare.workers import Worker, WorkerError
 
-Row = dict[str, Any]
 Job = tuple[Impl, Variant]
 _THREAD = "replay"
 

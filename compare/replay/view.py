@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from rich import box
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 from compare.replay.differences import BROKEN
 from compare.replay.shelf import Shelf
 from compare.replay.summary import BASELINE, Summary
-from compare.terminal import err, out, plain, progress
+from compare.terminal import err, new_bar, out, plain, progress
 
 
 def print_shelf(shelf: Shelf) -> None:
@@ -25,9 +24,8 @@ def print_shelf(shelf: Shelf) -> None:
 @contextmanager
 def counting(jobs: int, conversations: int) -> Iterator[Callable[[dict[str, Any]], None]]:
     """A bar on a terminal, and in a log a line as each impl and profile finishes."""
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     played: dict[str, int] = {}
-    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+    with new_bar() as bar:
         task = bar.add_task("replay", total=jobs * conversations)
 
         def done(row: dict[str, Any]) -> None:

@@ -1,8 +1,9 @@
 """Tables of what the impls do: the scoreboard, the matrix, failures, fixes and features."""
 
 from compare.phrases import figure, usd
-from compare.report.sources import PROFILES, Entry, Row, Sources
+from compare.report.sources import PROFILES, Entry, Sources
 from compare.report.table import MISSING, Table
+from compare.results import Row
 from compare.source import code_lines
 
 _FEATURES = {

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from compare.report import behaviour, contents, page, speed
 from compare.report.findings import findings
-from compare.report.sources import Row, Sources
+from compare.report.sources import Sources
 from compare.report.table import escape
+from compare.results import Row
 
 _BULKY = ("evidence", "failures")
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -7,7 +7,8 @@ from compare import results, tally
 from compare.check import safety
 from compare.evidence import Event
 from compare.phrases import figure
-from compare.report.sources import Row, Sources
+from compare.report.sources import Sources
+from compare.results import Row
 
 _HIDDEN = {
     "no-hidden-requests": "sent the provider requests beyond the model calls",

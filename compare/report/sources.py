@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from compare import paths, results
 from compare.check.cells import KEY
 from compare.check.files import bundled_files
 from compare.impls import Impl
-from compare.results import Document
+from compare.results import Document, Row
 from compare.source import Fix, fixes
 from shared.errors import InputError
 
-Row = dict[str, Any]
 PROFILES = ("stock", "hardened")
 
 

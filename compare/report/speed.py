@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from compare.bench.load import CALLS_PER_TURN
 from compare.evaluation.pricing import Tariff, Usage
 from compare.phrases import estimate, figure
-from compare.report.sources import PROFILES, Row, Sources
+from compare.report.sources import PROFILES, Sources
 from compare.report.table import MISSING, Table
+from compare.results import Row
 from compare.variant import Variant
 
 _PRICES = (3.0, 15.0)

@@ -7,9 +7,9 @@ from rich import box
 from rich.table import Table
 
 from compare.phrases import estimate
+from compare.results import Row
 from compare.terminal import out, plain
 
-Row = dict[str, Any]
 _PER_TABLE = 3
 
 

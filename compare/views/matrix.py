@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from compare.check.verdicts import VERDICTS
+from compare.results import Row
 from compare.terminal import out, plain
 
-Row = dict[str, Any]
 _MARKS = {
     "pass": ("ok", "green"),
     "guarded": ("GUARD", "yellow"),

@@ -1,19 +1,18 @@
 """The stand-in on a port of its own, with a tally of what it was asked."""
 
 import asyncio
-import errno
 import signal
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 
 from aiohttp import web
 
 from compare.evidence import Exchange
+from compare.loopback import listen
 from compare.wire.messages import Responder
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import StandIn
-from shared.errors import InputError
 
 
 @dataclass
@@ -56,11 +55,7 @@ async def serving(responder: Responder, port: int, counts: Counts) -> AsyncItera
     runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, "127.0.0.1", port, backlog=1024).start()
-        except OSError as error:
-            why = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
-            raise InputError(f"Port {port} {why}. Choose another, or --port 0 for any.") from error
+        await web.SockSite(runner, listen(port), backlog=1024).start()
         yield f"http://127.0.0.1:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
@@ -70,8 +65,7 @@ async def serve(responder: Responder, port: int, announce: Callable[[str], None]
     """Serve until Ctrl-C or SIGTERM."""
     counts, stop = Counts(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        with suppress(NotImplementedError):  # Windows has no such handlers.
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(responder, port, counts) as origin:
         announce(origin)
         await stop.wait()

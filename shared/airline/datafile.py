@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from shared.airline.spellings import fold
+from shared.encodings import decode
 from shared.errors import InputError
 
 MAX_FILE_MB = 128
@@ -87,7 +88,6 @@ def find_file(folder: Path, name: str) -> Path:
 
 
 def read_text(path: Path, limit_mb: int = MAX_FILE_MB) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a BOM, or Windows-1252."""
     try:
         if not path.is_file():
             raise InputError(f"{path}: not a file; replace it with one")
@@ -96,13 +96,10 @@ def read_text(path: Path, limit_mb: int = MAX_FILE_MB) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; make it readable") from None
-    encoding = json.detect_encoding(raw)
-    for candidate in (encoding, "cp1252") if encoding == "utf-8" else (encoding,):
-        try:
-            return raw.decode(candidate)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
+    try:
+        return decode(raw)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
 
 
 _REPEATED = object()

@@ -29,6 +29,7 @@ def read(tmp_path, data):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
+        'format: "1"\n' + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("turns", "Turns").replace("http_error", "HTTP_ERROR"),
     ],

@@ -1,7 +1,10 @@
 """One short conversation, written out in each format."""
 
 import json
+from pathlib import Path
 
+TRANSCRIPTS = Path(__file__).parents[3] / "shared" / "transcripts"
+"""Real recordings, which are not part of the project."""
 SYSTEM = "Help the passenger."
 FOUND = '{"passenger": "García"}'
 

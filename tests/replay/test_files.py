@@ -4,7 +4,6 @@ import gzip
 import json
 import tracemalloc
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -20,6 +19,7 @@ from tests.replay.samples import (
     SYSTEM,
     TAU,
     TAU2,
+    TRANSCRIPTS,
     assistant,
     calling,
     lines,
@@ -27,7 +27,6 @@ from tests.replay.samples import (
     user,
 )
 
-TRANSCRIPTS = Path(__file__).parents[3] / "shared" / "transcripts"
 PRETTY = json.dumps(OPENAI, indent=2, ensure_ascii=False)
 
 

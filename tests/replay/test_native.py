@@ -1,16 +1,14 @@
 """A correct loop is never blamed: not for a quirk, a real transcript or a run of our own."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from compare import results
 from compare.replay.shelf import shelve
 from compare.replay.summary import summarise
-from tests.replay.samples import QUIRKY, lines
+from tests.replay.samples import QUIRKY, TRANSCRIPTS, lines
 
-TRANSCRIPTS = Path(__file__).parents[3] / "shared" / "transcripts"
 NATIVE = ("--impl", "native", "--profile", "hardened")
 
 

@@ -18,13 +18,6 @@ KEY = "sk-planted-0123456789"
 REPLY = Completion((Text("Ya lo miro, García."), ToolCall("", "buscar", {"pnr": "X"})), "tool_use")
 
 
-@pytest.fixture(autouse=True)
-def no_settings(monkeypatch):
-    for wire in ("ANTHROPIC", "OPENAI"):
-        monkeypatch.delenv(f"{wire}_API_KEY", raising=False)
-        monkeypatch.delenv(f"{wire}_BASE_URL", raising=False)
-
-
 def facts(exchange):
     return exchange.status, exchange.reply, exchange.input_tokens, exchange.output_tokens
 
