@@ -50,7 +50,10 @@ async def play(
             state.claim(stage.state_dir, impl, stage.variant)
 
     async def converse(impl: Impl) -> Run:
-        async with Worker(impl, stage.variant) as worker, stage.session(host, worker) as session:
+        async with (
+            Worker(impl, stage.variant, short_lived=True) as worker,
+            stage.session(host, worker) as session,
+        ):
             for message in messages:
                 # A later yes must not answer an offer from a turn that failed.
                 if (await session.say(thread, message)).error:

@@ -32,7 +32,8 @@ class WorkerError(Exception):
 class Worker:
     """One impl with one stack of layers. It can be started again after a kill."""
 
-    def __init__(self, impl: Impl, variant: Variant) -> None:
+    def __init__(self, impl: Impl, variant: Variant, *, short_lived: bool = False) -> None:
+        """A short-lived worker seldom collects garbage: it starts sooner, and is unfit to time."""
         self.impl = impl
         self.layers = variant.layers(impl)
         self.log = paths.cache_dir() / "logs" / f"{impl.name}-{variant.profile}.log"
@@ -45,6 +46,7 @@ class Worker:
         self.blocked: list[str] = []
         self.written: list[str] = []
         self._unloadable = ""
+        self._short_lived = short_lived
         self._extras = variant.needs_extras
         self._secret = variant.checkpoints_url
         self._process: asyncio.subprocess.Process | None = None
@@ -133,6 +135,8 @@ class Worker:
         for folder in (*folders.values(), self.log.parent):
             folder.mkdir(parents=True, exist_ok=True)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        if self._short_lived:
+            environment["COMPARE_SHORT_LIVED"] = "1"
         too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
         with self.log.open("wb" if too_long else "ab") as log:
             return await asyncio.create_subprocess_exec(

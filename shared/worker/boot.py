@@ -1,6 +1,8 @@
 """The worker's entry point, run as a script: `python -I boot.py IMPL_FOLDER LAYER...`."""
 
+import gc
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +18,8 @@ def expose_shared() -> None:
 
 
 if __name__ == "__main__":
+    if os.environ.pop("COMPARE_SHORT_LIVED", None):
+        gc.set_threshold(1_000_000)  # An import makes many objects, and next to no garbage.
     expose_shared()
     from shared.worker.service import main
 
