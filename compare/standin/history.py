@@ -38,7 +38,8 @@ _BOILERPLATE = re.compile(
     rf"|{_CONTEXT}|# Memories from past|# Useful context|Format your final answer)"
 )
 _NUDGE = re.compile(
-    r"\s*(?:Analyze the tool result|Now it's time you MUST|Validation feedback:|Please return text"
+    r"\s*(?:<system[ \w]{0,20}>\s*)?"
+    r"(?:Analyze the tool result|Now it's time you MUST|Validation feedback:|Please return text"
     r"|You can't keep going|Please (?:continue|provide (?:a|your) final)|Continue\.?\s*$|\.\s*$"
     r"|Transferred to \w+|I tried reusing the same input|Your (?:last|previous) (?:reply|response))"
 )
