@@ -9,6 +9,7 @@ from statistics import median
 from time import perf_counter
 
 from compare import environments, tally
+from compare.bench import calibration
 from compare.bench.subjects import FLOOR, Bench, Subject
 from compare.standin.policy import respond
 from compare.terminal import progress
@@ -45,6 +46,7 @@ async def _measure(bench: Bench, floor: Subject) -> None:
             floor.note(metric, median(times[batch]) / median(straight[batch]))
     for rate in json.loads(await _run(*probe, "flood", urls[1], stdin=request))[0]:
         floor.note("standin_capacity", rate)
+    await calibration.measure(bench, floor)
     await _measure_run(bench, floor)
 
 

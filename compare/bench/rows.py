@@ -8,6 +8,8 @@ from compare.bench.statistics import interval, overlap, percentile
 from compare.bench.subjects import Subject
 from compare.results import Row
 
+_MEMORY_NOISE_MB = 2
+"""The allocator takes memory from the system a megabyte at a time."""
 _UNITS = {
     r"_ms": "ms",
     r"_mb": "MB",
@@ -32,17 +34,22 @@ def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
         base = floor.get(row["metric"])
         row["ratio_to_floor"] = round(row["median"] / base, 3) if base else None
         row["over_floor"] = None if base is None else round(row["median"] - base, 3)
-        # One timing has no interval, so it parts from nothing.
         row["tied_with"] = [
             f"{other['impl']}/{other['profile']}"
             for other in rows
-            if other is not row
-            and other["metric"] == row["metric"]
-            and (overlap(other["ci95"], row["ci95"]) or (row["unit"], row["n"]) == ("ms", 1))
+            if other is not row and other["metric"] == row["metric"] and _is_tie(row, other)
         ]
     for subject in subjects:
         subject.samples.clear()
     return rows
+
+
+def _is_tie(row: Row, other: Row) -> bool:
+    if (row["unit"], row["n"]) == ("ms", 1):
+        return True  # One timing has no interval, so it parts from nothing.
+    is_memory = row["metric"].startswith("rss_")
+    is_close = abs(row["median"] - other["median"]) < _MEMORY_NOISE_MB
+    return overlap(other["ci95"], row["ci95"]) or (is_memory and is_close)
 
 
 def _row(subject: Subject, metric: str, part: str) -> Row:

@@ -136,8 +136,10 @@ def targets(sources: Sources) -> Table:
         for row in bench
         if row["metric"] == "throughput_100" and row["impl"] != "floor"
     ]
-    capacity = own("standin_capacity")
+    capacity, planted = own("standin_capacity"), own("planted_delay_ms")
     measured: list[tuple[str, float | None]] = [
+        ("A delay planted in each call, as read, over its 5 ms", planted / 5 if planted else None),
+        ("A copy of the floor over the floor, in overhead a call", own("copy_ratio")),
         (
             "A bare SDK call through the recorder to the stand-in, over one straight to a server",
             own("recorder_ratio"),

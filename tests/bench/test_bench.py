@@ -44,6 +44,24 @@ def test_rows_give_ratios_to_the_floor_and_name_ties(miniature):
     assert (second["unit"], second["n"]) == ("ms", 60)
 
 
+def test_memory_within_the_allocators_noise_is_a_tie(miniature):
+    subjects = [floor(), *(Subject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
+    for subject, megabytes in zip(subjects, (90, 120, 121), strict=True):
+        subject.note("rss_mb", megabytes)
+    ties = [row["tied_with"] for row in summarise(subjects, "latency")]
+    assert ties == [[], ["b/hardened"], ["a/hardened"]]
+
+
+async def test_calibration_runs_the_delayed_floor():
+    """A spin cannot end early, so this holds on a machine of any speed."""
+    subject = Subject(floor().impl, Variant("stock", pattern="delayed"))
+    async with Host() as host:
+        bench = Bench(host, [subject], random.Random(0), quick=True)
+        async with bench.workers() as workers, bench.sessions(workers) as sessions:
+            assert workers[subject].layers == ("pattern_delayed",)
+            assert overhead_ms(await bench.reference(sessions[subject])) >= 5
+
+
 async def test_the_floor_makes_the_same_requests_as_the_native_loop_on_the_same_sdk():
     subjects = [floor(), Subject(*select_impls(["native"]), Variant("stock"))]
     async with Host() as host:

@@ -5,7 +5,6 @@ import json
 import os
 import socket
 import threading
-import time
 import traceback
 from pathlib import Path
 
@@ -275,15 +274,6 @@ class SearchesFirst(Agent):
     async def answer(self, thread, message):
         self.run(Call("faq_rag", {"query": message}))
         return await super().answer(thread, message)
-
-
-class TakesFiveMs(Agent):
-    def ask(self, history):
-        # Spins, since a sleep overshoots by an amount that the machine decides.
-        until = time.perf_counter() + 0.005
-        while time.perf_counter() < until:
-            pass
-        return super().ask(history)
 
 
 class Hangs(Agent):
