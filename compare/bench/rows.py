@@ -1,5 +1,6 @@
 """Samples as result rows: median, interval, ratio to the floor and ties."""
 
+import math
 import re
 from collections.abc import Sequence
 from statistics import median
@@ -10,6 +11,8 @@ from compare.results import Row
 
 _MEMORY_NOISE_MB = 2
 """The allocator takes memory from the system a megabyte at a time."""
+_STATE_NOISE = 0.01
+"""Saved ids and timestamps vary in length."""
 _UNITS = {
     r"_ms": "ms",
     r"_mb": "MB",
@@ -47,9 +50,12 @@ def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
 def _is_tie(row: Row, other: Row) -> bool:
     if (row["unit"], row["n"]) == ("ms", 1):
         return True  # One timing has no interval, so it parts from nothing.
-    is_memory = row["metric"].startswith("rss_")
-    is_close = abs(row["median"] - other["median"]) < _MEMORY_NOISE_MB
-    return overlap(other["ci95"], row["ci95"]) or (is_memory and is_close)
+    if overlap(other["ci95"], row["ci95"]):
+        return True
+    if row["metric"].startswith("state_"):
+        return math.isclose(row["median"], other["median"], rel_tol=_STATE_NOISE)
+    is_close: bool = abs(row["median"] - other["median"]) < _MEMORY_NOISE_MB
+    return row["metric"].startswith("rss_") and is_close
 
 
 def _row(subject: Subject, metric: str, part: str) -> Row:

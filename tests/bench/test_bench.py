@@ -44,10 +44,13 @@ def test_rows_give_ratios_to_the_floor_and_name_ties(miniature):
     assert (second["unit"], second["n"]) == ("ms", 60)
 
 
-def test_memory_within_the_allocators_noise_is_a_tie(miniature):
+@pytest.mark.parametrize(
+    ("metric", "sizes"), [("rss_mb", (90, 120, 121)), ("state_kb_5_tools", (19, 19.772, 19.773))]
+)
+def test_sizes_within_their_noise_are_a_tie(miniature, metric, sizes):
     subjects = [floor(), *(Subject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
-    for subject, megabytes in zip(subjects, (90, 120, 121), strict=True):
-        subject.note("rss_mb", megabytes)
+    for subject, size in zip(subjects, sizes, strict=True):
+        subject.note(metric, size)
     ties = [row["tied_with"] for row in summarise(subjects, "latency")]
     assert ties == [[], ["b/hardened"], ["a/hardened"]]
 
