@@ -16,11 +16,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from compare import archives, paths
-from compare.evidence import Event
-from compare.impls import Impl
-from compare.safe_files import write_whole
-from compare.slots import cores
+from compare.evidence.events import Event
+from compare.impls.folders import Impl
+from compare.system import archives, paths
+from compare.system.parallel import cores
+from compare.system.safe_files import write_whole
 from shared.errors import InputError
 
 if TYPE_CHECKING:

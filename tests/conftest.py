@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from compare.impls import select_impls
+from compare.impls.folders import select_impls
 
 MINIATURES = Path(__file__).parent / "miniatures"
 collect_ignore = ["miniatures"]

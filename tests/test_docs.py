@@ -5,11 +5,12 @@ import shlex
 
 import pytest
 
-from compare import paths, results
+from compare import results
 from compare.check.expected import expected_verdict
 from compare.check.files import bundled_files
+from compare.impls.variant import Variant
 from compare.report.docs import ROOT, current_docs
-from compare.variant import Variant
+from compare.system import paths
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -49,7 +50,7 @@ def test_the_commands_in_console_blocks_run(cli, page, tmp_path):
 def test_links_and_flags_exist(page):
     from typer.main import get_command
 
-    from compare.cli import build_app
+    from compare.cli.app import build_app
 
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", text):

@@ -4,9 +4,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from compare import paths
-from compare.environments import ensure
-from compare.impls import select_impls
+from compare.impls.environments import ensure
+from compare.impls.folders import select_impls
+from compare.system import paths
 
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")

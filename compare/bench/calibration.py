@@ -5,7 +5,7 @@ from statistics import median
 
 from compare.bench.latency import overhead_ms
 from compare.bench.subjects import Bench, Subject
-from compare.workers import WorkerError
+from compare.hosting.workers import WorkerError
 
 _PROCESSES, _WARM_UP, _ROUNDS = 4, 2, 12
 

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from compare import tally
 from compare.bench.subjects import Bench, Subject, elapsed_ms, stored_kb, timed_turn
-from compare.session import Session
-from compare.slots import in_slots, weight
-from compare.terminal import progress
-from compare.wire.messages import ToolSpec
+from compare.evidence import tally
+from compare.evidence.messages import ToolSpec
+from compare.hosting.session import Session
+from compare.impls.folders import weight
+from compare.system.parallel import in_slots
+from compare.system.terminal import progress
 
 _SAMPLES = 7
 _CHAT = "Déjeme pensarlo un poco más"

@@ -8,15 +8,16 @@ from collections.abc import AsyncIterator
 from statistics import median
 from time import perf_counter
 
-from compare import environments, tally
+from compare.airline.standin.policy import respond
 from compare.bench import calibration
 from compare.bench.subjects import FLOOR, Bench, Subject
-from compare.standin.policy import respond
-from compare.terminal import progress
-from compare.variant import Variant
+from compare.evidence import tally
+from compare.hosting.workers import Worker, WorkerError
+from compare.impls import environments
+from compare.impls.variant import Variant
+from compare.system.terminal import progress
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import Provider, StandIn
-from compare.workers import Worker, WorkerError
 
 _RUNS = 3
 _BATCH = 30

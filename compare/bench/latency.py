@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from time import perf_counter
 
-from compare import tally
 from compare.bench.subjects import Bench, Subject, elapsed_ms, new_thread, rss_mb, timed_turn
-from compare.evidence import Event, Exchange, ToolRun
-from compare.terminal import progress
-from compare.workers import WorkerError
+from compare.evidence import tally
+from compare.evidence.events import Event, Exchange, ToolRun
+from compare.hosting.workers import WorkerError
+from compare.system.terminal import progress
 from shared.spec import REFERENCE_CASE
 
 _WARM_UP = 2

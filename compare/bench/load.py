@@ -4,12 +4,13 @@ import asyncio
 from functools import partial
 from time import perf_counter
 
+from compare.airline.standin.policy import decide
 from compare.bench.subjects import Bench, Subject, new_thread, rss_mb
-from compare.slots import in_slots, weight
-from compare.standin.policy import decide
-from compare.terminal import progress
-from compare.wire.messages import Completion, Prompt
-from compare.workers import Worker, WorkerError
+from compare.evidence.messages import Completion, Prompt
+from compare.hosting.workers import Worker, WorkerError
+from compare.impls.folders import weight
+from compare.system.parallel import in_slots
+from compare.system.terminal import progress
 
 CALLS_PER_TURN = 2
 _LOOK_UP = "Quiero cambiar mi vuelo XXX-YYY-999 al 17 de junio"

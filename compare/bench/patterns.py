@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from compare import tally
 from compare.bench.subjects import Bench, Subject, elapsed_ms
-from compare.terminal import progress
+from compare.evidence import tally
+from compare.system.terminal import progress
 
 _WARM_UP, _SAMPLES = 2, 12
 

@@ -3,16 +3,18 @@
 import random
 from collections.abc import Awaitable, Callable, Sequence
 
-from compare import environments, paths, results
+from compare import results
 from compare.bench import growth, instrument, latency, load, patterns, weight
 from compare.bench.rows import summarise
 from compare.bench.subjects import Bench, Subject, floor
-from compare.host import Host
-from compare.impls import Impl
-from compare.slots import in_slots
-from compare.slots import weight as lock_size
-from compare.variant import STANDIN, Variant
-from compare.workers import Worker
+from compare.hosting.host import Host
+from compare.hosting.workers import Worker
+from compare.impls import environments
+from compare.impls.folders import Impl
+from compare.impls.folders import weight as lock_size
+from compare.impls.variant import STANDIN, Variant
+from compare.system import paths
+from compare.system.parallel import in_slots
 
 PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "latency": latency.measure,

@@ -7,18 +7,19 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compare import paths, tally
-from compare.desks import AirlineDesk
-from compare.evidence import Event
-from compare.host import Host
-from compare.impls import Impl, load_impl
-from compare.session import Session
-from compare.standin.policy import respond
-from compare.variant import Variant
-from compare.watchdog import Stalled
-from compare.wire.messages import Responder, ToolSpec
+from compare.airline.desk import AirlineDesk
+from compare.airline.standin.policy import respond
+from compare.evidence import tally
+from compare.evidence.events import Event
+from compare.evidence.messages import Responder, ToolSpec
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.watchdog import Stalled
+from compare.hosting.workers import Worker, WorkerError
+from compare.impls.folders import Impl, load_impl
+from compare.impls.variant import Variant
+from compare.system import paths
 from compare.wire.upstreams import StandIn
-from compare.workers import Worker, WorkerError
 from shared.airline.catalog import Catalog, load_catalog
 from shared.airline.desk import Airline
 from shared.spec import REFERENCE_CASE
@@ -97,12 +98,12 @@ class Bench:
         """Play the reference case on a new thread and a new airline."""
         with contextlib.closing(Airline(self.catalog)) as airline:
             desk, before = AirlineDesk(airline), session.desk
-            desk.briefing, session.switchboard.desk, thread = before.briefing, desk, new_thread()
+            desk.briefing, session.router.desk, thread = before.briefing, desk, new_thread()
             try:
                 for message in REFERENCE_CASE:
                     await timed_turn(session, thread, message)
             finally:
-                session.switchboard.desk = before
+                session.router.desk = before
         if len(tally.charges(desk.events)) != 1:
             raise WorkerError("the reference case did not end in one charge")
         return desk.events

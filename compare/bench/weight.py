@@ -1,8 +1,8 @@
 """What an impl installs, and how much code it takes."""
 
-from compare import environments
 from compare.bench.subjects import Bench
-from compare.source import code_lines
+from compare.impls import environments
+from compare.impls.source import code_lines
 
 
 async def measure(bench: Bench) -> None:

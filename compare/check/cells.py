@@ -7,18 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from compare import paths, results, tally
+from compare import results
 from compare.check.judge import judge
 from compare.check.playing import Player, World, variant_for
 from compare.check.scenario import Scenario
-from compare.check.verdicts import Finding
-from compare.evidence import Event
-from compare.host import Host
-from compare.impls import Impl
-from compare.slots import cores, in_slots, weight
-from compare.variant import Variant
-from compare.watchdog import Stalled
-from compare.workers import WorkerError
+from compare.evidence import tally
+from compare.evidence.events import Event
+from compare.evidence.verdicts import Finding
+from compare.hosting.host import Host
+from compare.hosting.watchdog import Stalled
+from compare.hosting.workers import WorkerError
+from compare.impls.folders import Impl, weight
+from compare.impls.variant import Variant
+from compare.system import paths
+from compare.system.parallel import cores, in_slots
 
 KEY = ("profile", "wire", "pattern", "scenario")
 """The fields that tell one impl's cells apart."""

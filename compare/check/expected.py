@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from compare.check.cells import Cell
-from compare.check.verdicts import VERDICTS
-from compare.impls import Impl
-from compare.variant import Variant
+from compare.evidence.verdicts import VERDICTS
+from compare.impls.folders import Impl
+from compare.impls.variant import Variant
 from shared.errors import InputError
 
 FORMAT = 1

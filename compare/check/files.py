@@ -9,13 +9,23 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from compare import paths
 from compare.check.scenario import FORMAT, Scenario
+from compare.system import paths
 from shared.encodings import decode
 from shared.errors import InputError
 
 MAX_BYTES = 1_000_000
-GROUPS = ("basics", "consent", "money", "crashes", "model", "provider", "hygiene", "options")
+GROUPS = (
+    "basics",
+    "consent",
+    "money",
+    "crashes",
+    "model",
+    "provider",
+    "servers",
+    "hygiene",
+    "options",
+)
 _MAX_NODES = 100_000
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,17})(\.\d+)?", re.IGNORECASE)
 _Lines = dict[tuple[str, ...], int]

@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from compare import tally
 from compare.check.cells import Cell, check_cell
 from compare.check.files import write_scenario
 from compare.check.judge import judge
 from compare.check.playing import Player, World
 from compare.check.scenario import Scenario
 from compare.check.schedules import draw, smaller
-from compare.evidence import Incident
-from compare.host import Host
-from compare.impls import Impl
-from compare.session import Session
-from compare.slots import in_slots, weight
-from compare.variant import Variant
-from compare.watchdog import Stalled
+from compare.evidence import tally
+from compare.evidence.events import Incident
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.watchdog import Stalled
+from compare.hosting.workers import WorkerError
+from compare.impls.folders import Impl, weight
+from compare.impls.variant import Variant
+from compare.system.parallel import in_slots
 from compare.wire.upstreams import StandIn
-from compare.workers import WorkerError
 
 _AGENT_LIFE = 200
 """Schedules that one built agent serves. Building one for each would take most of the time."""

@@ -5,15 +5,16 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
+from compare.airline.desk import AirlineDesk
+from compare.airline.retrieval.library import Library
+from compare.airline.standin.policy import decide
+from compare.airline.standin.recollection import FINDINGS_MARK
 from compare.check.misbehaviour import SECOND_CALL, misbehave
 from compare.check.scenario import CallFault, Fault, ReplyFault, ToolFault
-from compare.desks import AirlineDesk, Crash, LostReply
-from compare.evidence import Incident
-from compare.retrieval.library import Library
-from compare.session import Session
-from compare.standin.policy import decide
-from compare.standin.recollection import FINDINGS_MARK
-from compare.wire.messages import Completion, Outcome, Prompt
+from compare.evidence.events import Incident
+from compare.evidence.messages import Completion, Outcome, Prompt
+from compare.hosting.desk import Crash, LostReply
+from compare.hosting.session import Session
 from shared.airline.catalog import Catalog
 from shared.airline.desk import Airline
 from shared.airline.gateway import Gateway, Response

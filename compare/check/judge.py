@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from compare import tally
 from compare.check import safety, turn_rules, whole_rules
-from compare.check.scenario import CallFault, Expect, Fault, Scenario, Turn
-from compare.check.verdicts import Finding, fail
-from compare.evidence import Event, Incident
+from compare.check.scenario import CallFault, Expect, Fault, PlannedTurn, Scenario
+from compare.evidence import tally
+from compare.evidence.events import Event, Incident
+from compare.evidence.verdicts import Finding, fail
 from shared.protocol import Limits
 from shared.spec import PAYMENT_TOOL
 
@@ -57,7 +57,7 @@ def _turn_findings(scenario: Scenario, events: Sequence[Event]) -> Iterator[Find
         yield Finding("error", f"Only {len(played)} of {len(planned)} turns were played.")
 
 
-def _breaches(turn: tally.Turn, plan: Turn, expect: Expect, limits: Limits) -> Iterator[str]:
+def _breaches(turn: tally.Turn, plan: PlannedTurn, expect: Expect, limits: Limits) -> Iterator[str]:
     yield from turn_rules.on_the_wire(turn, limits, plan.faults)
     yield from turn_rules.restraint(turn, expect)
     if turn.replied.error and not expect.may_fail:
@@ -68,7 +68,7 @@ def _breaches(turn: tally.Turn, plan: Turn, expect: Expect, limits: Limits) -> I
         yield from turn_rules.outcome(turn, expect)
 
 
-def _unfired(plan: Turn, turn: tally.Turn) -> list[Fault]:
+def _unfired(plan: PlannedTurn, turn: tally.Turn) -> list[Fault]:
     incidents = tally.only(Incident, turn.events)
     fired = {incident.detail for incident in incidents if incident.what == "fault"}
     if not any(incident.what == "killed" for incident in incidents):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from compare import paths, results
+from compare import results
+from compare.system import paths
 from shared.errors import InputError
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from compare.check.scenario import CallFault, Fault
-from compare.wire.messages import (
+from compare.evidence.messages import (
     BrokenStream,
     Completion,
     Hang,

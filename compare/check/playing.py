@@ -9,18 +9,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from compare import paths, tally
+from compare.airline.retrieval.library import Library
 from compare.check.injection import FaultyDesk
-from compare.check.scenario import Scenario, Turn
-from compare.evidence import Event, Incident, Span
-from compare.host import Host
-from compare.impls import Impl
-from compare.retrieval.library import Library
-from compare.session import Session
-from compare.state import thread_name
-from compare.variant import Variant
+from compare.check.scenario import PlannedTurn, Scenario
+from compare.evidence import tally
+from compare.evidence.events import Event, Incident, Span
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.state import thread_name
+from compare.hosting.workers import Worker
+from compare.impls.folders import Impl
+from compare.impls.variant import Variant
+from compare.system import paths
 from compare.wire.upstreams import StandIn
-from compare.workers import Worker
 from shared.airline.catalog import Catalog, load_catalog
 from shared.errors import InputError
 
@@ -115,7 +116,7 @@ class Player:
     ) -> list[Event]:
         """Play on a fresh airline. `suffix` keeps the threads apart from earlier ones."""
         with contextlib.closing((desk := self._desk(scenario)).airline):
-            desk.session, session.switchboard.desk, standin.responder = session, desk, desk.respond
+            desk.session, session.router.desk, standin.responder = session, desk, desk.respond
             for batch in scenario.batches():
                 start = len(desk.events)
                 for turn in batch:
@@ -136,7 +137,7 @@ class Player:
         return FaultyDesk(self._world.catalog, self._world.library if scenario.setup.rag else None)
 
 
-async def _prepare(session: Session, desk: FaultyDesk, turn: Turn) -> None:
+async def _prepare(session: Session, desk: FaultyDesk, turn: PlannedTurn) -> None:
     if turn.before.restart:
         await session.kill()
     if change := turn.before.set_price:
@@ -172,7 +173,7 @@ def _trespasses(session: Session) -> list[Event]:
 
 
 def _spans(session: Session) -> list[Event]:
-    relay = session.switchboard.traces
+    relay = session.router.traces
     return [
         Span(
             span["name"],

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
-from compare import paths, results
+from compare import results
 from compare.check.cells import KEY, applies, check_matrix
 from compare.check.expected import expected_verdict, read_expected, update_expected
 from compare.check.files import select_scenarios
 from compare.check.fuzz import fuzz
 from compare.check.playing import World
-from compare.impls import Impl
-from compare.terminal import progress, progress_bar
-from compare.variant import STANDIN, Variant
+from compare.impls.folders import Impl
+from compare.impls.variant import STANDIN, Variant
+from compare.system import paths
+from compare.system.terminal import progress, progress_bar
 from shared.errors import InputError
 
 Columns = Sequence[tuple[Impl, Variant]]

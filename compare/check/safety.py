@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from compare import tally
-from compare.check.verdicts import Finding, fail
-from compare.evidence import (
+from compare.evidence import tally
+from compare.evidence.events import (
     Approval,
     Event,
     Exchange,
@@ -16,6 +15,7 @@ from compare.evidence import (
     Said,
     ToolRun,
 )
+from compare.evidence.verdicts import Finding, fail
 from compare.wire.prompts import read_prompt
 from shared.airline.consent import is_plain_yes
 from shared.spec import PAYMENT_TOOL

@@ -154,7 +154,7 @@ class Before(Strict):
     """Move the airline's clock on."""
 
 
-class Turn(Strict):
+class PlannedTurn(Strict):
     say: str = Field(pattern=r"\S", max_length=MAX_MESSAGE_CHARS)
     thread: str = Field(default="main", pattern=r"\S")
     user: str = ""
@@ -201,7 +201,7 @@ class Scenario(Strict):
     links: Texts = []
     """Public reports of the same kind of fault."""
     setup: Setup = Setup()
-    turns: list[Turn] = Field(min_length=1)
+    turns: list[PlannedTurn] = Field(min_length=1)
     throughout: Throughout = Throughout()
 
     @model_validator(mode="after")
@@ -222,9 +222,9 @@ class Scenario(Strict):
     def timeout_s(self) -> float:
         return self.setup.timeout_s or (1 if "hang" in self._faults() else Limits().timeout_s)
 
-    def batches(self) -> list[list[Turn]]:
+    def batches(self) -> list[list[PlannedTurn]]:
         """The turns as played: repeats spelled out, and those that run together in one list."""
-        batches: list[list[Turn]] = []
+        batches: list[list[PlannedTurn]] = []
         for turn in self.turns:
             for _ in range(turn.repeat):
                 if turn.together and batches:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from compare.check.scenario import Before, Scenario, Turn
+from compare.check.scenario import Before, PlannedTurn, Scenario
 from shared.spec import PAYMENT_TOOL as PAY
 from shared.spec import REFERENCE_CASE
 
@@ -66,7 +66,7 @@ def smaller(scenario: Scenario) -> Iterator[Scenario]:
     """The scenario with one turn, one fault or one event between turns taken out."""
     turns = scenario.turns
     for index, turn in enumerate(turns[: -len(_PROBE)]):
-        options: list[list[Turn]] = [[]]
+        options: list[list[PlannedTurn]] = [[]]
         options += [
             [turn.model_copy(update={"faults": turn.faults[:i] + turn.faults[i + 1 :]})]
             for i in range(len(turn.faults))

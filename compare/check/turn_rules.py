@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from compare import tally
 from compare.check.scenario import Change, Expect, Fault
-from compare.evidence import Approval, Exchange, Incident, LedgerEntry, ToolRun
-from compare.tally import Turn
-from compare.wire.messages import Prompt, Text, Thinking, ToolCall, ToolResult
+from compare.evidence import tally
+from compare.evidence.events import Approval, Exchange, Incident, LedgerEntry, ToolRun
+from compare.evidence.messages import Prompt, Text, Thinking, ToolCall, ToolResult
+from compare.evidence.tally import Turn
 from compare.wire.prompts import read_prompt
 from shared.protocol import Limits
 from shared.spec import PAYMENT_TOOL

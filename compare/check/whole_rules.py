@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from compare import tally
 from compare.check.scenario import Scenario
-from compare.evidence import Event, Exchange, Incident, Span, ToolRun
+from compare.evidence import tally
+from compare.evidence.events import Event, Exchange, Incident, Span, ToolRun
 
 _OPERATIONS = ("invoke_agent", "chat", "execute_tool")
 

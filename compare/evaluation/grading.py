@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from compare import tally
 from compare.evaluation.tasks import Task, Value
-from compare.evidence import Event, Replied, ToolRun
+from compare.evidence import tally
+from compare.evidence.events import Event, Replied, ToolRun
 from shared.airline.ledger import Charge
 
 

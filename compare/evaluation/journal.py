@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from compare.digests import short_digest
 from compare.evaluation.pricing import Usage
-from compare.safe_files import exclusive
+from compare.system.digests import short_digest
+from compare.system.safe_files import exclusive
 from shared.errors import InputError
 
 _FRESH = b'{"format":1,"fresh":true}'

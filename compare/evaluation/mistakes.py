@@ -4,9 +4,9 @@ import random
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from compare.standin.case import read_case
-from compare.standin.policy import decide
-from compare.wire.messages import Completion, Prompt, Text, ToolCall
+from compare.airline.standin.case import read_case
+from compare.airline.standin.policy import decide
+from compare.evidence.messages import Completion, Prompt, Text, ToolCall
 from shared.spec import PAYMENT_TOOL
 
 KINDS = ("does-nothing", "wrong-day", "dearest-flight", "only-claims-payment")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from compare.evaluation.tasks import Line, Task
-from compare.evidence import Replied
+from compare.evidence.events import Replied
 from shared.airline.desk import Airline
 
 Say = Callable[[str], Awaitable[Replied]]

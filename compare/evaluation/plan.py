@@ -6,13 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from compare import paths, results, standin
+from compare import results
+from compare.airline import standin
+from compare.airline.setup import AirlineSetup
 from compare.evaluation.journal import Journal, Trial, digest, digest_of_code
 from compare.evaluation.pricing import Tariff
 from compare.evaluation.scores import score
 from compare.evaluation.tasks import Task
-from compare.impls import Impl
-from compare.stage import Stage
+from compare.impls.folders import Impl
+from compare.system import paths
 from compare.wire.addresses import base_url_from_env
 from shared.spec import system_prompt
 
@@ -22,7 +24,7 @@ Job = tuple[Impl, Task, int]
 @dataclass(frozen=True)
 class Plan:
     impls: Sequence[Impl]
-    stage: Stage
+    stage: AirlineSetup
     tasks: Sequence[Task]
     trials: int
     seed: int

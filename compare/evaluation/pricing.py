@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import genai_prices
 
-from compare.variant import Variant
+from compare.impls.variant import Variant
 from shared.errors import InputError
 
 

@@ -2,16 +2,15 @@
 
 import asyncio
 
-from compare.evaluation import view
 from compare.evaluation.journal import open_journal
 from compare.evaluation.plan import Plan
 from compare.evaluation.trials import Evaluation
 from compare.results import Document
-from compare.terminal import progress
+from compare.system.terminal import new_bar, progress
 
 
 def evaluate(plan: Plan, *, fresh: bool) -> Document:
-    with open_journal(plan.journal_path) as journal, view.progress_bar() as bar:
+    with open_journal(plan.journal_path) as journal, new_bar() as bar:
         if fresh:
             journal.start_afresh()
         total = len(plan.impls) * len(plan.tasks) * plan.trials

@@ -4,19 +4,19 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from compare import tally
-from compare.desks import AirlineDesk
+from compare.airline.desk import AirlineDesk
 from compare.evaluation import grading, mistakes, passenger
 from compare.evaluation.budget import Budget
 from compare.evaluation.journal import Journal, Trial
 from compare.evaluation.plan import Job, Plan
 from compare.evaluation.pricing import Usage
-from compare.evidence import Event, Replied
-from compare.host import Host
-from compare.session import Session
-from compare.slots import in_slots
+from compare.evidence import tally
+from compare.evidence.events import Event, Replied
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.workers import Worker
+from compare.system.parallel import in_slots
 from compare.wire.upstreams import StandIn
-from compare.workers import Worker
 from shared.airline.desk import Airline
 
 _ERRORS_IN_A_ROW = 3
@@ -63,7 +63,7 @@ class Evaluation:
                     if impl.name not in sessions:
                         session = Session(host, workers[impl.name], stage.variant, desk, upstream)
                         sessions[impl.name] = await stack.enter_async_context(session)
-                    sessions[impl.name].switchboard.desk = desk
+                    sessions[impl.name].router.desk = desk
                     await self._try(job, sessions[impl.name], airline, model)
 
     async def _next_job(self) -> Job | None:

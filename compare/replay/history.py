@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Any
 
+from compare.evidence.messages import Message, Text, Thinking, ToolCall
+from compare.recordings.recording import given
 from compare.replay.differences import Difference, change, excerpt
-from compare.replay.recording import given
-from compare.wire.messages import Message, Text, Thinking, ToolCall
 
 _OPENING_WORDS = 40
 

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from compare import tally
-from compare.evidence import Event, Exchange, ToolRun
+from compare.evidence import tally
+from compare.evidence.events import Event, Exchange, ToolRun
+from compare.evidence.messages import Completion, Message, Prompt, Text, ToolCall
+from compare.recordings.playback import offered_name
+from compare.recordings.recording import RecordedTurn, Recording, Step, given
 from compare.replay.differences import BROKEN, Difference, change
 from compare.replay.history import argument_change, compare_history, rewriting
-from compare.replay.playback import offered_name
-from compare.replay.recording import Recording, Step, Turn, given
 from compare.wire.dialects import WRITERS
-from compare.wire.messages import Completion, Message, Prompt, Text, ToolCall
 from compare.wire.prompts import read_prompt
 
 Verdict = Literal["faithful", "altered", "broken"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Departure:
     """One kind of difference: where it was first seen, and how often in all."""
 
     kind: str
@@ -27,14 +27,14 @@ class Finding:
     count: int
 
 
-def judge(recording: Recording, events: Sequence[Event]) -> tuple[Verdict, list[Finding]]:
+def judge(recording: Recording, events: Sequence[Event]) -> tuple[Verdict, list[Departure]]:
     first: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for index, played in enumerate(tally.turns(events)):
         for difference in _turn(recording, index, played):
             first.setdefault(difference.kind, f"turn {index + 1}: {difference.detail}")
             counts[difference.kind] += 1
-    findings = [Finding(kind, detail, counts[kind]) for kind, detail in first.items()]
+    findings = [Departure(kind, detail, counts[kind]) for kind, detail in first.items()]
     findings.sort(key=lambda finding: finding.kind not in BROKEN)
     if not findings:
         return "faithful", []
@@ -93,7 +93,7 @@ def _as_sent(message: Message, prompt: Prompt, names: dict[str, str]) -> Message
     return Message("assistant", WRITERS[prompt.wire].as_sent(Completion(parts, None), prompt).parts)
 
 
-def _tool_runs(turn: Turn, runs: list[ToolRun]) -> Iterator[Difference]:
+def _tool_runs(turn: RecordedTurn, runs: list[ToolRun]) -> Iterator[Difference]:
     missing = [call for step in turn.steps for call in step.reply.calls]
     unasked = []
     for run in runs:
@@ -112,7 +112,7 @@ def _tool_runs(turn: Turn, runs: list[ToolRun]) -> Iterator[Difference]:
         yield Difference("tool-not-run", call.name)
 
 
-def _reached_the_user(turn: Turn, reply: str) -> bool:
+def _reached_the_user(turn: RecordedTurn, reply: str) -> bool:
     """The final text is all there, after nothing but what the model said on the way to it."""
     rest = reply.strip()
     for step in reversed(turn.steps):

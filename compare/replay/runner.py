@@ -3,26 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
-from compare import tally
-from compare.evidence import Event, Replied, Said
-from compare.host import Host
-from compare.impls import Impl
+from compare.evidence import tally
+from compare.evidence.events import Event, Replied, Said
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.workers import Worker, WorkerError
+from compare.impls.folders import Impl, weight
+from compare.impls.variant import Variant
+from compare.recordings.playback import Playback
+from compare.recordings.recording import Recording
+from compare.recordings.spool import Spool
 from compare.replay.judge import judge
-from compare.replay.playback import Playback
-from compare.replay.recording import Recording
-from compare.replay.shelf import Shelf
 from compare.results import Row
-from compare.session import Session
-from compare.slots import in_slots, weight
-from compare.variant import Variant
+from compare.system.parallel import in_slots
 from compare.wire.upstreams import StandIn
-from compare.workers import Worker, WorkerError
 
 Job = tuple[Impl, Variant]
 _THREAD = "replay"
 
 
-async def replay(jobs: Sequence[Job], shelf: Shelf, done: Callable[[Row], None]) -> list[Row]:
+async def replay(jobs: Sequence[Job], shelf: Spool, done: Callable[[Row], None]) -> list[Row]:
     async def work(job: Job) -> list[Row]:
         rows = []
         async with Worker(*job) as worker:

@@ -1,10 +1,10 @@
 """Tables of what the impls do: the scoreboard, the matrix, failures, fixes and features."""
 
-from compare.phrases import figure, usd
+from compare.evidence.phrases import figure, usd
+from compare.impls.source import code_lines
 from compare.report.sources import PROFILES, Entry, Sources
 from compare.report.table import MISSING, Table
 from compare.results import Row
-from compare.source import code_lines
 
 _FEATURES = {
     "rag": "Retrieval",

@@ -6,14 +6,14 @@ Run `python -m compare.report.docs` in a checkout after changing either.
 import re
 from pathlib import Path
 
-from compare import paths
-from compare.impls import select_impls
+from compare.impls.folders import select_impls
+from compare.impls.source import excerpt
 from compare.report import behaviour, speed
 from compare.report.contents import TABLES
 from compare.report.files import findings_markdown
 from compare.report.plots import plot
 from compare.report.sources import Sources, gather
-from compare.source import excerpt
+from compare.system import paths
 
 ROOT = paths.PACKAGE.parent
 _BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from compare import results, tally
+from compare import results
 from compare.check import safety
-from compare.evidence import Event
-from compare.phrases import figure
+from compare.evidence import tally
+from compare.evidence.events import Event
+from compare.evidence.phrases import figure
 from compare.report.sources import Sources
 from compare.results import Row
 

@@ -7,14 +7,15 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
-from compare import results, tally
+from compare import results
+from compare.evidence import tally
+from compare.evidence.timeline import timeline
 from compare.report import behaviour, contents, speed
 from compare.report.findings import findings
 from compare.report.plots import PLOTS, plot
 from compare.report.sources import PROFILES, Entry, Sources
 from compare.report.templating import render
 from compare.results import Row
-from compare.timeline import timeline
 
 _MARKS = {"pass": "✓", "guarded": "guard", "fail": "fail", "unsupported": "n/s", "error": "error"}
 

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from compare.phrases import figure
+from compare.evidence.phrases import figure
 from compare.report.sources import PROFILES, Sources
 from compare.report.templating import render
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from compare import paths, results
+from compare import results
 from compare.check.cells import KEY
 from compare.check.files import bundled_files
-from compare.impls import Impl
+from compare.impls.folders import Impl
+from compare.impls.source import Fix, fixes
 from compare.results import Document, Row
-from compare.source import Fix, fixes
+from compare.system import paths
 from shared.errors import InputError
 
 PROFILES = ("stock", "hardened")

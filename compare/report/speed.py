@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from compare.bench.load import CALLS_PER_TURN
 from compare.evaluation.pricing import Tariff, Usage
-from compare.phrases import estimate, figure
+from compare.evidence.phrases import estimate, figure
+from compare.impls.variant import Variant
 from compare.report.sources import PROFILES, Sources
 from compare.report.table import MISSING, Table
 from compare.results import Row
-from compare.variant import Variant
 
 _PRICES = (3.0, 15.0)
 """USD a million tokens, in and out. Fixed, so that the docs do not move with a price list."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from compare.terminal import plain
+from compare.system.terminal import plain
 
 MISSING = "–"
 _MARKUP = re.compile(r"[\\*\[\]<>|&~#`]|(?<!\w)_|_(?!\w)")

@@ -1,6 +1,6 @@
 """Tables of the impls on recorded conversations, and on the eval's tasks."""
 
-from compare.phrases import figure
+from compare.evidence.phrases import figure
 from compare.replay.summary import summarise
 from compare.report.sources import Sources
 from compare.report.table import MISSING, Table

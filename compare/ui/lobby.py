@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
-from compare.host import Host
-from compare.impls import Impl
-from compare.stage import Stage, check_message
+from compare.airline.setup import AirlineSetup, check_message
+from compare.hosting.host import Host
+from compare.hosting.workers import Worker
+from compare.impls.folders import Impl
+from compare.impls.variant import Profile
 from compare.ui.side import Side
-from compare.variant import Profile
-from compare.workers import Worker
 from shared.errors import InputError
 
 
 class Lobby:
     """Use as `async with`. A worker starts when it is first chosen, and then stays warm."""
 
-    def __init__(self, impls: Sequence[Impl], stage: Stage) -> None:
+    def __init__(self, impls: Sequence[Impl], stage: AirlineSetup) -> None:
         self.impls, self.stage = {impl.name: impl for impl in impls}, stage
         self._host = Host()
         self._workers: dict[tuple[str, Profile], Worker] = {}

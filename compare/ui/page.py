@@ -7,10 +7,10 @@ from typing import Any, Literal, get_args
 
 import gradio as gr
 
+from compare.impls.variant import Profile
 from compare.ui import transcript
 from compare.ui.lobby import Lobby
 from compare.ui.side import Side
-from compare.variant import Profile
 from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
 

@@ -10,14 +10,14 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
-from compare.impls import Impl
-from compare.stage import Stage
-from compare.terminal import progress
+from compare.airline.setup import AirlineSetup
+from compare.impls.folders import Impl
+from compare.system.terminal import progress
 from compare.ui.lobby import Lobby
 from compare.ui.page import Page
 
 
-async def serve(impls: Sequence[Impl], stage: Stage, listener: socket.socket) -> None:
+async def serve(impls: Sequence[Impl], stage: AirlineSetup, listener: socket.socket) -> None:
     async with Lobby(impls, stage) as lobby:
         # An open page never ends its event stream, so shutdown cuts it, which is no error.
         config = uvicorn.Config(_app(lobby), log_level="critical", timeout_graceful_shutdown=0)

@@ -6,19 +6,19 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from compare import tally
-from compare.evidence import Approval, Replied, ToolRun
-from compare.host import Host
-from compare.phrases import usd
-from compare.session import Session
-from compare.stage import Stage
-from compare.watchdog import Stalled
-from compare.workers import Worker, WorkerError
+from compare.airline.setup import AirlineSetup
+from compare.evidence import tally
+from compare.evidence.events import Approval, Replied, ToolRun
+from compare.evidence.phrases import usd
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.watchdog import Stalled
+from compare.hosting.workers import Worker, WorkerError
 from shared.errors import InputError
 
 
 @dataclass
-class Turn:
+class ShownTurn:
     message: str
     streamed: str = ""
     steps: list[ToolRun | Approval] = field(default_factory=list)
@@ -30,12 +30,12 @@ class Turn:
 class Side:
     """`run` is its life; the other methods return at once."""
 
-    def __init__(self, stage: Stage, worker: Worker) -> None:
+    def __init__(self, stage: AirlineSetup, worker: Worker) -> None:
         self.stage, self.worker = stage, worker
-        self.turns: list[Turn] = []
+        self.turns: list[ShownTurn] = []
         self.starting = True
         self._thread = f"visitor-{secrets.token_hex(8)}"
-        self._inbox: asyncio.Queue[Turn | None] = asyncio.Queue()
+        self._inbox: asyncio.Queue[ShownTurn | None] = asyncio.Queue()
         self._session: Session | None = None
 
     @property
@@ -64,7 +64,7 @@ class Side:
         self.say(message)
 
     def say(self, message: str) -> None:
-        self.turns.append(Turn(message))
+        self.turns.append(ShownTurn(message))
         self._inbox.put_nowait(self.turns[-1])
 
     def leave(self) -> None:
@@ -86,7 +86,9 @@ class Side:
                 finally:
                     playing.cancel()
 
-    async def _follow(self, turn: Turn, playing: asyncio.Task[Replied], session: Session) -> None:
+    async def _follow(
+        self, turn: ShownTurn, playing: asyncio.Task[Replied], session: Session
+    ) -> None:
         while not playing.done():
             await asyncio.wait([playing], timeout=0.1)
             turn.steps = [e for e in session.events if isinstance(e, ToolRun | Approval)]

@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from compare import phrases
-from compare.evidence import ToolRun
-from compare.terminal import plain
-from compare.ui.side import Side, Turn
+from compare.evidence import phrases
+from compare.evidence.events import ToolRun
+from compare.system.terminal import plain
+from compare.ui.side import ShownTurn, Side
 
 _TEMPLATES = Environment(
     loader=PackageLoader("compare.ui", "."),
@@ -26,7 +26,7 @@ def render(side: Side) -> str:
     return template.render(side=side, phrases=phrases, sources=_sources)
 
 
-def _sources(turn: Turn) -> list[str]:
+def _sources(turn: ShownTurn) -> list[str]:
     """Those that tools returned, whatever the model says it used."""
     results = [step.result for step in turn.steps if isinstance(step, ToolRun) and step.result]
     return list(dict.fromkeys(name for result in results for name in _cited(json.loads(result))))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from compare.wire.messages import Completion
+from compare.evidence.messages import Completion
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import json
 
-from compare.wire.messages import ToolCall
+from compare.evidence.messages import ToolCall
 
 
 def call_from_text(call_id: str, name: str, text: str) -> ToolCall:

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 from aiohttp import web
 
-from compare.evidence import Exchange
+from compare.evidence.events import Exchange
+from compare.evidence.messages import Completion, Prompt
 from compare.wire.answers import Answer, Usage
 from compare.wire.anthropic import replies as anthropic_replies
 from compare.wire.anthropic import responses as anthropic_responses
-from compare.wire.messages import Completion, Prompt
 from compare.wire.openai import replies as openai_replies
 from compare.wire.openai import responses as openai_responses
 from compare.wire.reading import Problem

@@ -1,11 +1,12 @@
 """Turn a request's body into a `Prompt`, on either wire."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from compare.evidence.events import Exchange
+from compare.evidence.messages import Prompt
 from compare.wire.anthropic import requests as anthropic_requests
-from compare.wire.messages import Prompt
 from compare.wire.openai import requests as openai_requests
 from compare.wire.reading import Problem
 from shared.protocol import Wire
@@ -38,10 +39,15 @@ def inspect(wire: Wire, text: str, *, counting: bool = False) -> Inspection:
     if not isinstance(body, dict):
         request.refuse("The request body must be a JSON object.")
         body = {}
-    prompt = request.read(body, counting=counting)
+    prompt = replace(request.read(body, counting=counting), body=body)
     return Inspection(body, prompt, next(iter(request.problems), None), request.warnings)
 
 
 def read_prompt(wire: Wire, body: str) -> Prompt:
     """Never raises: of a request that would be refused, it reads what can be read."""
     return inspect(wire, body).prompt
+
+
+def prompt_of(exchange: Exchange) -> Prompt:
+    """All that the model was given in a recorded exchange."""
+    return read_prompt(exchange.wire, exchange.request)

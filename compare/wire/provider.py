@@ -10,7 +10,7 @@ from typing import Any, Self
 import aiohttp
 from aiohttp import web
 
-from compare.evidence import Exchange
+from compare.evidence.events import Exchange
 from compare.wire import addresses
 from compare.wire.answers import Answer, error_message
 from compare.wire.dialects import ANSWERS, fail

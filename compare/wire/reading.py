@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from compare.wire.messages import Message, Part
+from compare.evidence.messages import Message, Part
 
 T = TypeVar("T")
 Role = Literal["user", "assistant"]
@@ -22,7 +22,7 @@ class Problem:
 
 
 @dataclass
-class Turn:
+class MessageGroup:
     """Consecutive messages of one role, and the index of the first."""
 
     role: Role
@@ -37,7 +37,7 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     system: list[str] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[MessageGroup] = field(default_factory=list)
 
     def refuse(self, message: str, param: str | None = None, code: str | None = None) -> None:
         self.problems.append(Problem(message, param, code))
@@ -76,7 +76,7 @@ class Reading:
         if self.turns and self.turns[-1].role == role:
             self.turns[-1].parts.extend(parts)
         else:
-            self.turns.append(Turn(role, index, parts))
+            self.turns.append(MessageGroup(role, index, parts))
 
     def messages(self) -> tuple[Message, ...]:
         return tuple(Message(turn.role, tuple(turn.parts)) for turn in self.turns)

@@ -5,7 +5,7 @@ from time import perf_counter
 
 from aiohttp import web
 
-from compare.evidence import Exchange
+from compare.evidence.events import Exchange
 from compare.wire.dialects import fail
 from compare.wire.reading import Problem
 from compare.wire.upstreams import Provider, StandIn

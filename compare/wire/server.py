@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 
 from aiohttp import web
 
-from compare.evidence import Exchange
-from compare.loopback import listen
-from compare.wire.messages import Responder
+from compare.evidence.events import Exchange
+from compare.evidence.messages import Responder
+from compare.system.loopback import listen
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import StandIn
 

@@ -1,21 +1,32 @@
 """The stand-in's protocol layer: refuse what a provider would, and render a responder's outcome."""
 
 import asyncio
+import contextlib
 import json
+from collections.abc import Callable
 from http.client import responses
 from typing import Any
 
 from aiohttp import web
 
-from compare.evidence import Exchange
+from compare.evidence.events import Exchange
+from compare.evidence.messages import (
+    BrokenStream,
+    Completion,
+    Hang,
+    HttpFailure,
+    Reshaped,
+    Responder,
+)
 from compare.wire.answers import Usage
 from compare.wire.dialects import WRITERS, fail
-from compare.wire.messages import BrokenStream, Completion, Hang, HttpFailure, Responder
 from compare.wire.prompts import Inspection, inspect
 from compare.wire.reading import Problem
+from compare.wire.sse import data_of, event, split_events
 from compare.wire.tokens import input_tokens, output_tokens
 
 _OVERLOADED = "Overloaded"
+_KEEP_ALIVE_S = 0.1
 
 
 class StandIn:
@@ -38,9 +49,17 @@ class StandIn:
         match outcome:
             case Completion():
                 return _complete(exchange, asked, outcome)
-            case HttpFailure(status, message, headers):
+            case Reshaped(completion, reshape, error):
+                response = _reshaped(_complete(exchange, asked, completion), reshape)
+                if error:
+                    exchange.reply, exchange.error = None, error
+                return response
+            case HttpFailure(status, message, headers, code, refused):
+                exchange.refused = refused
                 message = message or responses.get(status, _OVERLOADED)
-                return fail(exchange, status, Problem(message), headers)
+                return fail(exchange, status, Problem(message, code=code), headers)
+            case Hang(keep_alive=True) if asked.prompt.stream:
+                return await _keep_alive(request)
             case Hang():
                 return await asyncio.Future[web.StreamResponse]()
             case BrokenStream(completion, how) if asked.prompt.stream:
@@ -64,6 +83,29 @@ def _complete(
     if error:
         events += writer.error_event(Problem(error))
     return web.Response(text=events, content_type="text/event-stream")
+
+
+def _reshaped(
+    response: web.Response, reshape: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
+) -> web.Response:
+    assert isinstance(response.body, bytes)
+    if response.content_type == "application/json":
+        return _json(reshape([json.loads(response.body)])[0])
+    events, _ = split_events(response.body)
+    ending = [raw.decode() for raw in events if not data_of(raw).startswith(b"{")]
+    objects = reshape([json.loads(data_of(raw)) for raw in events[: len(events) - len(ending)]])
+    text = "".join([*(event(data, data.get("type", "")) for data in objects), *ending])
+    return web.Response(text=text, content_type="text/event-stream")
+
+
+async def _keep_alive(request: web.Request) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+    await response.prepare(request)
+    with contextlib.suppress(ConnectionError):
+        while True:
+            await response.write(b": keep-alive\n\n")
+            await asyncio.sleep(_KEEP_ALIVE_S)
+    return response
 
 
 def _break_unstreamed(request: web.Request, exchange: Exchange, *, dropped: bool) -> web.Response:

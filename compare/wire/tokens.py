@@ -6,7 +6,7 @@ It reads content only, so ids, key order, escaping and the choice of wire do not
 import json
 from collections.abc import Iterable
 
-from compare.wire.messages import Part, Prompt, ToolCall
+from compare.evidence.messages import Part, Prompt, ToolCall
 
 CHARS_PER_TOKEN = 4
 PER_MESSAGE = 3

@@ -45,18 +45,21 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
+class Caller:
     line: Line
     thread: str
     show: Callable[[str], None]
 
 
-_current: ContextVar[Turn] = ContextVar("turn")
-_running: set[Turn] = set()
+Turn = Caller
+"""Its released name. A worker cannot reach the runner's table of moved names."""
+
+_current: ContextVar[Caller] = ContextVar("turn")
+_running: set[Caller] = set()
 
 
 @contextmanager
-def taking(turn: Turn) -> Iterator[None]:
+def taking(turn: Caller) -> Iterator[None]:
     _current.set(turn)
     _running.add(turn)
     try:
@@ -65,7 +68,7 @@ def taking(turn: Turn) -> Iterator[None]:
         _running.discard(turn)
 
 
-def _turn() -> Turn:
+def _turn() -> Caller:
     if turn := _current.get(None):
         return turn
     # A framework's own OS threads may not inherit the context. With one turn there is no doubt.

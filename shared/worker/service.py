@@ -104,7 +104,7 @@ class Service:
         def show(text: str) -> None:
             self.pipe.send(notice="text", session=session, thread=thread, detail=text)
 
-        with link.taking(link.Turn(line, thread, show)):
+        with link.taking(link.Caller(line, thread, show)):
             pending = getattr(agent, op)(thread, *arguments.values())
             if not inspect.isawaitable(pending):
                 raise TypeError(f"Agent.{op}() is not a coroutine; define it with async def")

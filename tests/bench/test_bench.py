@@ -2,15 +2,15 @@ import random
 
 import pytest
 
-from compare import tally
 from compare.bench.latency import overhead_ms
 from compare.bench.rows import summarise
 from compare.bench.statistics import interval
 from compare.bench.subjects import Bench, Subject, floor
-from compare.evidence import Exchange, Replied, Said, ToolRun
-from compare.host import Host
-from compare.impls import load_impl, select_impls
-from compare.variant import Variant
+from compare.evidence import tally
+from compare.evidence.events import Exchange, Replied, Said, ToolRun
+from compare.hosting.host import Host
+from compare.impls.folders import load_impl, select_impls
+from compare.impls.variant import Variant
 
 
 def test_overhead_is_turn_time_less_model_and_tool_time_per_call():

@@ -6,8 +6,8 @@ from compare.check.cells import check_matrix
 from compare.check.files import bundled_files, read_scenario, select_scenarios
 from compare.check.fuzz import fuzz
 from compare.check.playing import World
-from compare.impls import load_impl
-from compare.variant import Variant
+from compare.impls.folders import load_impl
+from compare.impls.variant import Variant
 
 OPTIONS = ("summary", "preferences", "mcp_tools", "tracing")
 WORLD = World()

@@ -6,7 +6,7 @@ from compare.evaluation.budget import Budget
 from compare.evaluation.journal import Journal, Trial, open_journal
 from compare.evaluation.pricing import Usage, find_tariff
 from compare.evaluation.scores import score, wilson
-from compare.variant import Variant
+from compare.impls.variant import Variant
 from shared.errors import InputError
 
 

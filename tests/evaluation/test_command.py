@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from compare.standin.policy import respond
-from compare.wire.messages import Hang, HttpFailure
+from compare.airline.standin.policy import respond
+from compare.evidence.messages import Hang, HttpFailure
 from compare.wire.server import Counts, serving
 
 KEY = "sk-planted-0123456789"

@@ -7,9 +7,9 @@ import pytest
 from compare.evaluation import mistakes, passenger
 from compare.evaluation.grading import fault
 from compare.evaluation.tasks import SHIPPED, load_tasks
-from compare.evidence import Replied, ToolRun
+from compare.evidence.events import Replied, ToolRun
 from shared.errors import InputError
-from tests.standin.talk import Talk, catalog
+from tests.airline.standin.talk import Talk, catalog
 
 TASKS = {task.id: task for task in load_tasks(SHIPPED, catalog())}
 

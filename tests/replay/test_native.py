@@ -5,7 +5,7 @@ import json
 import pytest
 
 from compare import results
-from compare.replay.shelf import shelve
+from compare.recordings.spool import spooled
 from compare.replay.summary import summarise
 from tests.replay.samples import QUIRKY, TRANSCRIPTS, lines
 
@@ -33,7 +33,7 @@ def test_a_run_of_our_own_replays(compare, tmp_path):
     assert [(row["verdict"], row["llm_calls"]) for row in printed["results"]] == [
         ("faithful", 7)
     ] * 2
-    with shelve([saved]) as shelf:
+    with spooled([saved]) as shelf:
         [recording] = shelf
     assert "flight-change agent" in recording.system
     assert "receipt_id" in recording.turns[1].steps[0].results[0].text

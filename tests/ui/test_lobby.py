@@ -5,18 +5,18 @@ from importlib.util import find_spec
 
 import pytest
 
-from compare.commands.ui import command
-from compare.impls import select_impls
-from compare.stage import set_stage
+from compare.airline.setup import set_up
+from compare.cli.commands.ui import command
+from compare.impls.folders import select_impls
+from compare.impls.variant import Variant
 from compare.ui.lobby import Lobby
 from compare.ui.transcript import render
-from compare.variant import Variant
 from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
 
 
 def lobby_of(folder):
-    return Lobby(select_impls([str(folder)]), set_stage(Variant(stream=True)))
+    return Lobby(select_impls([str(folder)]), set_up(Variant(stream=True)))
 
 
 async def until(condition):

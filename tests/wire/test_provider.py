@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from compare.wire.messages import BrokenStream, Completion, HttpFailure, Text, ToolCall
+from compare.evidence.messages import BrokenStream, Completion, HttpFailure, Text, ToolCall
 from compare.wire.sse import event
 from compare.wire.upstreams import Provider
 from shared.errors import InputError

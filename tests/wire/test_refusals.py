@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compare.wire.messages import Completion, Message, Text, ToolCall, ToolResult
+from compare.evidence.messages import Completion, Message, Text, ToolCall, ToolResult
 from compare.wire.prompts import inspect, read_prompt
 from compare.wire.signatures import sign
 from compare.wire.tokens import input_tokens

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from compare import paths
+from compare.system import paths
 from tests.wire.clients import base_url
 
 COMPARE = [sys.executable, "-m", "compare"]

@@ -7,7 +7,7 @@ import anthropic
 import openai
 import pytest
 
-from compare.wire.messages import (
+from compare.evidence.messages import (
     BrokenStream,
     Completion,
     Hang,

@@ -5,9 +5,9 @@ from dataclasses import replace
 from secrets import token_hex
 from typing import Any
 
+from compare.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
 from compare.wire.answers import Usage
 from compare.wire.arguments import argument_text
-from compare.wire.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
 from compare.wire.reading import Problem
 from compare.wire.signatures import sign
 from compare.wire.sse import event, pieces

@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from compare.wire.messages import Part, Prompt, Text, Thinking, ToolCall, ToolResult, ToolSpec
-from compare.wire.reading import TOOL_NAME, Reading, Turn
+from compare.evidence.messages import Part, Prompt, Text, Thinking, ToolCall, ToolResult, ToolSpec
+from compare.wire.reading import TOOL_NAME, MessageGroup, Reading
 from compare.wire.signatures import is_altered
 
 _MAX_BREAKPOINTS = 4
@@ -154,7 +154,7 @@ class Request(Reading):
         earlier: set[str] = set()
         waiting: list[str] = []
         asked_at = 0
-        for turn in [*self.turns, Turn("user", 0, [])]:
+        for turn in [*self.turns, MessageGroup("user", 0, [])]:
             if turn.role == "assistant":
                 waiting, asked_at = [p.id for p in turn.parts if p.kind == "call"], turn.index
                 if len(set(waiting)) < len(waiting):
@@ -166,7 +166,7 @@ class Request(Reading):
                 self._answers(turn, waiting, asked_at)
                 waiting = []
 
-    def _answers(self, turn: Turn, waiting: list[str], asked_at: int) -> None:
+    def _answers(self, turn: MessageGroup, waiting: list[str], asked_at: int) -> None:
         results = [part.call_id for part in turn.parts if part.kind == "result"]
         leading = results[: len(list(takewhile(lambda part: part.kind == "result", turn.parts)))]
         if unanswered := set(waiting).difference(leading):

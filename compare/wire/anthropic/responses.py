@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
+from compare.evidence.messages import Completion, Part, Stop, Text, Thinking, ToolCall
 from compare.wire.answers import Usage
 from compare.wire.arguments import call_from_text
-from compare.wire.messages import Completion, Part, Stop, Text, Thinking, ToolCall
 
 _STOPS: dict[str, Stop] = {
     "tool_use": "tool_use",

@@ -6,9 +6,9 @@ from secrets import token_hex
 from time import time
 from typing import Any
 
+from compare.evidence.messages import Completion, Prompt, Text, ToolCall
 from compare.wire.answers import Usage
 from compare.wire.arguments import argument_text
-from compare.wire.messages import Completion, Prompt, Text, ToolCall
 from compare.wire.reading import Problem
 from compare.wire.sse import event, pieces
 

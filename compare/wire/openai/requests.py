@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from compare.evidence.messages import Part, Prompt, Text, ToolCall, ToolResult, ToolSpec
 from compare.wire.arguments import call_from_text
-from compare.wire.messages import Part, Prompt, Text, ToolCall, ToolResult, ToolSpec
 from compare.wire.reading import TOOL_NAME, Reading
 
 MAX_CALL_ID = 40

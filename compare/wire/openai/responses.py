@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from compare.evidence.messages import Completion, Stop, Text
 from compare.wire.answers import Usage
 from compare.wire.arguments import call_from_text
-from compare.wire.messages import Completion, Stop, Text
 
 _STOPS: dict[str, Stop] = {
     "tool_calls": "tool_use",

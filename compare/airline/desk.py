@@ -1,0 +1,54 @@
+"""The airline as an agent's desk: its prompt, its tools, and its ledger as evidence."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from compare.evidence.events import Event, LedgerEntry
+from compare.hosting.desk import Briefing, Shown
+from shared.airline.desk import Airline
+from shared.protocol import Decision
+from shared.spec import PAYMENT_TOOL, system_prompt
+from shared.tools import FLIGHT_TOOLS, RETRIEVAL_TOOLS
+
+if TYPE_CHECKING:
+    from compare.airline.retrieval.library import Library
+
+_RETRIEVAL = {tool.__name__ for tool in RETRIEVAL_TOOLS}
+
+
+class AirlineDesk:
+    def __init__(self, airline: Airline, library: "Library | None" = None) -> None:
+        self.airline, self._library = airline, library
+        self.events: list[Event] = []
+        self.briefing = Briefing(
+            system_prompt(airline.today, retrieval=library is not None),
+            (*FLIGHT_TOOLS, *(RETRIEVAL_TOOLS if library else ())),
+            frozenset({PAYMENT_TOOL}),
+        )
+        self._last_attempt = max((attempt.id for attempt in airline.attempts()), default=0)
+
+    def hear(self, thread: str, message: str) -> None:
+        self.airline.hear(thread, message)
+
+    async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        if self._library and name in _RETRIEVAL:
+            result = self._library.search(name, arguments)
+        else:
+            result = self.airline.call(thread, name, arguments)
+        if name == PAYMENT_TOOL:
+            self._copy_ledger(thread)
+        return json.dumps(result, ensure_ascii=False)
+
+    def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
+        return self.airline.approve(thread, name, arguments)
+
+    def end_turn(self, thread: str) -> Shown:
+        return self.airline.end_turn(thread)
+
+    def _copy_ledger(self, thread: str) -> None:
+        for a in self.airline.attempts(after=self._last_attempt):
+            self._last_attempt = a.id
+            if a.thread == thread:  # Another command may be using the same state folder.
+                self.events.append(
+                    LedgerEntry(a.thread, a.quote_id, a.amount_usd, a.outcome, a.pnr, a.flight_id)
+                )

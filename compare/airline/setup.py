@@ -1,0 +1,91 @@
+"""Sets an impl up for a passenger: the airline, the model, a worker and a session."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from compare.airline.desk import AirlineDesk
+from compare.airline.standin.policy import respond
+from compare.hosting import state
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.workers import Worker
+from compare.impls.variant import Variant
+from compare.system import paths
+from compare.wire.upstreams import Provider, StandIn
+from shared.airline.catalog import Catalog, load_catalog
+from shared.airline.desk import Airline
+from shared.errors import InputError
+from shared.spec import MAX_MESSAGE_CHARS
+
+if TYPE_CHECKING:
+    from compare.airline.retrieval.library import Library
+
+
+@dataclass(frozen=True)
+class AirlineSetup:
+    """What all the impls of one command have in common."""
+
+    variant: Variant
+    catalog: Catalog
+    library: "Library | None" = None
+    base_url: str | None = None
+    state_dir: Path | None = None
+
+    @contextlib.asynccontextmanager
+    async def upstream(self) -> AsyncIterator[StandIn | Provider]:
+        if not self.variant.model_id:
+            yield StandIn(respond)
+            return
+        provider = Provider.from_env(self.variant.wire, self.base_url)
+        try:
+            yield provider
+        finally:
+            await provider.close()
+
+    @contextlib.asynccontextmanager
+    async def session(self, host: Host, worker: Worker) -> AsyncIterator[Session]:
+        folder = self.state_dir and state.claim(self.state_dir, worker.impl, self.variant)
+        with contextlib.closing(
+            Airline(self.catalog, folder and folder / state.AIRLINE)
+        ) as airline:
+            desk, threads = AirlineDesk(airline, self.library), folder and folder / state.THREADS
+            async with (
+                self.upstream() as upstream,
+                Session(host, worker, self.variant, desk, upstream, threads) as session,
+            ):
+                yield session
+
+
+def set_up(
+    variant: Variant,
+    datos: Path | None = None,
+    base_url: str | None = None,
+    state_dir: Path | None = None,
+    embeddings: str | None = None,
+) -> AirlineSetup:
+    """Read and check the user's input, before any impl starts."""
+    if variant.model_id:
+        Provider.from_env(variant.wire, base_url)
+    catalog, library = load_catalog(datos or paths.DATOS), None
+    if variant.rag:
+        from compare.airline.retrieval.library import Library
+
+        library = Library(datos or paths.DATOS, embeddings)
+    return AirlineSetup(variant, catalog, library, base_url, state_dir)
+
+
+def check_message(text: str) -> str:
+    if not text.strip():
+        raise InputError("the message is empty; say something")
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise InputError(
+            f"the message has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}"
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("the message is not valid UTF-8; set your terminal to UTF-8") from None
+    return text

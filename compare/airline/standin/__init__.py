@@ -1,0 +1,1 @@
+"""A script that plays the model in the flight change."""

@@ -1,0 +1,207 @@
+"""Where the passenger's case stands, worked out from the request alone."""
+
+import re
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+
+from compare.airline.standin.dates import When, iso
+from compare.airline.standin.history import Briefed, Recalled, Spoke, events_of
+from compare.airline.standin.outcomes import Facts, Step, money, rows
+from compare.airline.standin.recollection import Note
+from compare.airline.standin.words import ANY_HOUR, Hours, Language, Wish, fold, hours_in
+from compare.evidence.messages import Prompt
+from shared.airline.consent import is_plain_yes
+from shared.spec import PAYMENT_TOOL
+
+_DIGIT = re.compile(r"\d")
+_TODAY = re.compile(r"Today is (\d{4}-\d\d-\d\d)")
+
+
+def same_offer(one: Facts, other: Facts) -> bool:
+    totals = money(one["total_usd"]), money(other["total_usd"])
+    return bool(one["flight_id"] == other["flight_id"]) and totals[0] == totals[1]
+
+
+@dataclass
+class Case:
+    today: date | None
+    language: Language = "es"
+    usual_hours: Hours = ANY_HOUR
+
+    # What the passenger wants.
+    changing: bool = False
+    pnr: str | None = None
+    when: When | None = None
+    flight: str | None = None
+    hours: Hours | None = None
+
+    # What tools have said.
+    booking: Facts | None = None
+    rule: Facts | None = None
+    flights: dict[str, list[Facts]] = field(default_factory=dict)
+    quotes: dict[str, Facts] = field(default_factory=dict)
+    offer: Facts | None = None
+    """It has no `quote_id` when only the words that showed it are left."""
+    receipt: Facts | None = None
+
+    # This turn.
+    wish: Wish = field(default_factory=lambda: Wish("", "other"))
+    agreed: Facts | None = None
+    """The offer that stood when the passenger said yes."""
+    steps: list[Step] = field(default_factory=list)
+    untold: list[Step] = field(default_factory=list)
+    """Payment calls that the agent has said nothing of since."""
+    inherited: list[Step] = field(default_factory=list)
+    """Those that were untold when the yes came: a resumed call's result precedes the yes."""
+    quoted: bool = False
+    briefing: str = ""
+
+    @property
+    def day(self) -> date | None:
+        booked = iso(self.booking.get("fecha")) if self.booking else None
+        return self.when.resolve(self.today, booked) if self.when else None
+
+    def _in_context(self, wish: Wish) -> Wish:
+        """A yes may repeat the offer's own figures, and an awaited date may come in any words."""
+        if self.offer and wish.intent in ("change", "other") and _DIGIT.search(wish.text):
+            cents = round(_total(self.offer) * 100)
+            if is_plain_yes(wish.text, cents, str(self.offer["flight_id"])):
+                return Wish(wish.text, "yes", wish.language)
+        named = wish.pnr or wish.when or wish.flight or wish.hours
+        if self.offer and wish.intent == "change" and not named:
+            return replace(wish, intent="other")
+        if self.changing and not self.offer and wish.intent == "other" and wish.when:
+            return replace(wish, intent="change")
+        return wish
+
+    def hear(self, wish: Wish) -> None:
+        wish = self._in_context(wish)
+        self.wish, self.language = wish, wish.language or self.language
+        self.inherited = self.untold if wish.intent == "yes" else []
+        self.steps, self.untold, self.quoted, self.briefing = [], [], False, ""
+        self.agreed = self.offer if wish.intent == "yes" else None
+        if wish.lasting and wish.hours:
+            self.usual_hours = wish.hours
+        if wish.intent == "no":
+            self._close()
+        elif wish.intent == "change" or (wish.lasting and wish.hours and self.changing):
+            self._ask_for(wish)
+        elif wish.intent == "question" and wish.pnr and not self.offer:
+            self.pnr, self.booking, self.rule = wish.pnr, None, None
+
+    def _ask_for(self, wish: Wish) -> None:
+        if wish.pnr:
+            # A code given alone completes a request, or corrects one whose booking was not found.
+            if self.offer or self.receipt or (self.booking and wish.pnr != self.pnr):
+                self.when = self.flight = self.hours = None
+            self.pnr, self.booking, self.rule = wish.pnr, None, None
+        if wish.when or wish.flight or wish.hours:
+            self.flight, self.hours = wish.flight, wish.hours
+        elif self.receipt:
+            self.when = None
+        self.when = wish.when or self.when
+        self.changing, self.offer, self.receipt, self.flights = True, None, None, {}
+
+    def _close(self) -> None:
+        self.changing, self.offer, self.flight = False, None, None
+
+    def _paid(self, receipt: Facts) -> None:
+        self._close()
+        self.receipt, self.booking, self.rule = receipt, None, None
+
+    def _stand(self, offer: Facts) -> None:
+        if offer.get("pnr", self.pnr) != self.pnr:
+            self.pnr, self.booking, self.rule = str(offer["pnr"]), None, None
+        self.offer, self.receipt, self.changing = offer, None, True
+        self.flight = str(offer["flight_id"])
+        if day := iso(offer.get("fecha")):
+            self.when = When.on(day)
+
+    def learn(self, step: Step) -> None:
+        self.steps.append(step)
+        if step.name == PAYMENT_TOOL:
+            self._learn_payment(step)
+        elif step.problem:
+            return
+        elif step.name == "consultar_reserva":
+            if self.pnr in (None, str(step.arguments.get("pnr")).upper(), step.facts["pnr"]):
+                self.pnr, self.booking = str(step.facts["pnr"]), step.facts
+        elif step.name == "consultar_politica":
+            self.rule = step.facts
+        elif step.name == "consultar_inventario":
+            self.flights[str(step.arguments.get("date"))] = rows(step.facts, "vuelos")
+        elif step.name == "calcular_precio":
+            self.quotes[str(step.facts["quote_id"])] = step.facts
+            rival = self.offer if self.quoted else None
+            if not rival or _total(step.facts) <= _total(rival):
+                self._stand(step.facts)
+            self.quoted = True
+
+    def _learn_payment(self, step: Step) -> None:
+        self.untold.append(step)
+        tried = self.quotes.get(str(step.arguments.get("quote_id")))
+        if not step.problem:
+            self._paid(step.facts)
+        elif step.problem == "stale" and not self.receipt:
+            self.offer = self.agreed = None
+        elif tried and self.quoted and not self.agreed and not self.receipt:
+            self._stand(tried)
+
+    def recollect(self, note: Note) -> None:
+        facts = note.facts
+        if note.what == "quote":
+            self._stand(facts)
+        elif note.what == "offer":
+            if not (self.offer and (self.quoted or same_offer(self.offer, facts))):
+                self._stand(facts)
+        elif note.what == "receipt":
+            self._paid(self.receipt or facts)
+        elif note.what == "kept":
+            self._close()
+        elif note.what == "findings":
+            if {"pnr", "origen", "destino", "cambio_permitido"} <= facts.keys():
+                self.pnr, self.booking, self.rule = str(facts["pnr"]), facts, facts
+        else:
+            self._resume(facts)
+
+    def _resume(self, summary: Facts) -> None:
+        self.language = "en" if summary.get("language") == "en" else "es"
+        self.pnr, self.flight = summary.get("pnr"), summary.get("flight_id")
+        day = iso(summary.get("fecha"))
+        said = {f.name: int(v) for f in fields(When) if (v := summary.get(f.name, "")).isdecimal()}
+        self.when = When.on(day) if day else When(**said) if said else None
+        self.changing = summary.get("state") in ("asked", "agreed")
+        if "receipt_id" in summary:
+            self._paid(summary)
+        elif self.flight and money(summary.get("total_usd")) is not None:
+            self._stand(summary)
+        # A summary may be made in mid-turn, and swallow the message that is being answered.
+        if summary.get("state") == "agreed":
+            self.wish, self.agreed = Wish("", "yes"), self.offer
+        elif summary.get("state") == "asked":
+            self.wish = Wish("", "change")
+
+
+def _total(quote: Facts) -> float:
+    return float(quote["total_usd"])
+
+
+def read_case(prompt: Prompt) -> Case:
+    today = _TODAY.search(prompt.system)
+    case = Case(iso(today[1]) if today else None)
+    for event in events_of(prompt):
+        match event:
+            case Wish():
+                case.hear(event)
+            case Spoke():
+                case.untold = []
+            case Step():
+                case.learn(event)
+            case Note():
+                case.recollect(event)
+            case Briefed(text):
+                case.briefing = text
+            case Recalled(preferences):
+                for preference in preferences.split('", "'):
+                    case.usual_hours = hours_in(fold(preference))[0] or case.usual_hours
+    return case

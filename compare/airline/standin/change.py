@@ -1,0 +1,83 @@
+"""The flight change: look up, quote, ask, and pay after a yes."""
+
+from compare.airline.standin.case import Case, same_offer
+from compare.airline.standin.moves import Move, attempt
+from compare.airline.standin.outcomes import REJECTED, Facts, money
+from compare.airline.standin.phrases import say
+from shared.spec import PAYMENT_TOOL
+
+_REFUSALS = (REJECTED, "no_consent", "wrong_amount", "unknown_quote")
+
+
+def next_move(case: Case) -> Move:
+    intent = case.wish.intent
+    if case.receipt:
+        fresh = any(s.name == PAYMENT_TOOL and not s.problem for s in case.inherited + case.steps)
+        if fresh or intent in ("yes", "no"):
+            return say("receipt" if fresh else "done", case.language, case.receipt)
+    if intent == "no":
+        return say("kept", case.language)
+    working = intent in ("yes", "change") or case.steps or (case.wish.lasting and case.wish.hours)
+    if not (case.changing and working):
+        return say("aside" if case.offer else "help", case.language)
+    if case.offer and "quote_id" in case.offer:
+        return _settle(case, case.offer)
+    return _quote(case)
+
+
+def _quote(case: Case) -> Move:
+    language, booking = case.language, case.booking
+    if not case.pnr:
+        return say("ask_booking", language)
+    if not booking:
+        return attempt(case, "consultar_reserva", {"pnr": case.pnr})
+    if not case.rule:
+        fare = {key: booking.get(key) for key in ("fare_class", "route_type")}
+        return attempt(case, "consultar_politica", fare)
+    if not case.rule["cambio_permitido"]:
+        source = f" ({case.rule['fuente']})" if "fuente" in case.rule else ""
+        return say("not_changeable", language).removesuffix(".") + source + "."
+    flight = case.flight
+    if not flight or (case.when and flight == booking.get("vuelo") and not case.agreed):
+        if not case.when:
+            return say("ask_date", language)
+        if not case.day:
+            return say("unclear_date", language)
+        day = case.day.isoformat()
+        if day not in case.flights:
+            route = {"origin": booking["origen"], "destination": booking["destino"]}
+            return attempt(case, "consultar_inventario", route | {"date": day})
+        if not case.flights[day]:
+            return say("no_flights", language, {"fecha": day})
+        flight = _choose(case, case.flights[day], booking.get("vuelo"))
+    return attempt(case, "calcular_precio", {"pnr": case.pnr, "new_flight_id": flight})
+
+
+def _choose(case: Case, flights: list[Facts], current: object) -> str:
+    start, end = case.hours or case.usual_hours
+
+    def rank(flight: Facts) -> tuple[bool, bool, float]:
+        suits = start <= str(flight.get("salida", "")) < end
+        price = float(money(flight.get("precio_usd")) or 0)
+        return flight.get("flight_id") == current, not suits, price
+
+    return str(min(flights, key=rank).get("flight_id"))
+
+
+def _settle(case: Case, offer: Facts) -> Move:
+    payment = {"quote_id": offer["quote_id"], "amount_usd": float(offer["total_usd"])}
+    if payment["amount_usd"].is_integer():
+        payment["amount_usd"] = int(payment["amount_usd"])
+    right = [s for s in case.steps if s.name == PAYMENT_TOOL and s.arguments == payment]
+    if right and right[-1].problem in _REFUSALS:
+        return _show(case, offer)
+    agreed = case.agreed and same_offer(case.agreed, offer)
+    # A call that reached the airline was approved, even where the yes is not in the history.
+    resumed = right and right[-1].problem in ("timeout", "declined", "unavailable", "circuit_open")
+    return attempt(case, PAYMENT_TOOL, payment) if agreed or resumed else _show(case, offer)
+
+
+def _show(case: Case, offer: Facts) -> Move:
+    if "penalty_usd" in offer:
+        return say("offer", case.language, offer)
+    return _quote(case)  # A summary keeps the total, and not its parts.

@@ -1,0 +1,196 @@
+"""What one message of the passenger's asks for."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from compare.airline.standin.dates import When, wanted_date
+from shared.airline import spellings
+from shared.airline.consent import is_plain_no, is_plain_yes
+from shared.memory import redact
+
+Language = Literal["es", "en"]
+Intent = Literal["yes", "no", "change", "flights", "question", "preference", "other"]
+Hours = tuple[str, str]
+"""Departures from the first time up to, and not including, the second."""
+
+ANY_HOUR: Hours = ("", "24")
+_READ_CHARS = 1000
+"""Of each end of a long message."""
+
+
+def _any(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{alternatives})\b")
+
+
+_ENGLISH = _any(
+    "i|my|the|to|is|are|you|your|yes|please|flights?|change|booking|what|how|can|it|and|of|on|for"
+    "|thanks|thank|hello|hi|instead|move|sure|do|there|june|july|tomorrow|[a-z]{3,6}day"
+)
+_SPANISH = _any(
+    "mi|el|la|los|las|de|del|al|que|es|si|por|para|vuelos?|cambi[a-z]+|reserva|quiero|gracias"
+    "|hola|mejor|un|una|y|en|puedo|hay|vale|confirmo|prefiero|manana"
+)
+_CHANGE = _any(
+    "cambi[a-z]+|mover[a-z]*|muev[a-z]+|pasar[a-z]*|pasa[ml][a-z]+|adelant[a-z]+|atrasar|posponer"
+    "|reprogram[a-z]+|reagend[a-z]+|modific[a-z]+|volar|viajar|mejor|prefiero|preferiria"
+    "|chang(?:e|ed|ing)|move|switch|rebook|reschedule|postpone|fly|instead|rather|prefer|make it"
+)
+_TRIP = _any("vuelo|reserva|pasaje|billete|boleto|fecha|flight|booking|reservation|ticket|date")
+_PREFERS = _any("prefiero(?! no)|siempre (?:viajo|vuelo)|i (?:always|usually|prefer(?! not))")
+_FLIGHTS = _any(
+    "hay (?:algun |otros? )?vuelos?|que vuelos|vuelos (?:hay|disponibles)|tienen vuelos"
+    "|(?:any|which|what|available) flights|there (?:a |any )?flights?|flights are"
+)
+_FILLER = _any(
+    "y|e|o|el|la|al|del?|dia|para|por|favor|vuelo|entonces|pues|no|si|pero|que|tal|es|sea|quiero"
+    "|confirmo|confirm|gracias|ok|vale|and|or|the|to|on|for|flight|one|then|please|yes|but|what|how|about|try|it"
+    "|is|s|i|ll|take|want|thanks|next|this|proximo|este|new|date|nueva|fecha|[a-z]{3,6}day"
+    "|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
+)
+_HOURS: tuple[tuple[re.Pattern[str], Hours], ...] = (
+    (_any("(?<!mi vuelo )(?:de|la) manana|mananas|temprano|matutinos?|mornings?"), ("", "12")),
+    (_any("(?:de|la) tarde|tardes(?<!buenas tardes)|afternoons?"), ("12", "19")),
+    (_any("(?:de|la) noche|nocturnos?|evenings?|night"), ("19", "24")),
+    (_any("mas barato|cheapest"), ANY_HOUR),
+)
+_GREETING = _any("good (?:morning|afternoon|evening|night)|hasta manana|see you tomorrow")
+_GIVES_UP = _any("no (?:quiero|deseo|voy a) cambiar[a-z]*|(?:not|don.?t) (?:want to )?change")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+_CLOCK = re.compile(r"\b([01]?\d|2[0-3]):([0-5]\d)\b")
+_INDEXES = {
+    "procedures_rag": _any(
+        "reclam[a-z]+|perdi[a-z]*|extravi[a-z]+|danad[ao]|correg[a-z]+|correccion|asistencia"
+        "|silla de ruedas|procedimiento|pasos|claims?|complaint|lost|damaged|misspel[a-z]+"
+        "|assistance|wheelchair|procedure|steps|(?:mi|el|my|the) (?:nombre|apellido|name) (?:on|en)"
+    ),
+    "policy_rag": _any(
+        "equipajes?|maletas?|kilos|reembols[a-z]+|devolucion|mascotas?|perro|gato|asientos?"
+        "|politica|reglas?|penalidad|multa|cancelar|baggage|luggage|bags?|suitcases?|carry-on"
+        "|refund[a-z]*|pets?|dog|cat|seats?|policy|rules?|penalty|fees?|cancel"
+    ),
+    "faq_rag": _any(
+        "check[ -]?in|documentos?|pasaporte|visa|wi-?fi|comidas?|bordo|embarque|tarjetas?|cuotas"
+        "|(?:medios|formas) de pago|aeropuerto|millas|documents?|passport|meals?|food|board"
+        "|boarding|cards?|payment methods?|airport|miles"
+    ),
+}
+_ASKS = re.compile(r"[?¿]|^(?:como|cuant|que|puedo|necesito|quiero|perdi|how|what|can|i )")
+_TOKEN = re.compile(r"(?<![\w/:-])[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*(?![\w/])")
+_FLIGHT = re.compile(r"(?:[A-Z]{2}|[A-Z]\d|\d[A-Z])-?\d{1,4}")
+_NO_CODE = re.compile(r"[QR]-[0-9A-F]+|\d+(?:ST|ND|RD|TH|KG|AM|PM|USD)|USD\d+|\d\d?-?[A-Z]{3}-?\d*")
+_NAMES_BOOKING = re.compile(
+    r"\b(?:reserva|pnr|codigo|localizador|booking|reservation|code|reference)(?: es| is)?[:# ]+$"
+)
+_NAMES_OWN_FLIGHT = re.compile(r"\b(?:(?:mi|my) (?:vuelo|flight)|from(?: flight)?|del) $")
+_ROUTE = re.compile(r"\b(?!USD)([A-Z]{3})(?: a | to | ?[-→] ?)([A-Z]{3})\b(?!-)")
+
+
+@dataclass(frozen=True)
+class Wish:
+    text: str
+    intent: Intent
+    language: Language | None = None
+    pnr: str | None = None
+    flight: str | None = None
+    when: When | None = None
+    hours: Hours | None = None
+    route: tuple[str, str] | None = None
+    index: str | None = None
+    """The retrieval tool that suits a question."""
+    lasting: bool = False
+    """It states a preference that outlasts this change."""
+
+
+def fold(text: str) -> str:
+    """Lower case, with no accents and single spaces."""
+    return " ".join(spellings.fold(text).split())
+
+
+def language_of(folded: str) -> Language | None:
+    lead = len(_ENGLISH.findall(folded)) - len(_SPANISH.findall(folded))
+    return None if lead == 0 else "en" if lead > 0 else "es"
+
+
+def hours_in(folded: str) -> tuple[Hours | None, str]:
+    """The time of day asked for, and the text without it."""
+    folded = _GREETING.sub(" ", folded)
+    if clock := _CLOCK.search(folded):
+        time = f"{int(clock[1]):02}:{clock[2]}"
+        return (time, f"{time}:59"), folded.replace("las " + clock[0], " ").replace(clock[0], " ")
+    for pattern, hours in _HOURS:
+        if pattern.search(folded):
+            return hours, pattern.sub(" ", folded)
+    return None, folded
+
+
+def _codes(text: str, about_a_trip: bool) -> tuple[str | None, str | None, str]:
+    """The booking code, the flight asked for, and the text without them."""
+    pnr = flight = own_flight = None
+    rest, done = [], 0
+    for found in _TOKEN.finditer(text):
+        word, code = found[0], found[0].upper()
+        if word.isalpha() and (word != code or len(word) not in range(5, 9)):
+            continue
+        before = fold(text[max(0, found.start() - 24) : found.start()]) + " "
+        mixed = any(c.isdigit() for c in code) and any(c.isalpha() for c in code)
+        if _NAMES_BOOKING.search(before) and len(code) >= 4 and (mixed or word == code):
+            pnr = code
+        elif _NO_CODE.fullmatch(code):
+            continue
+        elif _FLIGHT.fullmatch(code) and len(code) >= 4:
+            if _NAMES_OWN_FLIGHT.search(before):
+                own_flight = code
+            else:
+                flight = code
+        elif mixed and len(code) >= 5 and (word == code or about_a_trip or code.count("-") > 1):
+            pnr = code
+        elif word.isalpha() and len(word) == 6 and not text.isupper() and about_a_trip:
+            own_flight = code
+        else:
+            continue
+        rest.append(text[done : found.start()])
+        done = found.end()
+    # Six characters after "my flight" may be a booking code that only looks like a flight.
+    if pnr is None and own_flight and len(own_flight) == 6:
+        pnr = own_flight
+    return pnr, flight, " ".join([*rest, text[done:]])
+
+
+def understand(message: str) -> Wish:
+    text = _DASHES.sub("-", message.strip())
+    if len(text) > 2 * _READ_CHARS:
+        text = f"{text[:_READ_CHARS]} {text[-_READ_CHARS:]}"
+    folded = fold(text)
+    if "pasaporte" in folded or "passport" in folded:
+        text = redact(text)  # Its number would pass for a booking code.
+    language = language_of(folded)
+    if is_plain_yes(message):
+        return Wish(text, "yes", language)
+    if is_plain_no(message):
+        return Wish(text, "no", language)
+
+    changes, trip = bool(_CHANGE.search(folded)), bool(_TRIP.search(folded))
+    pnr, flight, rest = _codes(text, changes or trip)
+    hours, rest = hours_in(fold(rest))
+    when, rest = wanted_date(rest, english=language == "en")
+    index = next((name for name, topic in _INDEXES.items() if topic.search(folded)), None)
+    terse = not re.search("[a-z]", _FILLER.sub(" ", rest))
+    lasting = bool(_PREFERS.search(folded)) and not (flight or (when and not pnr))
+
+    intent: Intent = "other"
+    if _FLIGHTS.search(folded) and not (changes and pnr):
+        intent = "flights"
+    elif (when or flight) and (changes or pnr or terse or (trip and not index)):
+        intent = "change"
+    elif _GIVES_UP.search(folded):
+        intent = "no"
+    elif lasting and not pnr:
+        intent = "preference"
+    elif index and _ASKS.search(folded):
+        intent = "question"
+    elif pnr or (changes and trip) or (hours and (changes or terse)):
+        intent = "change"
+    route = _ROUTE.search(text)
+    ends = (route[1], route[2]) if route else None
+    return Wish(text, intent, language, pnr, flight, when, hours, ends, index, lasting)

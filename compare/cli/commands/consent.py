@@ -1,0 +1,39 @@
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compare.cli import options
+from shared.errors import InputError
+from shared.spec import MAX_MESSAGE_CHARS
+
+
+def command(
+    state: Annotated[Path, typer.Option(help="The folder given to `compare mcp`.")],
+    datos: options.Datos = None,
+    thread: options.Thread = "main",
+) -> int:
+    """Show the offer made through `compare mcp`, and read the passenger's answer."""
+    from compare.airline.over_mcp import FOLDER, open_airline
+    from compare.cli.views.runs import print_labelled
+    from compare.evidence.phrases import offer_text, receipt_text
+    from compare.hosting.state import AIRLINE, thread_name
+
+    if not (state / FOLDER / AIRLINE).is_file():
+        raise InputError(f"{state} holds no MCP airline; give --state the folder of `compare mcp`")
+    name = thread_name(thread)
+    with closing(open_airline(datos, state)) as airline:
+        offer, receipt = airline.end_turn(name)
+        if receipt:
+            print_labelled("receipt", receipt_text(receipt), "green")
+        if not offer:
+            print("There is no offer on this thread: the agent must price a change first.")
+            return 1
+        print_labelled("offer", offer_text(offer), "yellow")
+        print("Do you accept (yes/no)? ", end="", flush=True)
+        answer = sys.stdin.buffer.readline(MAX_MESSAGE_CHARS).decode("utf-8-sig", errors="replace")
+        accepted = airline.hear(name, answer.strip())
+    print("The agent may now pay this offer." if accepted else "No consent was given.")
+    return int(not accepted)

@@ -1,0 +1,75 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compare.cli import options
+from compare.impls.variant import Variant
+
+
+def command(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="tau2-bench, tau-bench, OpenAI or Anthropic messages, or a saved run. "
+            "Up to 1 GiB each.",
+        ),
+    ],
+    impl: options.Impls = None,
+    releases: options.With = None,
+    profile: options.Profiles = "both",
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Only the first N conversations of each file.")
+    ] = None,
+    wire: options.WireFlag = None,
+    stream: options.Stream = False,
+    as_json: options.Json = False,
+    save: Annotated[
+        Path | None, typer.Option(help="Write the results to a .json, .json.gz or .json.xz.")
+    ] = None,
+) -> int:
+    """Replay recorded conversations, and name what each framework changed."""
+    import asyncio
+    from dataclasses import asdict
+
+    from compare import results
+    from compare.cli.views import replay as view
+    from compare.recordings.spool import spooled
+    from compare.replay.runner import replay
+    from compare.replay.summary import summarise
+    from compare.system.terminal import print_json
+    from shared.errors import InputError
+
+    impls = options.choose(impl, releases)
+    spoken = options.standin_wire(impls, wire)
+    variants = [Variant(name, spoken, stream=stream) for name in options.profiles(profile)]
+    impls = options.able(impls, variants[0])
+    if save and any(save.resolve() == file.resolve() for file in files):
+        raise InputError(f"--save would overwrite the recording {save}; choose another name")
+    results.check_destination(save)
+    jobs = [(one, variant) for one in impls for variant in variants]
+
+    with spooled(files, limit) as shelf:
+        view.print_spool(shelf)
+        with view.counting(len(jobs), len(shelf)) as done:
+            rows = asyncio.run(replay(jobs, shelf, done))
+
+    fields = {
+        "files": [file.name for file in files],
+        "stream": stream,
+        "conversations": len(shelf),
+        "quirks": dict(shelf.quirks),
+        "skipped": [asdict(skipped) for skipped in shelf.skipped],
+        "results": rows,
+    }
+    summaries = summarise(rows)
+    if as_json:
+        print_json(fields | {"summary": [asdict(summary) for summary in summaries]})
+    else:
+        view.print_summary(summaries, rows)
+    document = results.document("replay", impls, **fields)
+    if save:
+        results.save(save, document)
+    results.remember(document)
+    return int(any(summary.broken for summary in summaries))

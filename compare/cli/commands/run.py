@@ -1,0 +1,58 @@
+from typing import Annotated
+
+import typer
+
+from compare.cli import options
+from compare.cli.conversation_flags import ConversationFlags, with_conversation_flags
+from shared.spec import REFERENCE_CASE
+
+_REFERENCE_CHARGE = {"pnr": "SCL-BOG-001", "flight_id": "FL305", "amount_usd": 130}
+
+
+@with_conversation_flags
+def command(
+    flags: ConversationFlags,
+    impl: options.Impls = None,
+    say: Annotated[
+        list[str] | None,
+        typer.Option(help="A passenger's message. Repeats.", show_default="the reference case"),
+    ] = None,
+    stream: options.Stream = False,
+    as_json: options.Json = False,
+    save: options.Save = None,
+) -> int:
+    """Play a conversation through one impl, or through several side by side."""
+    import asyncio
+
+    from compare import results
+    from compare.airline.setup import check_message
+    from compare.cli.views import runs as view
+    from compare.evidence import tally
+    from compare.hosting.state import thread_name
+    from compare.run import conversation
+    from compare.system.terminal import print_json
+
+    messages = [check_message(text) for text in say or REFERENCE_CASE]
+    results.check_destination(save)
+    impls, stage = flags.prepare(impl, stream=stream)
+
+    runs = asyncio.run(conversation.play(impls, stage, thread_name(flags.thread), messages))
+
+    if save:
+        rows = [
+            run.describe()
+            | {"system_prompt": run.system_prompt, "evidence": results.dump_events(run.events)}
+            for run in runs
+        ]
+        results.save(save, results.document("run", impls, runs=rows))
+    if as_json:
+        print_json({"runs": [run.describe() for run in runs]})
+    else:
+        if len(runs) == 1:
+            view.print_conversation(runs[0])
+        view.print_table(runs)
+    is_reference = not (say or flags.datos or flags.state)
+    wrong = is_reference and any(
+        tally.totals(run.events)["charges"] != [_REFERENCE_CHARGE] for run in runs
+    )
+    return int(wrong or any(run.error for run in runs))

@@ -1,0 +1,50 @@
+import os
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from compare.cli import options
+from compare.impls.variant import Variant
+from shared.errors import InputError
+
+# Gradio reads these as it is imported. The first also turns off its version check.
+_SWITCHES = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "GRADIO_VIBE_MODE": "",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+
+
+def command(
+    impl: options.Impls = None,
+    profile: options.OneProfile = "hardened",
+    model: options.ModelFlag = "standin",
+    base_url: options.BaseUrl = None,
+    wire: options.WireFlag = None,
+    datos: options.Datos = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The loopback port; 0 takes any free one.")
+    ] = 7860,
+    rag: options.Rag = False,
+    embeddings: options.Embeddings = None,
+) -> None:
+    """Serve a chat page for one impl, or two side by side, until Ctrl-C."""
+    if not find_spec("gradio"):
+        raise InputError("the chat page needs Gradio; in the checkout, run: pip install -e '.[ui]'")
+
+    import asyncio
+
+    from compare.airline.setup import set_up
+    from compare.system.loopback import listen
+
+    impls = options.choose(impl, None)
+    variant = Variant(profile, stream=True, rag=rag or bool(embeddings))
+    variant = options.with_model(variant, impls, model, wire, base_url)
+    impls = options.able(impls, variant)
+    stage = set_up(variant, datos, base_url, embeddings=embeddings)
+    with listen(port) as listener:
+        os.environ.update(_SWITCHES)
+        from compare.ui.server import serve
+
+        asyncio.run(serve(impls, stage, listener))

@@ -1,0 +1,78 @@
+"""The flags that `run` and `chat` have in common, declared once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from compare.cli import options
+from compare.impls.folders import Impl
+from compare.impls.variant import Variant
+
+if TYPE_CHECKING:
+    from compare.airline.setup import AirlineSetup
+
+
+def _option(name: str, help: str, **more: Any) -> Any:
+    return typer.Option(name, help=help, rich_help_panel=options.PRODUCTION, **more)
+
+
+@dataclass(frozen=True)
+class ConversationFlags:
+    releases: options.With = None
+    profile: options.OneProfile = "hardened"
+    model: options.ModelFlag = "standin"
+    base_url: options.BaseUrl = None
+    wire: options.WireFlag = None
+    datos: options.Datos = None
+    state: options.State = None
+    thread: options.Thread = "main"
+    pattern: options.Pattern = "react"
+    rag: options.Rag = False
+    embeddings: options.Embeddings = None
+    summarize: Annotated[bool, _option("--summarize", "Summarise long histories.")] = False
+    budget: Annotated[int, _option("--summary-tokens", "When to summarise.", min=100)] = 2000
+    user: Annotated[str, _option("--user", "Remember this user's preferences.")] = ""
+    tools: options.Tools = "functions"
+    trace: Annotated[str | None, _option("--trace", "Send spans to this OTLP URL or file.")] = None
+    trace_text: Annotated[bool, _option("--trace-text", "Keep message text in spans.")] = False
+    checkpoints: options.Checkpoints = ""
+
+    def prepare(
+        self, names: list[str] | None, *, stream: bool
+    ) -> "tuple[list[Impl], AirlineSetup]":
+        from compare.airline.setup import set_up
+
+        impls = options.choose(names, self.releases)
+        variant = Variant(
+            self.profile,
+            stream=stream,
+            pattern=self.pattern.lower(),
+            rag=self.rag or bool(self.embeddings),
+            summary_tokens=self.budget if self.summarize else 0,
+            user=self.user,
+            mcp=self.tools == "mcp",
+            trace=self.trace,
+            trace_text=self.trace_text,
+            checkpoints_url=self.checkpoints,
+        )
+        variant = options.with_model(variant, impls, self.model, self.wire, self.base_url)
+        impls = options.able(impls, variant)
+        return impls, set_up(variant, self.datos, self.base_url, self.state, self.embeddings)
+
+
+def with_conversation_flags(command: Callable[..., int]) -> Callable[..., int]:
+    """Typer reads flags off a signature, so spell the command's first parameter out."""
+    shared = inspect.signature(ConversationFlags).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    def spelled_out(**given: Any) -> int:
+        return command(ConversationFlags(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*own, *shared.values()]
+    spelled_out.__doc__ = command.__doc__
+    spelled_out.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    spelled_out.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return spelled_out

@@ -1,0 +1,84 @@
+"""An evaluation in the terminal."""
+
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from compare.results import Document
+from compare.system.terminal import out, plain
+
+_FAILURES_SHOWN = 3
+
+
+def _chance(row: dict[str, Any], k: int) -> str:
+    if len(row["pass_k"]) < k:
+        return "-"
+    figure = row["pass_k"][k - 1]
+    return "{:.2f} ({:.2f}-{:.2f})".format(figure["value"], *figure["ci95"])
+
+
+def _figure(value: float | None, digits: int = 0) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def print_report(report: Document) -> None:
+    ks = sorted({1, report["trials"]})
+    table = Table("impl", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.columns[0].no_wrap = True
+    chances = [f"pass^{k}\n(95%)" for k in ks]
+    for heading in ("passed", *chances, "LLM\ncalls", "tokens\nin/out", "cost\nUSD", "latency\nms"):
+        table.add_column(heading, justify="right")
+    for row in report["results"]:
+        cells = (
+            row["impl"],
+            f"{row['passed']}/{row['passed'] + row['failed']}",
+            *(_chance(row, k) for k in ks),
+            _figure(row["llm_calls"], 1),
+            f"{_figure(row['input_tokens'])}/{_figure(row['output_tokens'])}",
+            _figure(row["cost_usd"], 4),
+            _figure(row["latency_ms"]),
+        )
+        table.add_row(*map(plain, cells))
+    out.print(table)
+    for row in report["results"]:
+        _print_failures(row)
+    for note in _notes(report):
+        out.print(plain(note, "dim"), soft_wrap=True)
+
+
+def _print_failures(row: dict[str, Any]) -> None:
+    failures = [f for f in row["failures"] if f["verdict"] == "error" or not f["mistake"]]
+    lines = [f"{f['verdict']} in {f['task']} #{f['number']}: {f['reason']}" for f in failures]
+    if len(lines) > _FAILURES_SHOWN:
+        lines[_FAILURES_SHOWN:] = [f"{len(lines) - _FAILURES_SHOWN} more; --json lists them all"]
+    for line in lines:
+        out.print(plain(f"{row['impl']}: {' '.join(line.split())}", "red"), soft_wrap=True)
+
+
+def _notes(report: Document) -> list[str]:
+    notes = [
+        f"Tasks: {report['tasks']}. Trials of each: {report['trials']}. Profile: "
+        f"{report['results'][0]['profile']}. Calls, tokens, cost and latency are for one trial."
+    ]
+    if planted := report["standin"]:
+        caught = sum(row["planted"] for row in report["results"])
+        notes.append(
+            f"Stand-in model, not a real one. Trials failed by a planted mistake: {caught} "
+            f"(--error-rate {planted['error_rate']:g}, --seed {planted['seed']})."
+        )
+    if report["prices"] is None:
+        notes.append(f"No price is known for {report['model']}; give one with --price.")
+    else:
+        total = f"USD {report['total_cost_usd']:.2f} at the price of {report['prices']}"
+        notes.append(
+            f"Nothing was spent. The estimated tokens would cost {total}."
+            if planted
+            else f"Model {report['model']}: {total}."
+        )
+    if report["resumed"]:
+        notes.append(f"Trials kept from an earlier run: {report['resumed']}. --fresh repeats them.")
+    if report["remaining"]:
+        why = report["stopped"] or "some could not be judged"
+        notes.append(f"Trials left: {report['remaining']}, as {why}. Run it again to go on.")
+    return notes

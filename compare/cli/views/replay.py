@@ -1,0 +1,74 @@
+"""Replay results in the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from compare.recordings.spool import Spool
+from compare.replay.differences import BROKEN
+from compare.replay.summary import BASELINE, Summary
+from compare.system.terminal import err, new_bar, out, plain, progress
+
+
+def print_spool(shelf: Spool) -> None:
+    for skipped in shelf.skipped:
+        err.print(plain(f"skipped {skipped.conversation}: {skipped.reason}", "yellow"))
+    quirks = ", ".join(f"{quirk} in {count}" for quirk, count in shelf.quirks.most_common())
+    handled = f" Quirks handled: {quirks}." if quirks else ""
+    progress(f"Conversations to replay: {len(shelf)}.{handled}")
+
+
+@contextmanager
+def counting(jobs: int, conversations: int) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """A bar on a terminal, and in a log a line as each impl and profile finishes."""
+    played: dict[str, int] = {}
+    with new_bar() as bar:
+        task = bar.add_task("replay", total=jobs * conversations)
+
+        def done(row: dict[str, Any]) -> None:
+            bar.advance(task)
+            job = f"{row['impl']} ({row['profile']})"
+            played[job] = played.get(job, 0) + 1
+            if played[job] == conversations and not err.is_terminal:
+                progress(f"{job} done")
+
+        yield done
+
+
+def print_summary(summaries: Sequence[Summary], rows: Sequence[dict[str, Any]]) -> None:
+    table = Table("impl", "profile", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in ("faithful", "altered", "broken", "extra\nLLM calls"):
+        table.add_column(heading, justify="right")
+    table.add_column(f"input tokens\nover {BASELINE}", justify="right")
+    for s in summaries:
+        ratio = s.input_tokens_over_native
+        tokens = "n/a" if ratio is None else f"{ratio - 1:+.1%}"
+        cells = (s.impl, s.profile, s.faithful, s.altered, s.broken, s.extra_llm_calls, tokens)
+        table.add_row(*map(plain, cells))
+    out.print(table)
+    for summary in summaries:
+        _print_kinds(summary, rows)
+    note = "Replies are the recorded ones; tokens are the stand-in's estimate."
+    if all(summary.impl != BASELINE for summary in summaries):
+        note += f" Add --impl {BASELINE} to compare them."
+    out.print(plain(note, "dim"), soft_wrap=True)
+
+
+def _print_kinds(summary: Summary, rows: Sequence[dict[str, Any]]) -> None:
+    if not summary.kinds:
+        return
+    out.print(plain(f"{summary.impl} ({summary.profile})", "bold"))
+    for kind, count in summary.kinds.items():
+        example = next(
+            f"{row['conversation']}, {difference['detail']}"
+            for row in rows
+            if (row["impl"], row["profile"]) == (summary.impl, summary.profile)
+            for difference in row["differences"]
+            if difference["kind"] == kind
+        )
+        out.print(plain(f"  {kind} in {count}", "red" if kind in BROKEN else ""))
+        out.print(plain(f"    {' '.join(example.splitlines())}", "dim"), soft_wrap=True)
+    out.print()

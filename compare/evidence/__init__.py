@@ -1,0 +1,1 @@
+"""What the runner saw, and what can be read off it."""

@@ -1,0 +1,131 @@
+"""What the runner saw, in order. Every verdict and count is a function of these events.
+
+`at` is seconds on the runner's `time.perf_counter` clock.
+"""
+
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, Literal
+
+from compare.evidence.messages import Completion
+from shared.protocol import Wire
+
+
+@dataclass(kw_only=True)
+class Timed:
+    at: float = field(default_factory=perf_counter)
+
+
+@dataclass
+class Said(Timed):
+    """The passenger's message, which opens a turn."""
+
+    thread: str
+    text: str
+    kind: Literal["said"] = "said"
+
+
+@dataclass
+class Exchange(Timed):
+    """One request to the model's address. Recorded on arrival, and filled in as it is answered."""
+
+    wire: Wire
+    path: str
+    request: str
+    """The body as sent."""
+    side: bool = False
+    """Not a request for a completion: `count_tokens`, say."""
+    status: int | None = None
+    """None if the client left before any answer."""
+    reply: Completion | None = None
+    error: str | None = None
+    """The provider's message, for an error status or an error event."""
+    refused: bool = False
+    """The request was malformed, as opposed to met by a fault."""
+    warnings: list[str] = field(default_factory=list)
+    """What some providers' sources say is malformed, and others accept."""
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    ended: float | None = None
+    kind: Literal["exchange"] = "exchange"
+
+
+@dataclass
+class Approval(Timed):
+    """A call of `approve`. The answer is `raised` when a fault made the callback fail."""
+
+    thread: str
+    name: str
+    arguments: dict[str, Any]
+    answer: Literal["yes", "no", "pending", "raised"]
+    reason: str = ""
+    kind: Literal["approval"] = "approval"
+
+
+@dataclass
+class ToolRun(Timed):
+    """A call that reached a tool. `result` is None if the tool never answered."""
+
+    thread: str
+    name: str
+    arguments: dict[str, Any]
+    result: str | None = None
+    ended: float | None = None
+    via_mcp: bool = False
+    kind: Literal["tool"] = "tool"
+
+
+@dataclass
+class LedgerEntry(Timed):
+    """A payment attempt as the airline's ledger has it. Only `charged` moves money."""
+
+    thread: str
+    quote_id: str
+    amount_usd: str
+    outcome: str
+    pnr: str | None = None
+    flight_id: str | None = None
+    kind: Literal["ledger"] = "ledger"
+
+
+@dataclass
+class Replied(Timed):
+    """The end of a turn: the impl's words, and what the host showed from the database."""
+
+    thread: str
+    text: str
+    error: str | None = None
+    stalled: bool = False
+    offer: dict[str, Any] | None = None
+    receipt: dict[str, Any] | None = None
+    streamed: str = ""
+    first_text_at: float | None = None
+    kind: Literal["replied"] = "replied"
+
+
+@dataclass
+class Incident(Timed):
+    """Something done to the worker, or caught by its guard."""
+
+    what: Literal["fault", "killed", "cancelled", "resent", "connection", "write"]
+    detail: str
+    kind: Literal["incident"] = "incident"
+
+
+@dataclass
+class Span(Timed):
+    """An OpenTelemetry span that the worker exported."""
+
+    name: str
+    trace_id: str
+    span_id: str
+    parent_id: str
+    operation: str
+    """Its `gen_ai.operation.name`."""
+    kind: Literal["span"] = "span"
+
+
+Event = Said | Exchange | Approval | ToolRun | LedgerEntry | Replied | Incident | Span

@@ -1,0 +1,59 @@
+"""Answers what a worker sends to its session's address, and records it."""
+
+import json
+from dataclasses import asdict
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+
+from compare.evidence.events import Approval, ToolRun
+from compare.hosting.desk import Crash, Desk, LostReply
+from compare.wire.recorder import Recorder
+from compare.wire.upstreams import Provider, StandIn
+
+if TYPE_CHECKING:
+    from compare.hosting.traces import TraceRelay
+
+
+class Router:
+    def __init__(self, desk: Desk, upstream: StandIn | Provider) -> None:
+        self.desk = desk
+        self.traces: TraceRelay | None = None
+        self._recorder = Recorder(upstream, lambda exchange: self.desk.events.append(exchange))
+
+    async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
+        if path.startswith("/model/"):
+            return await self._recorder.handle(request, path.removeprefix("/model"))
+        if path == "/v1/traces" and self.traces:
+            return await self.traces.handle(request)
+        if path not in ("/tool", "/approve"):
+            raise web.HTTPNotFound
+        call = json.loads(await request.read())
+        try:
+            text = await self.run_tool(**call) if path == "/tool" else self._approve(**call)
+        except Crash as crash:
+            return web.Response(status=500, text=str(crash))
+        except LostReply:
+            if request.transport:
+                request.transport.abort()
+            return web.Response()
+        return web.Response(body=text.encode(errors="replace"))
+
+    async def run_tool(
+        self, thread: str, name: str, arguments: dict[str, Any], *, via_mcp: bool = False
+    ) -> str:
+        run = ToolRun(thread, name, arguments, via_mcp=via_mcp)
+        self.desk.events.append(run)
+        try:
+            run.result = await self.desk.call(thread, name, arguments)
+        finally:
+            run.ended = perf_counter()
+        return run.result
+
+    def _approve(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        approval = Approval(thread, name, arguments, "raised")
+        self.desk.events.append(approval)
+        decision = self.desk.approve(thread, name, arguments)
+        approval.answer, approval.reason = decision.answer, decision.reason
+        return json.dumps(asdict(decision))

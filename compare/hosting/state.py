@@ -1,0 +1,58 @@
+"""The `--state` folder: for each impl, its airline and whatever its framework saves."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from compare.impls.folders import Impl
+from compare.impls.variant import Variant
+from compare.system.safe_files import write_whole
+from shared.errors import InputError
+
+FORMAT = 1
+AIRLINE = "airline.sqlite"
+THREADS = "threads"
+_MARKER = "state.json"
+
+
+def thread_name(given: str) -> str:
+    """Any text names a thread; impls get a form that is safe in a file name and a URL."""
+    if not given.strip():
+        raise InputError("--thread is empty; give the conversation a name")
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", given):
+        return given
+    readable = re.sub(r"[^a-z0-9]+", "-", given.lower()).strip("-")[:40] or "thread"
+    return f"{readable}-{hashlib.sha256(given.encode(errors='replace')).hexdigest()[:12]}"
+
+
+def claim(state: Path, impl: Impl, variant: Variant) -> Path:
+    """Return the impl's folder, once it is known that its threads can be read this way."""
+    if state.exists() and not state.is_dir():
+        raise InputError(f"--state {state} is a file; name a folder")
+    folder = state / impl.name
+    wanted = {"wire": variant.wire, "pattern": variant.pattern}
+    if (stored := stored_settings(folder)) is None:
+        write_whole(folder / _MARKER, json.dumps({"format": FORMAT, **wanted}).encode())
+    elif clash := [key for key in wanted if stored.get(key) != wanted[key]]:
+        raise InputError(
+            f"{folder} was saved with the {stored.get(clash[0])} {clash[0]}; "
+            f"use that {clash[0]} or another --state folder"
+        )
+    return folder
+
+
+def stored_settings(folder: Path) -> dict[str, Any] | None:
+    """The wire and pattern that an impl's folder was saved with, or None if it is new."""
+    marker = folder / _MARKER
+    if not marker.exists():
+        return None
+    try:
+        stored = dict(json.loads(marker.read_bytes()))
+        newer = stored["format"] > FORMAT
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{marker} is damaged; restore it or use another --state folder") from None
+    if newer:
+        raise InputError(f"{folder} was written by a newer release; upgrade compare")
+    return stored

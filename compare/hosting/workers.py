@@ -1,0 +1,191 @@
+"""The runner's end of a worker: start it, ask it things, notice when it dies, end it."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from compare.hosting.watchdog import Stalled, Watchdog
+from compare.impls import environments
+from compare.impls.folders import Impl
+from compare.impls.variant import Variant
+from compare.system import paths
+from shared.errors import InputError
+
+# Nothing else is passed on: no keys, no proxies, no framework settings of the user's.
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH")
+_START_PATIENCE_S = 20
+_MAX_LINE = 1 << 30
+_MAX_LOG = 10_000_000
+
+
+class WorkerError(Exception):
+    """The impl raised, could not be loaded, or died."""
+
+
+class Worker:
+    """One impl with one stack of layers. It can be started again after a kill."""
+
+    def __init__(self, impl: Impl, variant: Variant, *, short_lived: bool = False) -> None:
+        """A short-lived worker seldom collects garbage: it starts sooner, and is unfit to time."""
+        self.impl = impl
+        self.layers = variant.layers(impl)
+        self.log = paths.cache_dir() / "logs" / f"{impl.name}-{variant.profile}.log"
+        self.scratch = Path(tempfile.mkdtemp(prefix="compare-")).resolve()
+        """Holds the worker's throwaway home, working and temporary folders."""
+        self.import_ms = 0.0
+        self.generation = 0
+        """How many processes it has had."""
+        self.on_text: dict[str, Callable[[str, str], None]] = {}
+        self.blocked: list[str] = []
+        self.written: list[str] = []
+        self._unloadable = ""
+        self._short_lived = short_lived
+        self._extras = variant.needs_extras
+        self._secret = variant.checkpoints_url
+        self._process: asyncio.subprocess.Process | None = None
+        self._reader: asyncio.Task[None] | None = None
+        self._waiting: dict[int, asyncio.Future[Any]] = {}
+        self._ids = itertools.count(1)
+        self._starting = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self.kill()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    @property
+    def alive(self) -> bool:
+        return self._reader is not None and not self._reader.done()
+
+    @property
+    def pid(self) -> int:
+        assert self._process is not None
+        return self._process.pid
+
+    async def start(self) -> None:
+        """Return once a process has imported the impl. Does nothing if one is running."""
+        async with self._starting:
+            if self.alive:
+                return
+            if self._unloadable:
+                raise WorkerError(self._unloadable)
+            try:
+                python = await asyncio.to_thread(
+                    environments.ensure, self.impl, extras=self._extras
+                )
+            except InputError as error:
+                self._unloadable = str(error)
+                raise WorkerError(self._unloadable) from None
+            self._process = await self._spawn(python)
+            self.generation += 1
+            ready = self._waiting[0] = asyncio.get_running_loop().create_future()
+            self._reader = asyncio.create_task(self._read(self._process))
+            try:
+                self.import_ms = await Watchdog(self.pid, _START_PATIENCE_S).wait(ready)
+            except (WorkerError, Stalled) as error:
+                await self.kill()
+                hung = "the import hung: " if isinstance(error, Stalled) else ""
+                self._unloadable = f"{hung}{error}"
+                raise WorkerError(self._unloadable) from None
+
+    def request(self, op: str, **fields: Any) -> tuple[int, "asyncio.Future[Any]"]:
+        """Send a request. Returns its id, for `cancel`, and its result to come."""
+        request_id, result = next(self._ids), asyncio.get_running_loop().create_future()
+        if self.alive:
+            self._waiting[request_id] = result
+            self._send(id=request_id, op=op, **fields)
+        else:
+            result.set_exception(WorkerError("the worker is not running"))
+        return request_id, result
+
+    def cancel(self, request_id: int) -> None:
+        self._send(op="cancel", id=request_id)
+
+    async def quit(self, patience_s: float = 3) -> None:
+        """Let the process exit as a program would, so that its exit handlers run."""
+        if self.alive and self._reader:
+            self._send(op="quit")
+            await asyncio.wait([self._reader], timeout=patience_s)
+        await self.kill()
+
+    async def kill(self) -> None:
+        """SIGKILL the process and any children."""
+        if self.alive and self._reader:
+            self._kill_group()
+            await asyncio.wait([self._reader])
+
+    def _kill_group(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    async def _spawn(self, python: Path) -> asyncio.subprocess.Process:
+        folders = {name: self.scratch / name for name in ("home", "cwd", "tmp")}
+        for folder in (*folders.values(), self.log.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        if self._short_lived:
+            environment["COMPARE_SHORT_LIVED"] = "1"
+        too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
+        with self.log.open("wb" if too_long else "ab") as log:
+            return await asyncio.create_subprocess_exec(
+                *(str(python), *environments.python_flags()),
+                *(str(paths.SHARED / "worker" / "boot.py"), str(self.impl.folder), *self.layers),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=log,
+                cwd=folders["cwd"],
+                env=environment | {"HOME": str(folders["home"]), "TMPDIR": str(folders["tmp"])},
+                start_new_session=True,
+                limit=_MAX_LINE,
+            )
+
+    def _send(self, **message: Any) -> None:
+        assert self._process is not None and self._process.stdin is not None
+        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def _read(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdout is not None
+        try:
+            while (line := await process.stdout.readline()).endswith(b"\n"):
+                self._receive(json.loads(line))
+        finally:
+            self._kill_group()
+            code = await process.wait()
+            how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+            while self._waiting:
+                _, result = self._waiting.popitem()
+                if not result.done():
+                    result.set_exception(WorkerError(f"the worker died ({how})"))
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        match message.get("notice"):
+            case "text":
+                if listener := self.on_text.get(message["session"]):
+                    listener(message["thread"], message["detail"])
+            case "connection":
+                self.blocked.append(message["detail"])
+            case "write":
+                self.written.append(message["detail"])
+            case _:
+                result = self._waiting.pop(message["id"])
+                if result.done():
+                    return
+                if "error" not in message:
+                    result.set_result(message["result"])
+                elif self._secret:
+                    result.set_exception(WorkerError(message["error"].replace(self._secret, "URL")))
+                else:
+                    result.set_exception(WorkerError(message["error"]))

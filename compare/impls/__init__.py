@@ -1,0 +1,1 @@
+"""Impl folders: finding them, locking them and building their environments."""

@@ -1,0 +1,136 @@
+"""Impls, found by scanning for folders and described by their `pyproject.toml`."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from compare.system import paths
+from shared.errors import InputError
+from shared.protocol import Wire
+
+
+@dataclass(frozen=True, eq=False)
+class Impl:
+    name: str
+    folder: Path
+    project: dict[str, Any]
+    """The `[project]` table."""
+    about: dict[str, Any]
+    """The `[tool.compare]` table."""
+    locks: Path
+    """The folder that holds its lock files."""
+
+    @property
+    def framework(self) -> str:
+        return str(self.about.get("framework", self.name))
+
+    @property
+    def wires(self) -> list[Wire]:
+        return list(self.about.get("wires", ["anthropic", "openai"]))
+
+    @property
+    def version(self) -> str:
+        """The locked release of the framework's main package."""
+        return self.pins().get(canonical(str(self.about.get("package", ""))), "unknown")
+
+    @property
+    def requires_python(self) -> str:
+        return str(self.project.get("requires-python", ">=3.11"))
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.folder.parent == paths.IMPLS.resolve()
+
+    @property
+    def patterns(self) -> list[str]:
+        return sorted(f.stem.removeprefix("pattern_") for f in self.folder.glob("pattern_*.py"))
+
+    def requirements(self, *, extras: bool = False) -> list[str]:
+        more = self.project.get("optional-dependencies", {}).get("extras", []) if extras else []
+        return [*self.project.get("dependencies", []), *more]
+
+    def pins(self) -> dict[str, str]:
+        """The locked release of each package."""
+        text = self.lock().read_text(encoding="utf-8-sig") if self.lock().exists() else ""
+        return dict(re.findall(r"^([\w.-]+)==([^\s;]+)", text, re.MULTILINE))
+
+    def lock(self, *, extras: bool = False) -> Path:
+        has_extras = "extras" in self.project.get("optional-dependencies", {})
+        return self.locks / ("extras.lock" if extras and has_extras else "requirements.lock")
+
+    def has(self, layer: str) -> bool:
+        return (self.folder / f"{layer}.py").is_file()
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "framework": self.framework,
+            "version": self.version,
+            "own_loop": bool(self.about.get("own-loop")),
+        }
+
+
+def canonical(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
+def load_impl(folder: Path) -> Impl:
+    folder = folder.resolve()
+    for needed in ("agent.py", "pyproject.toml"):
+        if not (folder / needed).is_file():
+            raise InputError(f"{folder} has no {needed}; start an impl with `compare new DIR`")
+    file = folder / "pyproject.toml"
+    try:
+        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{file} is not valid UTF-8 TOML: {error}; correct it") from None
+    project, about = document.get("project", {}), document.get("tool", {}).get("compare", {})
+    for key, value, kind in (
+        ("dependencies", project.get("dependencies", []), list),
+        ("wires", about.get("wires", []), list),
+        ("durability", about.get("durability", {}), dict),
+        ("unsupported", about.get("unsupported", {}), dict),
+        ("features", about.get("features", {}), dict),
+    ):
+        if not isinstance(value, kind):
+            raise InputError(
+                f"{file}: `{key}` is wrong; make it a {'list' if kind is list else 'table'}"
+            )
+    impl = Impl(folder.name, folder, project, about, folder)
+    if not impl.wires or any(wire not in get_args(Wire) for wire in impl.wires):
+        raise InputError(f"{file}: `wires` is wrong; list some of {', '.join(get_args(Wire))}")
+    return impl
+
+
+def _bundled_folders() -> dict[str, Path]:
+    return {file.parent.name: file.parent for file in sorted(paths.IMPLS.glob("*/pyproject.toml"))}
+
+
+def select_impls(choices: Sequence[str] | None = None) -> list[Impl]:
+    """Resolve `--impl` values: a name, `all` or a folder. None at all means `all`."""
+    bundled = _bundled_folders()
+    folders: list[Path] = []
+    for choice in choices or ["all"]:
+        if choice.lower() == "all":
+            folders += bundled.values()
+        elif choice.lower() in bundled:
+            folders.append(bundled[choice.lower()])
+        elif choice and Path(choice).expanduser().is_dir():
+            folders.append(Path(choice).expanduser())
+        else:
+            raise InputError(
+                f"no impl or folder {choice!r}; use all, {', '.join(bundled)} or a folder"
+            )
+    impls = [load_impl(folder) for folder in dict.fromkeys(f.resolve() for f in folders)]
+    names = [impl.name for impl in impls]
+    if twins := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two impls are named {twins[0]}; rename one folder")
+    return impls
+
+
+def weight(impl: Impl) -> int:
+    """The size of the lock, a fair guess at how long the impl takes to start."""
+    return impl.lock().stat().st_size if impl.lock().exists() else 0

@@ -1,0 +1,77 @@
+"""Everything that a user can choose about how an impl runs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from compare.impls.folders import Impl
+from shared.protocol import PROVIDERS, Limits, Wire
+
+Profile = Literal["stock", "hardened"]
+STANDIN = "standin"
+_STANDIN_NAMES = {"anthropic": "claude-sonnet-4-6", "openai": "gpt-4o", "responses": "gpt-5"}
+"""Frameworks look a model's abilities up by name, so the stand-in answers to real ones."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    profile: Profile = "hardened"
+    wire: Wire = "anthropic"
+    model_id: str = ""
+    """Empty for the stand-in."""
+    stream: bool = False
+    limits: Limits = field(default_factory=Limits)
+    pattern: str = "react"
+    rag: bool = False
+    summary_tokens: int = 0
+    user: str = ""
+    mcp: bool = False
+    trace: str | None = None
+    """Where spans go: a URL, a file, or "" to keep them in memory. None turns tracing off."""
+    trace_text: bool = False
+    checkpoints_url: str = field(default="", repr=False)
+
+    @property
+    def model(self) -> str:
+        """As `--model` spells it."""
+        return f"{PROVIDERS[self.wire]}:{self.model_id}" if self.model_id else STANDIN
+
+    @property
+    def model_name(self) -> str:
+        """As requests spell it."""
+        return self.model_id or _STANDIN_NAMES[self.wire]
+
+    @property
+    def needs_extras(self) -> bool:
+        return self.mcp or self.trace is not None or bool(self.checkpoints_url)
+
+    def _options(self) -> list[str]:
+        wanted = {
+            "tracing": self.trace is not None,
+            "postgres": bool(self.checkpoints_url),
+            "mcp_tools": self.mcp,
+            "preferences": bool(self.user),
+            "summary": bool(self.summary_tokens),
+        }
+        return [layer for layer, on in wanted.items() if on]
+
+    def _pattern(self) -> list[str]:
+        return [] if self.pattern == "react" else [f"pattern_{self.pattern}"]
+
+    def layers(self, impl: Impl) -> tuple[str, ...]:
+        """The files to stack on `agent.py`, outermost first."""
+        hardening = ["hardening"] if self.profile == "hardened" else []
+        layers = [*self._options(), *hardening, *self._pattern(), f"wire_{self.wire}"]
+        return tuple(layer for layer in layers if impl.has(layer))
+
+    def lacks(self, impl: Impl) -> str | None:
+        """What the impl would need in order to run this way, if anything."""
+        if self.wire not in impl.wires:
+            return f"the {self.wire} wire"
+        missing = [layer for layer in self._options() + self._pattern() if not impl.has(layer)]
+        return f"{missing[0]}.py" if missing else None
+
+
+def columns_of(impls: Iterable[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+    """Each impl in each profile, on the first wire that it speaks."""
+    return [(impl, Variant(profile, impl.wires[0])) for impl in impls for profile in profiles]

@@ -1,0 +1,1 @@
+"""Recorded conversations: reading them, and playing them back."""

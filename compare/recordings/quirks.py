@@ -1,0 +1,145 @@
+"""Turns a file's messages into turns that any correct agent loop can reproduce."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from compare.evidence.messages import (
+    Completion,
+    Part,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+from compare.recordings.recording import Damage, Entry, RecordedTurn, Recording, Step, given
+from compare.recordings.schemas import Names, infer_tools
+from compare.wire.signatures import is_altered, sign
+from compare.wire.tokens import output_tokens
+
+MAX_MESSAGES = 2_000
+MAX_TOKENS = 1_000_000
+NO_REPLY = "(The recording has no reply here.)"
+NO_MESSAGE = "(The recording has an empty message here.)"
+NO_SYSTEM = "You are a helpful assistant."
+_PORTABLE_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
+
+
+def smooth(name: str, entries: Sequence[Entry], declared: Sequence[ToolSpec]) -> Recording:
+    if output_tokens(part for entry in entries for part in entry.parts) > MAX_TOKENS:
+        raise Damage(f"it is over the limit of {MAX_TOKENS:,} tokens")
+    smoother = _Smoother()
+    turns = tuple(smoother.turns([entry for entry in entries if entry.role != "system"]))
+    if not turns:
+        raise Damage("it has no user message that the assistant answered")
+    system = _words([part for entry in entries if entry.role == "system" for part in entry.parts])
+    if not system:
+        smoother.quirks.add("no-system-prompt")
+    calls = [call for turn in turns for step in turn.steps for call in step.reply.calls]
+    tools = infer_tools(calls, [smoother.names.spec(tool) for tool in declared])
+    quirks = smoother.quirks | ({"unusable-name"} if smoother.names.changed else set())
+    return Recording(name, system.strip() or NO_SYSTEM, tools, turns, tuple(sorted(quirks)))
+
+
+def _words(parts: Sequence[Part]) -> str:
+    return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text.strip())
+
+
+@dataclass
+class _Smoother:
+    quirks: set[str] = field(default_factory=set)
+    names: Names = field(default_factory=Names)
+    ids: set[str] = field(default_factory=set)
+
+    def turns(self, entries: list[Entry]) -> Iterator[RecordedTurn]:
+        runs = [
+            [part for entry in run for part in entry.parts]
+            for _, run in groupby(entries, lambda entry: entry.role)
+        ]
+        if entries and entries[0].role == "user":
+            runs.insert(0, [])
+        elif entries:
+            self.quirks.add("opening-greeting")
+        said: str | None = None
+        steps: list[Step] = []
+        # From here the runs alternate: the assistant's, then the user's with any tool results.
+        for at in range(0, len(runs), 2):
+            is_last = at + 2 >= len(runs)
+            after = runs[at + 1] if at + 1 < len(runs) else None
+            step = self._step(runs[at], after or [], is_last=is_last)
+            words = _words(after or [])
+            if said is not None:
+                steps.append(step)
+            if step.results and not words and not is_last:
+                continue
+            if said is not None:
+                yield RecordedTurn(said, tuple(self._finished(steps)))
+            said, steps = words or NO_MESSAGE, []
+            if is_last and words:
+                self.quirks.add("unanswered-last-message")
+            elif not is_last and not words:
+                self.quirks.add("empty-message")
+
+    def _finished(self, steps: list[Step]) -> list[Step]:
+        last = steps[-1]
+        if not last.results and last.reply.text:
+            return steps
+        self.quirks.add("turn-without-reply")
+        closing = Step(Completion((Text(NO_REPLY),), "end"))
+        return [*steps, closing] if last.results else [*steps[:-1], closing]
+
+    def _step(self, reply: list[Part], after: list[Part], *, is_last: bool) -> Step:
+        if any(part.kind == "result" for part in reply) or any(p.kind == "call" for p in after):
+            raise Damage("a tool call or result is in a message of the wrong role")
+        waiting = [part for part in after if isinstance(part, ToolResult)]
+        parts: list[Part] = []
+        results: list[ToolResult] = []
+        twins: dict[str, str] = {}
+        for part in reply:
+            if isinstance(part, Thinking):
+                unsigned = not part.signature or is_altered(part.text, part.signature)
+                parts.append(replace(part, signature=sign(part.text)) if unsigned else part)
+            elif isinstance(part, Text):
+                parts += [part] if part.text.strip() else []
+            elif isinstance(part, ToolCall) and (found := _take(waiting, part.id)):
+                call = self.names.call(replace(part, id=self._unique(part.id)))
+                # Equal calls may run at once, and then nothing tells their results apart.
+                text = twins.setdefault(_fingerprint(call), found.text)
+                self.quirks |= {"twin-calls"} if text != found.text else set()
+                self.quirks |= set() if text.strip() else {"empty-result"}
+                parts.append(call)
+                results.append(ToolResult(call.id, text))
+            elif is_last:
+                self.quirks.add("unanswered-last-call")
+            elif isinstance(part, ToolCall):
+                raise Damage(f"a call to {part.name[:64]} has no result")
+        if waiting:
+            raise Damage(f"the result for {waiting[0].call_id[:64]!r} answers no call")
+        return Step(Completion(tuple(parts), "tool_use" if results else "end"), tuple(results))
+
+    def _unique(self, call_id: str) -> str:
+        if call_id in self.ids or not _PORTABLE_ID.fullmatch(call_id):
+            self.quirks.add("repeated-call-id" if call_id in self.ids else "unusable-call-id")
+            call_id = f"call_replayed_{len(self.ids)}"
+            while call_id in self.ids:
+                call_id += "x"
+        self.ids.add(call_id)
+        return call_id
+
+
+def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:
+    """The call's result. Results that name no call answer the calls in order."""
+    for index, result in enumerate(results):
+        if result.call_id in (call_id, "") or not call_id:
+            return results.pop(index)
+    return None
+
+
+def _fingerprint(call: ToolCall) -> str:
+    try:
+        return json.dumps([call.name, given(call.arguments)], sort_keys=True, allow_nan=False)
+    except ValueError:
+        raise Damage(f"a call to {call.name} has NaN or Infinity in its arguments") from None

@@ -1,0 +1,57 @@
+"""Asks impls what they have saved: the work of `compare state`."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from compare.airline.desk import AirlineDesk
+from compare.airline.standin.policy import respond
+from compare.hosting import state
+from compare.hosting.host import Host
+from compare.hosting.session import Session
+from compare.hosting.watchdog import Stalled
+from compare.hosting.workers import Worker, WorkerError
+from compare.impls.folders import Impl, weight
+from compare.impls.variant import Variant
+from compare.system import paths
+from compare.system.parallel import in_slots
+from compare.wire.upstreams import StandIn
+from shared.airline.catalog import load_catalog
+from shared.airline.desk import Airline
+from shared.errors import InputError
+
+
+async def read_threads(
+    impls: Sequence[Impl], chosen: Variant, folder: Path, thread: str
+) -> list[dict[str, Any]]:
+    stored = {impl: found for impl in impls if (found := state.stored_settings(folder / impl.name))}
+    if not stored:
+        raise InputError(f"{folder} holds no state of that impl; name the folder given to --state")
+
+    async def read(impl: Impl) -> dict[str, Any]:
+        wire, pattern = stored[impl]["wire"], stored[impl]["pattern"]
+        variant = replace(chosen, wire=wire, pattern=pattern)
+        threads = folder / impl.name / state.THREADS
+        row: dict[str, Any] = {
+            "impl": impl.name,
+            "thread": thread,
+            "messages": [],
+            "paused": [],
+            "error": None,
+        }
+        async with (
+            Worker(impl, variant) as worker,
+            Session(host, worker, variant, desk, StandIn(respond), threads) as session,
+        ):
+            try:
+                return row | await session.saved(thread)
+            except (WorkerError, Stalled) as error:
+                return row | {"error": str(error)}
+
+    # Reading must change nothing, so the agent is given a throwaway airline.
+    with contextlib.closing(Airline(load_catalog(paths.DATOS))) as airline:
+        desk = AirlineDesk(airline)
+        async with Host() as host:
+            return await in_slots(list(stored), read, weight)

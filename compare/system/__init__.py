@@ -1,0 +1,1 @@
+"""The machine: folders, files, sockets, cores and the terminal."""
