@@ -1,8 +1,8 @@
 """Sets an impl up for a passenger: the airline, the model, a worker and a session."""
 
 import contextlib
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,14 @@ from compare.hosting import state
 from compare.hosting.host import Host
 from compare.hosting.session import Session
 from compare.hosting.workers import Worker
+from compare.impls.folders import Impl
 from compare.impls.variant import Variant
 from compare.system import paths
 from compare.wire.upstreams import Provider, StandIn
 from shared.airline.catalog import Catalog, load_catalog
 from shared.airline.desk import Airline
 from shared.errors import InputError
+from shared.protocol import Wire
 from shared.spec import MAX_MESSAGE_CHARS
 
 if TYPE_CHECKING:
@@ -33,6 +35,13 @@ class AirlineSetup:
     library: "Library | None" = None
     base_url: str | None = None
     state_dir: Path | None = None
+    wires: Mapping[str, Wire] = field(default_factory=dict)
+    """By name, the impls that may be on another wire than the variant's."""
+
+    def of(self, impl: Impl) -> "AirlineSetup":
+        """The same, on that impl's wire."""
+        wire = self.wires.get(impl.name, self.variant.wire)
+        return replace(self, variant=replace(self.variant, wire=wire))
 
     @contextlib.asynccontextmanager
     async def upstream(self) -> AsyncIterator[StandIn | Provider]:

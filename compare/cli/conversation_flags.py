@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -39,10 +39,19 @@ class ConversationFlags:
     trace: Annotated[str | None, _option("--trace", "Send spans to this OTLP URL or file.")] = None
     trace_text: Annotated[bool, _option("--trace-text", "Keep message text in spans.")] = False
     checkpoints: options.Checkpoints = ""
+    timeout: options.Timeout = None
 
     def prepare(
         self, names: list[str] | None, *, stream: bool
     ) -> "tuple[list[Impl], AirlineSetup]":
+        """The impls that can run this way, and what they share."""
+        impls, stage, _ = self.prepare_all(names, stream=stream)
+        return impls, stage
+
+    def prepare_all(
+        self, names: list[str] | None, *, stream: bool
+    ) -> "tuple[list[Impl], AirlineSetup, dict[Impl, str]]":
+        """As `prepare`, and also what each of the other impls lacks."""
         from compare.airline.setup import set_up
 
         impls = options.choose(names, self.releases)
@@ -59,8 +68,13 @@ class ConversationFlags:
             checkpoints_url=self.checkpoints,
         )
         variant = options.with_model(variant, impls, self.model, self.wire, self.base_url)
-        impls = options.able(impls, variant)
-        return impls, set_up(variant, self.datos, self.base_url, self.state, self.embeddings)
+        variant = options.with_timeout(variant, self.timeout)
+        columns, lacking = options.split_able(
+            options.on_their_wires(impls, variant, self.wire, self.state)
+        )
+        stage = set_up(columns[0][1], self.datos, self.base_url, self.state, self.embeddings)
+        wires = {impl.name: own.wire for impl, own in columns}
+        return [impl for impl, _ in columns], replace(stage, wires=wires), lacking
 
 
 def with_conversation_flags(command: Callable[..., int]) -> Callable[..., int]:

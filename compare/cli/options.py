@@ -1,5 +1,6 @@
 """The flags that several commands share, and what their values mean."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,9 +10,11 @@ import typer
 from compare.impls.folders import Impl, select_impls
 from compare.impls.variant import STANDIN, Profile, Variant
 from shared.errors import InputError
-from shared.protocol import Wire
+from shared.protocol import PROVIDERS, Wire
 
 PRODUCTION = "Production options"
+Column = tuple[Impl, Variant]
+_MAX_TIMEOUT_S = 86_400
 
 Impls = Annotated[
     list[str] | None,
@@ -33,7 +36,20 @@ ModelFlag = Annotated[str, typer.Option("--model", help="standin, anthropic:ID o
 BaseUrl = Annotated[str | None, typer.Option("--base-url", help="As in the provider's SDK.")]
 WireFlag = Annotated[
     Wire | None,
-    typer.Option("--wire", case_sensitive=False, help="The protocol that the stand-in speaks."),
+    typer.Option(
+        "--wire",
+        case_sensitive=False,
+        help="The model's protocol: Anthropic Messages, OpenAI Chat Completions or Responses.",
+    ),
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        help="How long to wait for one model request.",
+        show_default=f"{Variant().limits.timeout_s:g}",
+    ),
 ]
 Datos = Annotated[Path | None, typer.Option("--datos", help="A folder with your own data files.")]
 State = Annotated[Path | None, typer.Option("--state", help="Keep the airline and threads here.")]
@@ -95,25 +111,73 @@ def with_model(
             raise InputError("--base-url needs a provider; add --model anthropic:ID or openai:ID")
         return replace(variant, wire=standin_wire(impls, wire))
     provider, _, model_id = model.partition(":")
-    if provider.lower() not in ("anthropic", "openai") or not model_id.strip():
+    wires = [one for one, owner in PROVIDERS.items() if owner == provider.lower()]
+    if not wires or not model_id.strip():
         raise InputError(f"unknown model {model!r}; use standin, anthropic:ID or openai:ID")
-    spoken: Wire = "openai" if provider.lower() == "openai" else "anthropic"
-    if wire not in (None, spoken):
+    if wire not in (None, *wires):
+        spoken = " or ".join(wires)
         raise InputError(f"--model {model} speaks the {spoken} wire; drop --wire {wire}")
-    return replace(variant, wire=spoken, model_id=model_id.strip())
+    return replace(variant, wire=wire or wires[0], model_id=model_id.strip())
+
+
+def with_timeout(variant: Variant, seconds: float | None) -> Variant:
+    """Apply `--timeout`."""
+    # Eval journals are named after the variant, so 60.0 must not replace the default's 60.
+    if seconds is None or seconds == variant.limits.timeout_s:
+        return variant
+    if not 0 < seconds <= _MAX_TIMEOUT_S:
+        raise InputError(
+            f"--timeout {seconds:g} is out of range; give seconds above 0, up to {_MAX_TIMEOUT_S}"
+        )
+    return replace(variant, limits=replace(variant.limits, timeout_s=seconds))
+
+
+def on_their_wires(
+    impls: Sequence[Impl], variant: Variant, wire: Wire | None, state: Path | None = None
+) -> list[Column]:
+    """Each impl with the variant on its own wire.
+
+    That is `--wire`, else the wire that its `--state` was saved with, else the default if the impl
+    speaks it, else its own first. A real model allows only its provider's wires.
+    """
+    provider = PROVIDERS[variant.wire]
+    allowed = [one for one in PROVIDERS if not variant.model_id or PROVIDERS[one] == provider]
+
+    def wire_of(impl: Impl) -> Wire:
+        from compare.hosting.state import stored_settings
+
+        stored = state and stored_settings(state / impl.name)
+        wishes: list[Wire] = [*([stored["wire"]] if stored else []), allowed[0], *impl.wires]
+        return next((one for one in wishes if one in allowed and one in impl.wires), allowed[0])
+
+    return [(impl, replace(variant, wire=wire or wire_of(impl))) for impl in impls]
+
+
+def split_able(columns: Sequence[Column]) -> tuple[list[Column], dict[Impl, str]]:
+    """Those that can run, and what each other impl lacks. If none can, that is bad usage."""
+    lacking = {impl: lack for impl, variant in columns if (lack := variant.lacks(impl))}
+    runnable = [column for column in columns if column[0] not in lacking]
+    if not runnable:
+        impl, lack = next(iter(lacking.items()))
+        raise InputError(
+            f"{impl.name} lacks {lack}; choose another impl or drop the option that needs it"
+        )
+    return runnable, lacking
+
+
+def able_columns(columns: Sequence[Column]) -> list[Column]:
+    """Those that can run. The others are named on stderr."""
+    from compare.system.terminal import progress
+
+    runnable, lacking = split_able(columns)
+    for impl, lack in lacking.items():
+        progress(f"skipped: {impl.name} lacks {lack}")
+    return runnable
 
 
 def able(impls: list[Impl], variant: Variant) -> list[Impl]:
     """The impls that can run this way. The others are named; if none can, that is bad usage."""
-    from compare.system.terminal import progress
-
-    lacking = {impl.name: lack for impl in impls if (lack := variant.lacks(impl))}
-    notes = [f"{name} lacks {lack}" for name, lack in lacking.items()]
-    if len(lacking) == len(impls):
-        raise InputError(f"{notes[0]}; choose another impl or drop the option that needs it")
-    for note in notes:
-        progress(f"skipped: {note}")
-    return [impl for impl in impls if impl.name not in lacking]
+    return [impl for impl, _ in able_columns([(impl, variant) for impl in impls])]
 
 
 def standin_wire(impls: list[Impl], chosen: Wire | None) -> Wire:

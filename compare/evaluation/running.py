@@ -1,12 +1,35 @@
 """Runs what is left of a plan, with progress shown: the work of `compare eval`."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 
-from compare.evaluation.journal import open_journal
+from compare.evaluation.journal import Journal, open_journal
 from compare.evaluation.plan import Plan
 from compare.evaluation.trials import Evaluation
 from compare.results import Document
 from compare.system.terminal import new_bar, progress
+
+
+def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Document:
+    """One report of several plans, one for each wire, that share one limit of cost."""
+    spent = [0.0 if fresh else sum(plan.costs(Journal(plan.journal_path))) for plan in plans]
+    reports = []
+    for index, plan in enumerate(plans):
+        elsewhere = sum(spent[:index] + spent[index + 1 :])
+        left = plan.max_cost and max(plan.max_cost - elsewhere, 0)
+        reports.append(evaluate(replace(plan, max_cost=left), fresh=fresh))
+        spent[index] = reports[-1]["total_cost_usd"] or 0
+    priced = [report["prices"] for report in reports if report["prices"]]
+    return {
+        **max(reports, key=lambda report: len(report["impls"])),
+        **{key: [item for r in reports for item in r[key]] for key in ("impls", "results")},
+        **{key: sum(report[key] for report in reports) for key in ("remaining", "resumed")},
+        "wires": {impl.name: plan.stage.variant.wire for plan in plans for impl in plan.impls},
+        "prices": " and ".join(dict.fromkeys(priced)) or None,
+        "total_cost_usd": round(sum(spent), 6) if priced else None,
+        "stopped": next((report["stopped"] for report in reports if report["stopped"]), None),
+    }
 
 
 def evaluate(plan: Plan, *, fresh: bool) -> Document:

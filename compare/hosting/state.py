@@ -10,6 +10,7 @@ from compare.impls.folders import Impl
 from compare.impls.variant import Variant
 from compare.system.safe_files import write_whole
 from shared.errors import InputError
+from shared.protocol import PROVIDERS
 
 FORMAT = 1
 AIRLINE = "airline.sqlite"
@@ -51,6 +52,8 @@ def stored_settings(folder: Path) -> dict[str, Any] | None:
     try:
         stored = dict(json.loads(marker.read_bytes()))
         newer = stored["format"] > FORMAT
+        if not newer and (stored["wire"] not in PROVIDERS or not stored["pattern"]):
+            raise ValueError(stored)
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{marker} is damaged; restore it or use another --state folder") from None
     if newer:

@@ -113,11 +113,15 @@ def select_impls(choices: Sequence[str] | None = None) -> list[Impl]:
     """Resolve `--impl` values: a name, `all` or a folder. None at all means `all`."""
     bundled = _bundled_folders()
     folders: list[Path] = []
+    own = {Path(c).expanduser().resolve().name for c in choices or [] if _is_own(c, bundled)}
     for choice in choices or ["all"]:
         if choice.lower() == "all":
-            folders += bundled.values()
+            # A framework may come to be bundled under the name that the user's folder has.
+            folders += [folder for name, folder in bundled.items() if name not in own]
         elif choice.lower() in bundled:
             folders.append(bundled[choice.lower()])
+        elif former := _former_example(Path(choice).expanduser(), bundled):
+            folders.append(former)
         elif choice and Path(choice).expanduser().is_dir():
             folders.append(Path(choice).expanduser())
         else:
@@ -129,6 +133,20 @@ def select_impls(choices: Sequence[str] | None = None) -> list[Impl]:
     if twins := [name for name in names if names.count(name) > 1]:
         raise InputError(f"two impls are named {twins[0]}; rename one folder")
     return impls
+
+
+def _is_own(choice: str, bundled: dict[str, Path]) -> bool:
+    """Whether it names an impl's folder other than a bundled one."""
+    folder = Path(choice).expanduser().resolve()
+    is_name = choice.lower() in ("all", *bundled)
+    is_impl = (folder / "pyproject.toml").is_file()
+    return not is_name and is_impl and folder.parent != paths.IMPLS.resolve()
+
+
+def _former_example(folder: Path, bundled: dict[str, Path]) -> Path | None:
+    """An example that has become a bundled impl is still found by its released path."""
+    has_moved = folder.parent.name == "examples" and not (folder / "pyproject.toml").exists()
+    return bundled.get(folder.name) if has_moved else None
 
 
 def weight(impl: Impl) -> int:

@@ -48,19 +48,20 @@ async def play(
     if stage.state_dir:
         # Refuse a folder that one impl cannot use before another has charged anything.
         for impl in impls:
-            state.claim(stage.state_dir, impl, stage.variant)
+            state.claim(stage.state_dir, impl, stage.of(impl).variant)
 
     async def converse(impl: Impl) -> Run:
+        own = stage.of(impl)
         async with (
-            Worker(impl, stage.variant, short_lived=True) as worker,
-            stage.session(host, worker) as session,
+            Worker(impl, own.variant, short_lived=True) as worker,
+            own.session(host, worker) as session,
         ):
             for message in messages:
                 # A later yes must not answer an offer from a turn that failed.
                 if (await session.say(thread, message)).error:
                     break
             prompt = session.desk.briefing.system_prompt
-            return Run(impl, stage.variant, prompt, session.events, worker.log)
+            return Run(impl, own.variant, prompt, session.events, worker.log)
 
     async with Host() as host:
         # A real model is waited for, not computed, so cores are no limit.

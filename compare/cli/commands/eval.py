@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,7 @@ def command(
     seed: Annotated[int, typer.Option(help="Chooses the stand-in's mistakes.")] = 0,
     as_json: options.Json = False,
     save: options.Save = None,
+    timeout: options.Timeout = None,
 ) -> int:
     """Grade each impl on flight-change tasks with your model: pass^k, tokens and cost."""
     from compare import results
@@ -48,23 +50,33 @@ def command(
     from compare.cli.views import evaluation as view
     from compare.evaluation.plan import Plan
     from compare.evaluation.pricing import find_tariff
-    from compare.evaluation.running import evaluate
+    from compare.evaluation.running import evaluate_all
     from compare.evaluation.tasks import SHIPPED, load_tasks
     from compare.system.terminal import print_json
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
-    variant = options.with_model(variant, impls, model, wire, base_url)
+    variant = options.with_model(
+        options.with_timeout(variant, timeout), impls, model, wire, base_url
+    )
     rate, tariff = _error_rate(error_rate, variant), find_tariff(variant, price)
     if max_cost is not None and not 0 < max_cost < math.inf:
         raise InputError(f"--max-cost {max_cost:g} is no limit; give an amount above 0")
     if max_cost is not None and tariff is None:
         raise InputError(f"--max-cost needs the price of {variant.model}; add --price IN/OUT")
     results.check_destination(save)
-    impls, stage = options.able(impls, variant), set_up(variant, datos, base_url)
+    columns = options.able_columns(options.on_their_wires(impls, variant, wire))
+    stage = set_up(variant, datos, base_url)
     chosen = load_tasks(tasks or SHIPPED, stage.catalog, task or ())
-    plan = Plan(impls, stage, chosen, trials, seed, rate, tariff, max_cost, concurrency)
+    plans = [
+        Plan(
+            [one for one, its in columns if its == own],
+            replace(stage, variant=own),
+            *(chosen, trials, seed, rate, find_tariff(own, price), max_cost, concurrency),
+        )
+        for own in dict.fromkeys(own for _, own in columns)
+    ]
 
-    report = evaluate(plan, fresh=fresh)
+    report = evaluate_all(plans, fresh=fresh)
 
     if save:
         results.save(save, report)

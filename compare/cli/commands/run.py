@@ -34,23 +34,24 @@ def command(
 
     messages = [check_message(text) for text in say or REFERENCE_CASE]
     results.check_destination(save)
-    impls, stage = flags.prepare(impl, stream=stream)
+    impls, stage, lacking = flags.prepare_all(impl, stream=stream)
 
     runs = asyncio.run(conversation.play(impls, stage, thread_name(flags.thread), messages))
 
+    skipped = [{"impl": one.name, "lacks": lack} for one, lack in lacking.items()]
     if save:
         rows = [
             run.describe()
             | {"system_prompt": run.system_prompt, "evidence": results.dump_events(run.events)}
             for run in runs
         ]
-        results.save(save, results.document("run", impls, runs=rows))
+        results.save(save, results.document("run", impls, runs=rows, skipped=skipped))
     if as_json:
-        print_json({"runs": [run.describe() for run in runs]})
+        print_json({"runs": [run.describe() for run in runs], "skipped": skipped})
     else:
         if len(runs) == 1:
             view.print_conversation(runs[0])
-        view.print_table(runs)
+        view.print_table(runs, lacking)
     is_reference = not (say or flags.datos or flags.state)
     wrong = is_reference and any(
         tally.totals(run.events)["charges"] != [_REFERENCE_CHARGE] for run in runs

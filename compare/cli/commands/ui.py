@@ -28,6 +28,7 @@ def command(
     ] = 7860,
     rag: options.Rag = False,
     embeddings: options.Embeddings = None,
+    timeout: options.Timeout = None,
 ) -> None:
     """Serve a chat page for one impl, or two side by side, until Ctrl-C."""
     if not find_spec("gradio"):
@@ -40,7 +41,9 @@ def command(
 
     impls = options.choose(impl, None)
     variant = Variant(profile, stream=True, rag=rag or bool(embeddings))
-    variant = options.with_model(variant, impls, model, wire, base_url)
+    variant = options.with_model(
+        options.with_timeout(variant, timeout), impls, model, wire, base_url
+    )
     impls = options.able(impls, variant)
     stage = set_up(variant, datos, base_url, embeddings=embeddings)
     with listen(port) as listener:

@@ -61,6 +61,9 @@ def _notes(report: Document) -> list[str]:
         f"Tasks: {report['tasks']}. Trials of each: {report['trials']}. Profile: "
         f"{report['results'][0]['profile']}. Calls, tokens, cost and latency are for one trial."
     ]
+    wires = report.get("wires", {})
+    if others := [f"{name} on {wire}" for name, wire in wires.items() if wire != report["wire"]]:
+        notes.append(f"Wire: {report['wire']}, but {', '.join(others)}.")
     if planted := report["standin"]:
         caught = sum(row["planted"] for row in report["results"])
         notes.append(

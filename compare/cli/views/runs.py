@@ -1,6 +1,6 @@
 """One run as a conversation, and several as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -10,6 +10,7 @@ from rich.text import Text
 from compare.evidence import tally
 from compare.evidence.events import Approval, Event, Replied, ToolRun
 from compare.evidence.phrases import call_text, offer_text, receipt_text, usd
+from compare.impls.folders import Impl
 from compare.impls.variant import Variant
 from compare.run.conversation import Run
 from compare.system.terminal import out, plain
@@ -52,7 +53,7 @@ def print_conversation(run: Run) -> None:
         out.print()
 
 
-def print_table(runs: Sequence[Run]) -> None:
+def print_table(runs: Sequence[Run], lacking: Mapping[Impl, str] | None = None) -> None:
     table = Table("impl", "version", "outcome", "charged", box=box.SIMPLE_HEAD, pad_edge=False)
     table.collapse_padding = True
     table.columns[0].no_wrap = True
@@ -72,6 +73,8 @@ def print_table(runs: Sequence[Run]) -> None:
             round(sum(turn["latency_ms"] for turn in row["turns"])),
         )
         table.add_row(*map(plain, cells))
+    for impl, lack in (lacking or {}).items():
+        table.add_row(*map(plain, (impl.name, impl.version, "skipped", f"lacks {lack}")))
     out.print(table)
     for run in runs:
         if run.error:
