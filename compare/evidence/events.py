@@ -51,6 +51,10 @@ class Exchange(Timed):
     cache_write_tokens: int = 0
     ended: float | None = None
     kind: Literal["exchange"] = "exchange"
+    history: str | None = None
+    """The whole input as a JSON list, when the request only names a part that the server kept."""
+    unread: Literal["reply", "usage"] | None = None
+    """What the recorder could not read in a server's answer. Its tokens are unknown, not zero."""
 
 
 @dataclass

@@ -112,6 +112,8 @@ class HttpFailure:
     """The error's `code`, on the wires that have one."""
     refused: bool = False
     """The request itself was at fault, and would be refused again."""
+    param: str | None = None
+    """The field that the error blames, on the wires that name one."""
 
 
 @dataclass(frozen=True)

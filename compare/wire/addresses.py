@@ -5,50 +5,52 @@ from urllib.request import getproxies, proxy_bypass
 
 from yarl import URL
 
+from compare.wire.protocols import PROTOCOLS
 from shared.errors import InputError
 from shared.protocol import Wire
 
-_DEFAULTS: dict[Wire, str] = {
-    "anthropic": "https://api.anthropic.com",
-    "openai": "https://api.openai.com/v1",
-}
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def base_url_from_env(wire: Wire) -> str | None:
-    return os.environ.get(f"{wire.upper()}_BASE_URL", "").strip() or None
+    return os.environ.get(f"{PROTOCOLS[wire].vendor.prefix}_BASE_URL", "").strip() or None
 
 
 def key_from_env(wire: Wire, base_url: str | None) -> str | None:
-    variable = f"{wire.upper()}_API_KEY"
+    variable = f"{PROTOCOLS[wire].vendor.prefix}_API_KEY"
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has. Copy the key again.")
-    compatible = wire == "openai" and checked(wire, base_url).host != URL(_DEFAULTS[wire]).host
-    if not key and not compatible:
-        local = ", give a local server's --base-url," if wire == "openai" else ""
-        raise InputError(f"{variable} is not set. Set it{local} or use --model standin.")
+    if not key and checked(wire, base_url).host == URL(PROTOCOLS[wire].vendor.default_url).host:
+        raise InputError(
+            f"{variable} is not set. Set it, give a local server's --base-url, "
+            "or use --model standin."
+        )
     return key or None
 
 
 def checked(wire: Wire, base_url: str | None) -> URL:
     # The messages leave the URL out, since it may hold a secret.
-    names = f"--base-url (or {wire.upper()}_BASE_URL)"
+    names = f"--base-url (or {PROTOCOLS[wire].vendor.prefix}_BASE_URL)"
     try:
-        url = URL((base_url or _DEFAULTS[wire]).strip())
+        url = URL((base_url or PROTOCOLS[wire].vendor.default_url).strip())
         usable = url.scheme in ("http", "https") and bool(url.host) and bool(url.port)
     except ValueError:
         usable = False
     if not usable:
-        raise InputError(f"{names} is not an http(s) URL. Write it like {_DEFAULTS[wire]}")
+        raise InputError(
+            f"{names} is not an http(s) URL. Write it like {PROTOCOLS[wire].vendor.default_url}"
+        )
     if url.user or url.password:
-        raise InputError(f"{names} holds credentials. Put the key in {wire.upper()}_API_KEY.")
+        raise InputError(
+            f"{names} holds credentials. Put the key in {PROTOCOLS[wire].vendor.prefix}_API_KEY."
+        )
     return url
 
 
 def endpoint(wire: Wire, base: URL, path: str) -> URL:
     """Anthropic's SDK adds `/v1` to a base URL. OpenAI's expects it to be there already."""
-    below = path if wire == "anthropic" else path.removeprefix("/v1")
+    below = path.removeprefix(PROTOCOLS[wire].base_path)
     return base.with_path(base.raw_path.rstrip("/") + below, encoded=True).with_query(base.query)
 
 

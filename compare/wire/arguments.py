@@ -1,6 +1,7 @@
 """A tool call's arguments, to and from the JSON text that they travel in."""
 
 import json
+from typing import Any
 
 from compare.evidence.messages import ToolCall
 
@@ -13,6 +14,13 @@ def call_from_text(call_id: str, name: str, text: str) -> ToolCall:
     if isinstance(arguments, dict):
         return ToolCall(call_id, name, arguments)
     return ToolCall(call_id, name, {}, broken_json=text)
+
+
+def as_text(arguments: Any) -> str:
+    """Some compatible servers send the arguments as an object."""
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def argument_text(call: ToolCall) -> str:

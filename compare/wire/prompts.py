@@ -1,4 +1,4 @@
-"""Turn a request's body into a `Prompt`, on either wire."""
+"""Turn a request's body into a `Prompt`, on any wire."""
 
 import json
 from dataclasses import dataclass, replace
@@ -6,8 +6,7 @@ from typing import Any, NoReturn
 
 from compare.evidence.events import Exchange
 from compare.evidence.messages import Prompt
-from compare.wire.anthropic import requests as anthropic_requests
-from compare.wire.openai import requests as openai_requests
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
 from shared.protocol import Wire
 
@@ -19,6 +18,8 @@ class Inspection:
     problem: Problem | None
     """The first reason for which the provider would refuse the request."""
     warnings: list[str]
+    history: list[Any] | None = None
+    """The whole input, when the request names a part of it that the server kept."""
 
 
 def _no_constant(name: str) -> NoReturn:
@@ -30,7 +31,11 @@ _decode = json.JSONDecoder(parse_constant=_no_constant).decode
 
 def inspect(wire: Wire, text: str, *, counting: bool = False) -> Inspection:
     """`counting` is for `count_tokens`, which needs no `max_tokens`."""
-    request = anthropic_requests.Request() if wire == "anthropic" else openai_requests.Request()
+    return _inspect(wire, text, None, counting=counting)
+
+
+def _inspect(wire: Wire, text: str, history: str | None, *, counting: bool) -> Inspection:
+    request, store = PROTOCOLS[wire].request(), PROTOCOLS[wire].store
     try:
         body = _decode(text)
     except (ValueError, RecursionError) as error:
@@ -39,8 +44,14 @@ def inspect(wire: Wire, text: str, *, counting: bool = False) -> Inspection:
     if not isinstance(body, dict):
         request.refuse("The request body must be a JSON object.")
         body = {}
+    whole = json.loads(history) if history else store and store.history(body)
+    if isinstance(whole, Problem):
+        request.problems.append(whole)
+    else:
+        request.history = whole
     prompt = replace(request.read(body, counting=counting), body=body)
-    return Inspection(body, prompt, next(iter(request.problems), None), request.warnings)
+    problem = next(iter(request.problems), None)
+    return Inspection(body, prompt, problem, request.warnings, request.history)
 
 
 def read_prompt(wire: Wire, body: str) -> Prompt:
@@ -50,4 +61,4 @@ def read_prompt(wire: Wire, body: str) -> Prompt:
 
 def prompt_of(exchange: Exchange) -> Prompt:
     """All that the model was given in a recorded exchange."""
-    return read_prompt(exchange.wire, exchange.request)
+    return _inspect(exchange.wire, exchange.request, exchange.history, counting=False).prompt

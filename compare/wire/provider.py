@@ -15,6 +15,7 @@ from compare.wire import addresses
 from compare.wire.answers import Answer, error_message
 from compare.wire.dialects import ANSWERS, fail
 from compare.wire.openai.replies import wants_usage
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
 from compare.wire.sse import data_of, split_events
 from shared.protocol import Wire
@@ -35,10 +36,9 @@ class Provider:
         self._proxy = addresses.proxy_for(self._base)
         self._secret = api_key if api_key and len(api_key) >= _SHORTEST_SECRET else None
         self._headers = {"content-type": "application/json"}
-        if api_key and wire == "anthropic":
-            self._headers["x-api-key"] = api_key
-        elif api_key:
-            self._headers["authorization"] = f"Bearer {api_key}"
+        if api_key:
+            vendor = PROTOCOLS[wire].vendor
+            self._headers[vendor.key_header] = vendor.key_format.format(api_key)
         self._session: aiohttp.ClientSession | None = None
 
     @classmethod
@@ -128,7 +128,7 @@ class Provider:
 
 def _asking_for_usage(exchange: Exchange) -> str | None:
     """The request with `include_usage` added, if it is an OpenAI stream that would report none."""
-    if exchange.wire != "openai" or not _STREAMED.search(exchange.request):
+    if not PROTOCOLS[exchange.wire].usage_on_request or not _STREAMED.search(exchange.request):
         return None
     body = _parsed(exchange.request)
     if not isinstance(body, dict) or body.get("stream") is not True or wants_usage(body):
@@ -171,7 +171,11 @@ def _read_event(exchange: Exchange, answer: Answer, raw: bytes, hide_usage: bool
     with suppress(*_ODD_SHAPE):
         answer.take_event(event)
         # An SDK stops reading at any of these, so the exchange must be complete by then.
-        if data == b"[DONE]" or event.get("type") == "message_stop" or event.get("error"):
+        if (
+            data == b"[DONE]"
+            or event.get("type") in PROTOCOLS[exchange.wire].last_events
+            or event.get("error")
+        ):
             exchange.ended = perf_counter()
             _fill(exchange, answer)
     return not (hide_usage and event.get("usage") and not event.get("choices"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from compare.evidence.messages import Message, Part
+from compare.evidence.messages import Message, Part, Prompt
 
 T = TypeVar("T")
 Role = Literal["user", "assistant"]
@@ -19,6 +19,7 @@ class Problem:
     message: str
     param: str | None = None
     code: str | None = None
+    status: int = 400
 
 
 @dataclass
@@ -38,6 +39,11 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     system: list[str] = field(default_factory=list)
     turns: list[MessageGroup] = field(default_factory=list)
+    history: list[Any] | None = None
+    """The whole input, when the request names a part of it that the server kept."""
+
+    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+        raise NotImplementedError
 
     def refuse(self, message: str, param: str | None = None, code: str | None = None) -> None:
         self.problems.append(Problem(message, param, code))

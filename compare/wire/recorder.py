@@ -7,13 +7,14 @@ from aiohttp import web
 
 from compare.evidence.events import Exchange
 from compare.wire.dialects import fail
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
 from compare.wire.upstreams import Provider, StandIn
 from shared.protocol import Wire
 
 MAX_REQUEST_BYTES = 32 * 2**20
-COMPLETIONS: dict[str, Wire] = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
-_PATHS: dict[str, Wire] = {**COMPLETIONS, "/v1/messages/count_tokens": "anthropic"}
+COMPLETIONS = {protocol.path: wire for wire, protocol in PROTOCOLS.items()}
+_PATHS = COMPLETIONS | {p.counting_path: wire for wire, p in PROTOCOLS.items() if p.counting_path}
 
 
 class Recorder:

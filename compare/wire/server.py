@@ -11,8 +11,11 @@ from aiohttp import web
 from compare.evidence.events import Exchange
 from compare.evidence.messages import Responder
 from compare.system.loopback import listen
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import StandIn
+
+_BARE_PATHS = {p.path.removeprefix(p.base_path): p.path for p in PROTOCOLS.values()}
 
 
 @dataclass
@@ -39,7 +42,7 @@ async def serving(responder: Responder, port: int, counts: Counts) -> AsyncItera
     async def handle(request: web.Request) -> web.StreamResponse:
         seen: list[Exchange] = []
         # An OpenAI client given the bare origin as its base URL leaves `/v1` out.
-        path = "/v1/chat/completions" if request.path == "/chat/completions" else request.path
+        path = _BARE_PATHS.get(request.path, request.path)
         try:
             return await Recorder(standin, seen.append).handle(request, path)
         finally:

@@ -21,6 +21,7 @@ from compare.evidence.messages import (
 from compare.wire.answers import Usage
 from compare.wire.dialects import WRITERS, fail
 from compare.wire.prompts import Inspection, inspect
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
 from compare.wire.sse import data_of, event, split_events
 from compare.wire.tokens import input_tokens, output_tokens
@@ -36,9 +37,11 @@ class StandIn:
     async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
         asked = inspect(exchange.wire, exchange.request, counting=exchange.side)
         exchange.warnings = asked.warnings
+        if asked.history is not None:
+            exchange.history = json.dumps(asked.history)
         if asked.problem:
             exchange.refused = True
-            return fail(exchange, 400, asked.problem)
+            return fail(exchange, asked.problem.status, asked.problem)
         if exchange.side:
             exchange.status = 200
             return _json({"input_tokens": input_tokens(asked.prompt)})
@@ -48,16 +51,16 @@ class StandIn:
             return fail(exchange, 500, Problem(f"The stand-in failed: {error!r}"))
         match outcome:
             case Completion():
-                return _complete(exchange, asked, outcome)
+                return _kept(asked, _complete(exchange, asked, outcome))
             case Reshaped(completion, reshape, error):
                 response = _reshaped(_complete(exchange, asked, completion), reshape)
                 if error:
                     exchange.reply, exchange.error = None, error
-                return response
-            case HttpFailure(status, message, headers, code, refused):
+                return _kept(asked, response)
+            case HttpFailure(status, message, headers, code, refused, param):
                 exchange.refused = refused
                 message = message or responses.get(status, _OVERLOADED)
-                return fail(exchange, status, Problem(message, code=code), headers)
+                return fail(exchange, status, Problem(message, param, code), headers)
             case Hang(keep_alive=True) if asked.prompt.stream:
                 return await _keep_alive(request)
             case Hang():
@@ -83,6 +86,16 @@ def _complete(
     if error:
         events += writer.error_event(Problem(error))
     return web.Response(text=events, content_type="text/event-stream")
+
+
+def _kept(asked: Inspection, response: web.Response) -> web.Response:
+    """Keep the reply as it goes out, on a wire whose next request may only name it."""
+    if store := PROTOCOLS[asked.prompt.wire].store:
+        assert isinstance(response.body, bytes)
+        last = response.body.rpartition(b"\ndata: ")[2]
+        with contextlib.suppress(ValueError):
+            store.keep(asked.body, asked.history, json.loads(last))
+    return response
 
 
 def _reshaped(

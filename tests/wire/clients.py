@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 import anthropic
 import openai
 
-PATHS = {"anthropic": "/v1/messages", "openai": "/v1/chat/completions"}
+PATHS = {
+    "anthropic": "/v1/messages",
+    "openai": "/v1/chat/completions",
+    "responses": "/v1/responses",
+}
 HELLO = [{"role": "user", "content": "hola"}]
 STATUS_ERRORS = (anthropic.APIStatusError, openai.APIStatusError)
 API_ERRORS = (anthropic.APIError, openai.APIError)
@@ -35,7 +39,27 @@ async def ask(wire, origin, *, stream=False, usage=True, **settings):
     async with client(wire, origin, **settings) as sdk:
         if wire == "anthropic":
             return await _ask_anthropic(sdk, stream)
+        if wire == "responses":
+            return await _ask_responses(sdk, stream)
         return await _ask_openai(sdk, stream, usage)
+
+
+async def _ask_responses(sdk, stream):
+    pieces = []
+    if stream:
+        async with sdk.responses.stream(model="m", input=HELLO) as events:
+            seen = [event async for event in events]
+        pieces = [e.delta for e in seen if e.type == "response.output_text.delta"]
+        reply = seen[-1].response
+    else:
+        reply = await sdk.responses.create(model="m", input=HELLO)
+    calls = [
+        (item.call_id, item.name, json.loads(item.arguments))
+        for item in reply.output
+        if item.type == "function_call"
+    ]
+    usage = reply.usage and (reply.usage.input_tokens, reply.usage.output_tokens)
+    return Heard(reply.output_text, calls, reply.status, usage, pieces)
 
 
 async def _ask_anthropic(sdk, stream):

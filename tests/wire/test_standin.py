@@ -16,6 +16,7 @@ from compare.evidence.messages import (
     Thinking,
     ToolCall,
 )
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.recorder import MAX_REQUEST_BYTES
 from compare.wire.upstreams import StandIn
 from tests.wire.clients import API_ERRORS, HELLO, PATHS, STATUS_ERRORS, ask, client
@@ -175,10 +176,28 @@ async def test_other_paths_and_huge_bodies_are_turned_away(mount):
     long = {"model": "m", "messages": [{"role": "user", "content": "a" * 2**21}]}
     async with aiohttp.ClientSession(served.origin) as http:
         for path, body in [
-            ("/v1/responses", {"json": {}}),
+            ("/v1/embeddings", {"json": {}}),
             (PATHS["openai"], {"json": long}),
             (PATHS["openai"], {"data": huge()}),
         ]:
             async with http.post(path, **body) as response:
                 await response.read()
     assert [exchange.status for exchange in served.exchanges] == [404, 200, 413]
+
+
+async def test_a_request_that_does_not_fit_is_refused_in_the_providers_words(mount, wire):
+    near = await mount(PROTOCOLS[wire].too_long(201, 200))
+    with pytest.raises(STATUS_ERRORS, match=r"201 tokens > 200|is 200 .* in 201") as error:
+        await ask(wire, near.origin)
+    assert (error.value.status_code, near.exchanges[0].refused) == (400, True)
+
+
+async def test_anthropic_cuts_a_call_off_at_a_whole_key_or_leaves_its_block_open(mount):
+    call = ToolCall("toolu_1", "pay", {"quote": "Q1"}, '{"quote": "Q1", "amount": 13')
+    near = await mount(Completion((Text("Pago."), call), "max_tokens"))
+    assert (await ask("anthropic", near.origin)).calls == [("toolu_1", "pay", {"quote": "Q1"})]
+    async with client("anthropic", near.origin) as sdk:
+        stream = await sdk.messages.create(model="m", max_tokens=9, messages=HELLO, stream=True)
+        events = [event async for event in stream]
+    assert [event.index for event in events if event.type == "content_block_stop"] == [0]
+    assert events[-2].delta.stop_reason == "max_tokens"

@@ -68,12 +68,13 @@ def stream(
     """With no stop reason, the last block is left open and the stream just ends."""
     opening = body(Completion((), None), prompt, replace(usage, output_tokens=1))
     yield _event("message_start", message=opening)
+    left_open = not completion.stop or _is_cut_in_a_call(completion)
     for index, part in enumerate(completion.parts):
         empty, deltas = _streamed(part)
         yield _event("content_block_start", index=index, content_block=empty)
         for delta in deltas:
             yield _event("content_block_delta", index=index, delta=delta)
-        if completion.stop or index < len(completion.parts) - 1:
+        if not left_open or index < len(completion.parts) - 1:
             yield _event("content_block_stop", index=index)
     if completion.stop:
         yield _event(
@@ -92,6 +93,13 @@ def error_body(status: int, problem: Problem) -> dict[str, Any]:
 
 def error_event(problem: Problem) -> str:
     return event(error_body(OVERLOADED, problem), "error")
+
+
+def _is_cut_in_a_call(completion: Completion) -> bool:
+    """Such a block gets no `content_block_stop`, though the message gets its stop reason."""
+    last = completion.parts[-1] if completion.parts else None
+    unfinished = isinstance(last, ToolCall) and last.broken_json is not None
+    return unfinished and completion.stop == "max_tokens"
 
 
 def _event(name: str, **fields: Any) -> str:

@@ -10,7 +10,9 @@ MAX_CALL_ID = 40
 _UNREAD = ("image_url", "input_audio", "file")
 
 
-class Request(Reading):
+class OpenAIReading(Reading):
+    """The wording and the checks that both of OpenAI's protocols have."""
+
     def missing(self, where: str) -> None:
         self.refuse(f"Missing required parameter: '{where}'.", where, "missing_required_parameter")
 
@@ -20,6 +22,30 @@ class Request(Reading):
     def place(self, at: str, index: int) -> str:
         return f"{at}[{index}]"
 
+    def invalid(self, where: str, why: str, code: str = "invalid_value") -> None:
+        self.refuse(f"Invalid '{where}': {why}", where, code)
+
+    def short_id(self, holder: dict[str, Any], key: str, at: str, limit: int) -> str:
+        found = self.required(holder, key, str, at)
+        if len(found) > limit:
+            why = f"string too long. Expected at most {limit} characters, got {len(found)}."
+            self.invalid(f"{at}.{key}", why, "string_above_max_length")
+        return found
+
+    def function(self, function: dict[str, Any], at: str) -> ToolSpec:
+        name = self.required(function, "name", str, at)
+        if not TOOL_NAME.fullmatch(name):
+            self.invalid(f"{at}.name", f"string does not match '^{TOOL_NAME.pattern}$'.")
+        description = self.optional(function, "description", str, at)
+        return ToolSpec(name, description, self.optional(function, "parameters", dict, at))
+
+    def declared(self, name: str, tools: tuple[ToolSpec, ...]) -> str:
+        if all(tool.name != name for tool in tools):
+            self.invalid("tool_choice", f"no function named '{name}' is in 'tools'.")
+        return name
+
+
+class Request(OpenAIReading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
         self._messages(self.required(body, "messages", list))
@@ -41,12 +67,9 @@ class Request(Reading):
             self.optional(output, "schema", dict) or None,
         )
 
-    def _invalid(self, where: str, why: str, code: str = "invalid_value") -> None:
-        self.refuse(f"Invalid '{where}': {why}", where, code)
-
     def _messages(self, messages: list[Any]) -> None:
         if not messages:
-            self._invalid("messages", "empty array. Expected at least one item.", "empty_array")
+            self.invalid("messages", "empty array. Expected at least one item.", "empty_array")
         earlier: set[str] = set()
         waiting: set[str] = set()
         for index, at, message in self.objects(messages, "messages"):
@@ -71,7 +94,7 @@ class Request(Reading):
             elif role in ("system", "developer"):
                 self.system += self._texts(message, at)
             else:
-                self._invalid(f"{at}.role", f"'{role}' is not a supported role.")
+                self.invalid(f"{at}.role", f"'{role}' is not a supported role.")
         self._none_waiting(waiting, "messages")
 
     def _none_waiting(self, waiting: set[str], at: str) -> None:
@@ -97,7 +120,7 @@ class Request(Reading):
     def _assistant(self, message: dict[str, Any], at: str) -> list[Part]:
         if message.get("tool_calls") == []:
             why = "empty array. Expected at least one item."
-            self._invalid(f"{at}.tool_calls", why, "empty_array")
+            self.invalid(f"{at}.tool_calls", why, "empty_array")
         calls = self.optional(message, "tool_calls", list, at)
         parts: list[Part] = []
         if message.get("content") is not None or not (
@@ -118,11 +141,7 @@ class Request(Reading):
         return call_from_text(call_id, name, text)
 
     def _call_id(self, holder: dict[str, Any], key: str, at: str) -> str:
-        call_id = self.required(holder, key, str, at)
-        if len(call_id) > MAX_CALL_ID:
-            why = f"string too long. Expected at most {MAX_CALL_ID} characters, got {len(call_id)}."
-            self._invalid(f"{at}.{key}", why, "string_above_max_length")
-        return call_id
+        return self.short_id(holder, key, at, MAX_CALL_ID)
 
     def _texts(self, message: dict[str, Any], at: str) -> list[str]:
         content = message.get("content")
@@ -134,7 +153,7 @@ class Request(Reading):
             if kind in ("text", "refusal"):
                 texts.append(self.required(part, kind, str, where))
             elif kind not in _UNREAD:
-                self._invalid(f"{where}.type", f"'{kind}' is not a supported content type.")
+                self.invalid(f"{where}.type", f"'{kind}' is not a supported content type.")
         return texts
 
     def _tools(self, tools: list[Any]) -> tuple[ToolSpec, ...]:
@@ -142,14 +161,7 @@ class Request(Reading):
         for _, at, tool in self.objects(tools, "tools"):
             if self.required(tool, "type", str, at) == "custom":
                 continue  # It takes free text, and has no schema.
-            function, at = self.required(tool, "function", dict, at), f"{at}.function"
-            name = self.required(function, "name", str, at)
-            if not TOOL_NAME.fullmatch(name):
-                self._invalid(f"{at}.name", f"string does not match '^{TOOL_NAME.pattern}$'.")
-            description = self.optional(function, "description", str, at)
-            specs.append(
-                ToolSpec(name, description, self.optional(function, "parameters", dict, at))
-            )
+            specs.append(self.function(self.required(tool, "function", dict, at), f"{at}.function"))
         return tuple(specs)
 
     def _choice(self, choice: Any, tools: tuple[ToolSpec, ...]) -> str:
@@ -160,11 +172,10 @@ class Request(Reading):
         if choice in ("auto", "none", "required"):
             return str(choice)
         if not isinstance(choice, dict):
-            self._invalid("tool_choice", "expected 'none', 'auto', 'required' or an object.")
+            self.invalid("tool_choice", "expected 'none', 'auto', 'required' or an object.")
         elif self.required(choice, "type", str, "tool_choice") == "function":
             function = self.required(choice, "function", dict, "tool_choice")
-            name = self.required(function, "name", str, "tool_choice.function")
-            if all(tool.name != name for tool in tools):
-                self._invalid("tool_choice", f"no function named '{name}' is in 'tools'.")
-            return name
+            return self.declared(
+                self.required(function, "name", str, "tool_choice.function"), tools
+            )
         return "auto"

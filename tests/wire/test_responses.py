@@ -1,0 +1,164 @@
+"""What is particular to the Responses wire, through the OpenAI SDK."""
+
+import json
+from dataclasses import replace
+
+import openai
+import pytest
+from openai.types.responses import Response
+
+from compare.evidence.messages import (
+    BrokenStream,
+    Completion,
+    Reshaped,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+)
+from compare.wire.prompts import inspect, prompt_of
+from compare.wire.protocols import PROTOCOLS
+from compare.wire.reading import Problem
+from compare.wire.responses.store import ResponseStore
+from compare.wire.upstreams import Provider
+from tests.wire.clients import ask, base_url, client
+
+CALL = ToolCall("call_1", "find", {"pnr": "ABC123"})
+LOOKING = Completion((Text("Un momento, por favor."), CALL), "tool_use")
+USER = {"role": "user", "content": "hola"}
+REASONING = {"type": "reasoning", "id": "rs_1", "summary": []}
+CALLED = {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "f", "arguments": "{}"}
+OUTPUT = {"type": "function_call_output", "call_id": "c", "output": "ok"}
+streamed_or_not = pytest.mark.parametrize("stream", [False, True])
+
+
+async def respond(sdk, stream, **request):
+    reply = await sdk.responses.create(stream=stream, **{"model": "gpt-5"} | request)
+    return [event async for event in reply][-1].response if stream else reply
+
+
+@pytest.fixture(params=["stand-in"])
+async def near(request, mount):
+    far = await mount(LOOKING)
+    if request.param == "stand-in":
+        return far
+    return await mount(Provider("responses", base_url("responses", far.origin), None))
+
+
+@streamed_or_not
+async def test_the_sdk_reads_text_and_calls(mount, stream):
+    heard = await ask("responses", (await mount(LOOKING)).origin, stream=stream)
+    assert (heard.text, heard.calls) == (LOOKING.text, [("call_1", "find", CALL.arguments)])
+
+
+@streamed_or_not
+async def test_evidence_alone_gives_a_history_that_the_server_kept(near, stream, monkeypatch):
+    answer = OUTPUT | {"call_id": "call_1"}
+    async with client("responses", near.origin) as sdk:
+        first = await respond(sdk, stream, input="hola", instructions="first only")
+        second = await respond(sdk, stream, input=[answer], previous_response_id=first.id)
+        named = [{"type": "item_reference", "id": item.id} for item in second.output]
+        await respond(sdk, stream, input=[USER, *named, answer])
+    forgetful = replace(PROTOCOLS["responses"], store=ResponseStore())
+    monkeypatch.setitem(PROTOCOLS, "responses", forgetful)
+    for exchange in near.exchanges[1:]:
+        prompt = prompt_of(exchange)
+        assert prompt.system == ""
+        assert [message.parts for message in prompt.messages] == [
+            (Text("hola"),),
+            (Thinking("", "", redacted=True), *LOOKING.parts),
+            (ToolResult("call_1", "ok"),),
+        ]
+
+
+async def test_a_response_that_was_not_stored_cannot_be_named(mount):
+    async with client("responses", (await mount(LOOKING)).origin) as sdk:
+        first = await respond(sdk, False, input="hola", store=False)
+        with pytest.raises(openai.BadRequestError) as refusal:
+            await respond(sdk, False, input="hola", previous_response_id=first.id)
+    assert refusal.value.code == "previous_response_not_found"
+
+
+def test_the_store_forgets_what_was_used_longest_ago():
+    store = ResponseStore(limit=2500)
+    for name in "abc":
+        store.keep({"input": "x" * 1000}, None, {"id": name, "output": []})
+        assert isinstance(store.history({"previous_response_id": "a"}), list)
+    assert isinstance(store.history({"previous_response_id": "b"}), Problem)
+
+
+@pytest.mark.parametrize(
+    ("settings", "reasons", "encrypted"),
+    [
+        ({"model": "gpt-4.1"}, False, False),
+        ({}, True, False),
+        ({"store": False}, True, True),
+        ({"include": ["reasoning.encrypted_content"]}, True, True),
+    ],
+)
+async def test_reasoning_items(mount, settings, reasons, encrypted):
+    async with client("responses", (await mount(LOOKING)).origin) as sdk:
+        reply = await respond(sdk, False, input="hola", **settings)
+    first = Response.model_validate(reply.to_dict()).output[0].to_dict()
+    assert (first["type"] == "reasoning", "encrypted_content" in first) == (reasons, encrypted)
+
+
+@streamed_or_not
+async def test_a_cut_off_reply_is_incomplete(mount, stream):
+    cut = Completion((replace(CALL, broken_json='{"pnr": "AB'),), "max_tokens")
+    async with client("responses", (await mount(cut)).origin) as sdk:
+        reply = await respond(sdk, stream, input="hola")
+    assert (reply.status, reply.incomplete_details.reason) == ("incomplete", "max_output_tokens")
+    assert (reply.output[-1].status, reply.output[-1].arguments) == ("incomplete", '{"pnr": "AB')
+
+
+async def test_a_broken_stream_ends_on_a_delta_or_an_error(mount):
+    async with client("responses", (await mount(BrokenStream(LOOKING, "closed"))).origin) as sdk:
+        events = [e async for e in await sdk.responses.create(model="m", input="a", stream=True)]
+    assert events[-1].type == "response.function_call_arguments.delta"
+    with pytest.raises(openai.APIError, match="Overloaded"):
+        await ask("responses", (await mount(BrokenStream(LOOKING, "error"))).origin, stream=True)
+
+
+@streamed_or_not
+async def test_a_reshaped_reply_is_kept_as_it_was_sent(mount, stream):
+    def renamed(objects):
+        return json.loads(json.dumps(objects).replace("call_1", "c"))
+
+    near = await mount(Reshaped(LOOKING, renamed))
+    async with client("responses", near.origin) as sdk:
+        first = await respond(sdk, stream, input="hola")
+        await respond(sdk, stream, input=[OUTPUT], previous_response_id=first.id)
+    assert near.exchanges[-1].warnings == []
+
+
+@pytest.mark.parametrize(
+    ("items", "settings", "status", "words"),
+    [
+        ([USER, REASONING, USER], {}, 400, "required following item"),
+        ([USER, REASONING], {}, 400, "required following item"),
+        ([USER, CALLED, USER], {}, 400, "No tool output found for function call c"),
+        ([USER, CALLED, CALLED, OUTPUT], {}, 400, "Duplicate item found with id fc_1"),
+        ([USER, REASONING, CALLED, OUTPUT], {"store": False}, 404, "not persisted"),
+        ([USER, CALLED | {"id": "call_1"}, OUTPUT], {}, 400, "begins with 'fc'"),
+        ([{"type": "item_reference", "id": "msg_0"}], {}, 404, "not found"),
+        ([{"role": "user", "content": [{"type": "text", "text": "a"}]}], {}, 400, "input_text"),
+        ([{"role": "tool", "content": "a"}], {}, 400, "role"),
+        ([USER], {"max_tokens": 9}, 400, "Unknown parameter"),
+        ([USER], {"tools": [{"type": "function", "function": {}}]}, 400, "tools[0].name"),
+        ([], {}, 400, "input"),
+    ],
+)
+def test_refusals(items, settings, status, words):
+    problem = inspect("responses", json.dumps({"model": "m", "input": items} | settings)).problem
+    assert problem.status == status
+    assert words in problem.message
+
+
+async def test_what_only_third_parties_say_is_refused_gets_a_warning(mount):
+    near = await mount(LOOKING)
+    async with client("responses", near.origin) as sdk:
+        first = await respond(sdk, False, input=[USER, OUTPUT])
+        await respond(sdk, False, input="hola", previous_response_id=first.id)
+    assert "an output without its call" in near.exchanges[0].warnings[0]
+    assert "call_1 has no output" in near.exchanges[1].warnings[-1]
