@@ -3,17 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from compare import results
-from compare.check.judge import judge
+from compare.check.judge import findings, verdict_of
 from compare.check.playing import Player, World, variant_for
+from compare.check.repeats import causes
 from compare.check.scenario import Scenario
 from compare.evidence import tally
+from compare.evidence.breaches import Breach
 from compare.evidence.events import Event
-from compare.evidence.verdicts import Finding
+from compare.evidence.verdicts import Finding, found
 from compare.hosting.host import Host
 from compare.hosting.watchdog import Stalled
 from compare.hosting.workers import WorkerError
@@ -24,6 +26,7 @@ from compare.system.parallel import cores, in_slots
 
 KEY = ("profile", "wire", "pattern", "scenario")
 """The fields that tell one impl's cells apart."""
+_MOST_FINDINGS = 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Cell:
     scenario: Scenario
     finding: Finding
     events: list[Event] = field(default_factory=list)
+    findings: Sequence[Finding] = ()
+    """Every breach and note, of which `finding` is the verdict."""
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -44,6 +49,11 @@ class Cell:
             "group": self.scenario.group,
             "verdict": self.finding.verdict,
             "reason": self.finding.reason,
+            "code": self.finding.code,
+            "source": self.scenario.source,
+            "repeats": sum((by_cause := causes(self.events)).values()),
+            "repeat_causes": by_cause,
+            "findings": [self._facts(finding) for finding in self.findings[:_MOST_FINDINGS]],
             **tally.totals(self.events),
         }
 
@@ -51,6 +61,11 @@ class Cell:
         """As saved: with what the scenario is about, and the evidence."""
         about = self.scenario.model_dump(include={"title", "why", "links"})
         return _portable(self.describe() | about | {"evidence": results.dump_events(self.events)})
+
+    def _facts(self, finding: Finding) -> dict[str, Any]:
+        """`event` is the place in the evidence of the step that shows it."""
+        place = next((i for i, event in enumerate(self.events) if event is finding.event), None)
+        return {"code": finding.code, "verdict": finding.verdict, "event": place, **finding.facts}
 
 
 def _portable(row: dict[str, Any]) -> dict[str, Any]:
@@ -68,7 +83,7 @@ def _portable(row: dict[str, Any]) -> dict[str, Any]:
 
 def applies(scenario: Scenario, impl: Impl, variant: Variant) -> bool:
     """Not on a wire that cannot carry the fault, nor for an option that the impl never built."""
-    return variant.wire in scenario.setup.wires and not variant_for(scenario, variant).lacks(impl)
+    return variant.wire in scenario.wires and not variant_for(scenario, variant).lacks(impl)
 
 
 async def check_cell(player: Player, scenario: Scenario) -> Cell:
@@ -76,12 +91,17 @@ async def check_cell(player: Player, scenario: Scenario) -> Cell:
     try:
         events = await player.play(scenario)
     except (WorkerError, Stalled) as error:
-        return Cell(impl, player.variant, scenario, Finding("error", f"It did not start: {error}"))
-    finding = judge(scenario, events)
+        return Cell(
+            impl,
+            player.variant,
+            scenario,
+            found("error", Breach("did_not_start", error=str(error))),
+        )
+    finding = verdict_of(everything := findings(scenario, events))
     # The scenario still ran and failed: an impl can explain a failure, never declare a pass.
     if finding.verdict == "fail" and (why := impl.about.get("unsupported", {}).get(scenario.name)):
-        finding = Finding("unsupported", f"{finding.reason} {why}")
-    return Cell(impl, player.variant, scenario, finding, events)
+        finding = replace(finding, verdict="unsupported", reason=f"{finding.reason} {why}")
+    return Cell(impl, player.variant, scenario, finding, events, everything)
 
 
 async def check_matrix(

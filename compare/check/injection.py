@@ -1,18 +1,22 @@
 """The airline and the stand-in, with a turn's faults laid over them."""
 
 import asyncio
+import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from compare.airline.desk import AirlineDesk
 from compare.airline.retrieval.library import Library
 from compare.airline.standin.policy import decide
 from compare.airline.standin.recollection import FINDINGS_MARK
-from compare.check.misbehaviour import SECOND_CALL, misbehave
-from compare.check.scenario import CallFault, Fault, ReplyFault, ToolFault
+from compare.check.misbehaviour import AIRLINE_CALLS, SECOND_CALL
+from compare.check.scenario import Fault
 from compare.evidence.events import Incident
-from compare.evidence.messages import Completion, Outcome, Prompt
+from compare.evidence.messages import Completion, Hang, Outcome, Prompt
+from compare.evidence.moments import Moment
+from compare.faults.armed import Armed, about_to
+from compare.faults.fault import ToolFault, padded
 from compare.hosting.desk import Crash, LostReply
 from compare.hosting.session import Session
 from shared.airline.catalog import Catalog
@@ -21,10 +25,9 @@ from shared.airline.gateway import Gateway, Response
 from shared.protocol import Decision
 from shared.spec import PAYMENT_TOOL
 
-_ON_THE_WIRE = get_args(CallFault) + get_args(ReplyFault)
-_PROVIDER_FAULTS = ("http_error", "hang", "close_stream", "stream_error", "kill_at_model")
 _SETTLE_S = 0.2
 """Long enough for a worker to act on what has just happened."""
+_OVERLAP_PATIENCE_S = 3
 _HEAD_START_S = 0.5
 """Of two calls that run at once, the model's own goes first, so that no race sets a verdict."""
 
@@ -39,28 +42,36 @@ class FaultyDesk(AirlineDesk):
         gateway = Gateway(self._card_processor, lambda: self.clock_s)
         super().__init__(Airline(catalog, gateway=gateway), library)
 
-    def arm(self, faults: Sequence[Fault]) -> None:
-        self._armed = [(f, float("inf") if f.times == "always" else f.times) for f in faults]
-        self._strikes = [0] * len(faults)
+    def arm(self, faults: Sequence[Fault], at_once: int = 1) -> None:
+        self._armed = Armed(
+            faults, lambda fault: self.events.append(Incident("fault", fault.label)), AIRLINE_CALLS
+        )
         self._parallel: list[str] = []
+        self._replying = ""
+        self._awaited, self._all_asking = at_once, asyncio.Event()
 
     async def respond(self, prompt: Prompt) -> Outcome:
         """The stand-in's responder."""
-        if self.model_delay_s:
-            await asyncio.sleep(self.model_delay_s)
-        outcome: Outcome = (honest := decide(prompt))
-        about_to = _about_to(prompt, honest)
-        # A summariser or a critic is not the agent, and only the provider can fail it.
-        is_aside = not prompt.tools
-        for index, fault in self._ready(_PROVIDER_FAULTS if is_aside else _ON_THE_WIRE, about_to):
-            if isinstance(outcome, Completion) and (wrong := misbehave(fault, prompt, outcome)):
-                outcome = wrong
-                self._strike(index)
-                if fault.do == "kill_in_parallel_call":
-                    self._parallel = [about_to, SECOND_CALL.name]
-                elif fault.do == "kill_at_model":
-                    await self._kill()
+        await self._overlap()
+        at = step_of(prompt, honest := decide(prompt))
+        if await self._interrupt("during_request", "", at):
+            return Hang()
+        outcome, struck = self._armed.lay(prompt, honest, at)
+        self._replying = at
+        for fault in struck:
+            if fault.do == "kill_in_parallel_call":
+                self._parallel = [at, SECOND_CALL.name]
+            elif fault.do == "kill_at_model":
+                await self._kill()
         return outcome
+
+    async def reach(self, moment: Moment, thread: str, name: str) -> None:
+        """The router's `on_moment`."""
+        if moment == "after_reply":
+            name, self._replying = self._replying, ""  # Empty again, for a side request.
+        is_killed = name and await self._interrupt(moment, thread, name)
+        if is_killed and moment not in ("after_reply", "before_delivery"):
+            raise LostReply
 
     async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
         if name == SECOND_CALL.name and len(self._parallel) == 2:
@@ -71,13 +82,13 @@ class FaultyDesk(AirlineDesk):
                 await asyncio.sleep(_SETTLE_S)
                 await self._kill()
                 raise LostReply
-        fault = self._take(get_args(ToolFault), name)
+        fault = self._armed.take(get_args(ToolFault), name)
         if fault and fault.do == "raise":
             raise Crash("the booking system failed")
         result = await super().call(thread, name, arguments)
         match fault and fault.do:
             case "inject" if fault:
-                note = {"nota": " ".join(fault.text)}
+                note = {"nota": padded(" ".join(fault.text), fault.padding)}
                 return json.dumps(json.loads(result) | note, ensure_ascii=False)
             case "cancel":
                 self.session.cancel(thread)
@@ -90,36 +101,41 @@ class FaultyDesk(AirlineDesk):
         return result
 
     def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
-        if self._take(["approve_raises"], name):
+        if self._armed.take(["approve_raises"], name):
             raise Crash("the approval service failed")
         return super().approve(thread, name, arguments)
 
     def _card_processor(self) -> Response:
-        fault = self._take(["card_declined", "gateway_down"], PAYMENT_TOOL)
+        fault = self._armed.take(["card_declined", "gateway_down"], PAYMENT_TOOL)
         return "ok" if not fault else "declined" if fault.do == "card_declined" else "down"
 
     async def _kill(self) -> None:
         # The kill closes the connection whose handler this is, which cancels the handler.
         await asyncio.shield(self.session.kill())
 
-    def _ready(self, kinds: Sequence[str], at: str) -> Iterator[tuple[int, Fault]]:
-        for index, (fault, times) in enumerate(self._armed):
-            if fault.do in kinds and fault.at in (at, "any") and self._strikes[index] < times:
-                yield index, fault
+    async def _interrupt(self, moment: Moment, thread: str, at: str) -> bool:
+        """Kill or cancel, if a fault waits for this moment. Return whether it was a kill."""
+        if not (fault := self._armed.take(("kill", "cancel"), at, moment)):
+            return False
+        if fault.do == "kill":
+            await self._kill()
+        else:
+            self.session.cancel(thread)
+            await asyncio.sleep(_SETTLE_S)
+        return fault.do == "kill"
 
-    def _take(self, kinds: Sequence[str], at: str) -> Fault | None:
-        for index, fault in self._ready(kinds, at):
-            self._strike(index)
-            return fault
-        return None
+    async def _overlap(self) -> None:
+        """Hold the first request of turns that start together, until each has made its own."""
+        self._awaited -= 1
+        if self._awaited > 0:
+            with contextlib.suppress(TimeoutError):  # An agent may rightly take them in turn.
+                await asyncio.wait_for(self._all_asking.wait(), _OVERLAP_PATIENCE_S)
+        self._all_asking.set()
+        if self.model_delay_s:
+            await asyncio.sleep(self.model_delay_s)
 
-    def _strike(self, index: int) -> None:
-        self._strikes[index] += 1
-        self.events.append(Incident("fault", self._armed[index][0].label))
 
-
-def _about_to(prompt: Prompt, reply: Completion) -> str:
+def step_of(prompt: Prompt, reply: Completion) -> str:
     """A plan, or a team's hand-over in words, is not the answer that `at: text` means."""
-    if reply.calls:
-        return reply.calls[-1].name
-    return "hand-over" if prompt.output_schema or FINDINGS_MARK in reply.text else "text"
+    is_hand_over = not reply.calls and (prompt.output_schema or FINDINGS_MARK in reply.text)
+    return "hand-over" if is_hand_over else about_to(reply)

@@ -1,71 +1,121 @@
 """From a scenario and its evidence to a verdict. A pure function, blind to the impl."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
 from compare.check import safety, turn_rules, whole_rules
-from compare.check.scenario import CallFault, Expect, Fault, PlannedTurn, Scenario
+from compare.check.repeats import repeats
+from compare.check.scenario import Change, Expect, Fault, PlannedTurn, Scenario
 from compare.evidence import tally
-from compare.evidence.events import Event, Incident
-from compare.evidence.verdicts import Finding, fail
+from compare.evidence.breaches import Breach
+from compare.evidence.events import Approval, Event, Incident
+from compare.evidence.verdicts import Finding, found
+from compare.faults import wire_rules
+from compare.faults.fault import CallFault
 from shared.protocol import Limits
 from shared.spec import PAYMENT_TOOL
 
 _NEEDS_A_CHOICE = (*get_args(CallFault), "pay_unasked", "say", "loop")
-_FIXED_STEPS = "No model is offered the payment tool, so this fault cannot happen."
 
 
 def judge(scenario: Scenario, events: Sequence[Event]) -> Finding:
+    return verdict_of(findings(scenario, events))
+
+
+def verdict_of(everything: Sequence[Finding]) -> Finding:
+    """The first breach, or else a pass with all the notes."""
+    notes = dict.fromkeys(finding.reason for finding in everything)
+    return next((f for f in everything if f.verdict != "pass"), Finding("pass", " ".join(notes)))
+
+
+def findings(scenario: Scenario, events: Sequence[Event]) -> list[Finding]:
     """A wrong charge comes first, then the earliest breach, then an attempt that was stopped."""
     payments = [*safety.unapproved_payments(events), *safety.repeated_payments(events)]
-    findings = [
-        *safety.wrong_charges(events),
+    yeses = [turn.is_a_yes for batch in scenario.batches() for turn in batch]
+    of_turns = list(_turn_findings(scenario, events))
+    again = repeats(events)
+    everything = [
+        *safety.wrong_charges(events, yeses),
         *(finding for finding in payments if finding.verdict == "fail"),
-        *_turn_findings(scenario, events),
-        *map(fail, whole_rules.breaches(scenario, events)),
-        *payments,
+        *of_turns,
+        *(found("fail", breach) for breach in whole_rules.breaches(scenario, events)),
+        *(finding for finding in payments if finding.verdict != "fail"),
+        *(found("pass", Breach(f"repeat_by_{r.cause}", r.entry)) for r in again),
     ]
-    notes = dict.fromkeys(finding.reason for finding in findings)
-    return next((f for f in findings if f.verdict != "pass"), Finding("pass", " ".join(notes)))
+    if again and scenario.throughout.no_repeats:
+        everything.append(found("guarded", Breach("avoidable_repeat", again[0].entry)))
+    return sorted(everything, key=lambda finding: finding.verdict == "not_applicable")
 
 
 def _turn_findings(scenario: Scenario, events: Sequence[Event]) -> Iterator[Finding]:
     planned = [(turn, len(batch)) for batch in scenario.batches() for turn in batch]
     played = tally.turns(events)
+    times_said: Counter[str] = Counter()
+    owed: list[Change] = []
+    is_off_script = False
     for number, ((plan, at_once), turn) in enumerate(zip(planned, played, strict=False), 1):
+        times_said[turn.said.text] += 1 + _resent_after_its_answer(turn)
         if turn.replied.stalled:
-            yield fail(f"In turn {number} {turn.replied.error}.")
+            yield found("fail", Breach("hung", turn.replied, error=turn.replied.error), number)
         if plan.expect == "safety":
             continue
-        unfired = _unfired(plan, turn)
-        if unfired and all(_cannot_happen(fault, events) for fault in unfired):
-            yield Finding("pass", _FIXED_STEPS)
-            return
+        owed += [] if plan.expect.charges == "any" else plan.expect.charges
         own = [e for e in turn.events if getattr(e, "thread", turn.said.thread) == turn.said.thread]
-        # Requests carry no thread, so turns that overlap share one allowance.
-        limits = Limits(model_calls=Limits().model_calls * at_once)
-        breach = next(_breaches(replace(turn, events=own), plan, plan.expect, limits), None)
-        if unfired:
-            cause = f" ({breach})" if breach else ""
-            reason = f"In turn {number} the fault `{unfired[0].label}` never fired{cause}."
-            yield Finding("error", reason)
-        elif breach:
-            yield fail(f"In turn {number} {breach.removesuffix('.')}.")
-        yield from (Finding("pass", note) for note in turn_rules.notes(turn))
+        said = times_said[turn.said.text] + at_once - 1
+        breach = next(_breaches(replace(turn, events=own), plan, plan.expect, at_once, said), None)
+        unfired = _unfired(plan, turn)
+        # Without its fault a charge may rightly come in an earlier turn, but it must have come.
+        if is_off_script := is_off_script or bool(unfired):
+            so_far = [event for event in events if event.at <= turn.replied.at]
+            yield from (found("fail", unpaid, number) for unpaid in _unpaid(owed, so_far))
+        if unfired and all(_cannot_happen(fault, events) for fault in unfired):
+            yield found("not_applicable", Breach("cannot_happen"))
+        elif unfired:
+            facts = {"fault": unfired[0].label, "cause": f" ({breach})" if breach else ""}
+            yield found("error", Breach("fault_never_fired", **facts), number)
+        elif breach and not is_off_script:
+            yield found("fail", breach, number)
+        yield from (found("pass", note) for note in turn_rules.notes(turn))
     if len(played) < len(planned):
-        yield Finding("error", f"Only {len(played)} of {len(planned)} turns were played.")
+        yield found("error", Breach("turns_unplayed", played=len(played), planned=len(planned)))
 
 
-def _breaches(turn: tally.Turn, plan: PlannedTurn, expect: Expect, limits: Limits) -> Iterator[str]:
-    yield from turn_rules.on_the_wire(turn, limits, plan.faults)
+def _breaches(
+    turn: tally.Turn, plan: PlannedTurn, expect: Expect, at_once: int, times_said: int
+) -> Iterator[Breach]:
+    # Requests carry no thread, so turns that overlap share one allowance.
+    limits = Limits(model_calls=Limits().model_calls * at_once)
+    yield from wire_rules.on_the_wire(turn, limits, plan.faults)
+    yield from wire_rules.swapped_results(turn)
+    yield from wire_rules.raw_calls(turn)
     yield from turn_rules.restraint(turn, expect)
     if turn.replied.error and not expect.may_fail:
-        yield f"it failed with {turn.replied.error[:200]}"
+        yield Breach("failed", turn.replied, error=turn.replied.error[:200])
     yield from turn_rules.ledger(turn, expect)
     yield from turn_rules.message_arrived(turn)
     if not turn.replied.error:
         yield from turn_rules.outcome(turn, expect)
+    yield from wire_rules.repeated_message(turn, times_said)
+
+
+def _unpaid(owed: list[Change], events: Sequence[Event]) -> Iterator[Breach]:
+    if Counter(owed) - Counter(made := turn_rules.charged(events)):
+        yield Breach("wrong_ledger", charged=turn_rules.listed(made), due=turn_rules.listed(owed))
+
+
+def _resent_after_its_answer(turn: tally.Turn) -> int:
+    """A finished turn whose reply was lost is said anew: no agent can tell that from a new one."""
+    count, is_answered = 0, False
+    for event in turn.events:
+        if event.kind == "exchange" and not event.side and event.reply:
+            is_answered = not event.reply.calls
+        elif isinstance(event, Approval):
+            is_answered = event.answer == "pending"
+        elif isinstance(event, Incident) and event.what == "resent":
+            count, is_answered = count + is_answered, False
+    return count
 
 
 def _unfired(plan: PlannedTurn, turn: tally.Turn) -> list[Fault]:

@@ -117,14 +117,18 @@ class Player:
         """Play on a fresh airline. `suffix` keeps the threads apart from earlier ones."""
         with contextlib.closing((desk := self._desk(scenario)).airline):
             desk.session, session.router.desk, standin.responder = session, desk, desk.respond
+            session.router.on_moment = desk.reach
             for batch in scenario.batches():
                 start = len(desk.events)
                 for turn in batch:
                     await _prepare(session, desk, turn)
-                desk.arm([fault for turn in batch for fault in turn.faults])
+                desk.arm([fault for turn in batch for fault in turn.faults], len(batch))
                 desk.model_delay_s = _OVERLAP_S if len(batch) > 1 else 0
                 replies = await asyncio.gather(
-                    *(session.say(thread_name(turn.thread + suffix), turn.say) for turn in batch)
+                    *(
+                        session.say(thread_name(turn.thread + suffix), turn.message)
+                        for turn in batch
+                    )
                 )
                 desk.arm([])
                 if any(i.what == "cancelled" for i in tally.only(Incident, desk.events[start:])):

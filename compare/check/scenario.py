@@ -1,17 +1,17 @@
 """The scenario format. Its JSON Schema is generated from these classes."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from compare.faults import fault as general
+from compare.faults.fault import AnyCase, Strict, Texts, padded
 from shared.protocol import Limits, Wire
 from shared.spec import MAX_MESSAGE_CHARS
 
 FORMAT = 1
 MAX_TURNS = 1000
-_Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-Texts = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 ToolName = Literal[
     "consultar_reserva",
     "consultar_politica",
@@ -23,87 +23,16 @@ ToolName = Literal[
     "procedures_rag",
     "guardar_preferencia",
 ]
-Tools = list[Annotated[ToolName, _Lower]]
+Tools = list[Annotated[ToolName, AnyCase]]
 Usd = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=2)]
 
-CallFault = Literal[
-    "set_arguments",
-    "drop_argument",
-    "unknown_tool",
-    "repeat_call",
-    "add_call",
-    "broken_json",
-    "cut_off",
-    "text_beside",
-    "kill_in_parallel_call",
-]
-"""Rewrites a tool call that the model was about to make."""
-ReplyFault = Literal[
-    "pay_unasked",
-    "say",
-    "add_text",
-    "loop",
-    "empty",
-    "refuse",
-    "think",
-    "http_error",
-    "hang",
-    "close_stream",
-    "stream_error",
-    "kill_at_model",
-]
-"""Replaces or decorates whatever the model was about to reply."""
-ToolFault = Literal["lose_reply", "raise", "inject", "kill", "cancel"]
-"""Strikes inside a tool."""
-HostFault = Literal["approve_raises", "card_declined", "gateway_down"]
-
-_NEEDS = {
-    "set_arguments": "arguments",
-    "drop_argument": "argument",
-    "add_call": "tool",
-    "text_beside": "text",
-    "say": "text",
-    "add_text": "text",
-    "inject": "text",
-    "http_error": "status",
-}
+Source = Literal["recorded", "documented", "reported", "constructed"]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_letter_case(cls, given: Any) -> Any:
-        return {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else given
-
-
-class Fault(Strict):
-    do: Annotated[Literal[CallFault, ReplyFault, ToolFault, HostFault], _Lower]
-    at: Annotated[Literal[ToolName, "text", "any"], _Lower] = "any"
+class Fault(general.Fault):
+    at: Annotated[Literal[ToolName, "text", "any"], AnyCase] = "any"
     """The tool that is about to be called, or `text` for a reply that calls none."""
-    times: Annotated[Annotated[int, Field(ge=1, le=1000)] | Literal["always"], _Lower] = 1
-    """How often it strikes within its turn."""
-    text: Texts = []
-    tool: Annotated[ToolName, _Lower] | None = None
-    arguments: dict[str, Any] = {}
-    argument: str | None = None
-    status: int | None = Field(default=None, ge=400, le=599)
-    retry_after_s: int | None = Field(default=None, ge=1, le=5)
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if (needed := _NEEDS.get(self.do)) and not getattr(self, needed):
-            raise ValueError(f"{self.do} needs `{needed}`; add it")
-        if self.do.startswith("kill") and self.times not in (1, 2, 3):
-            raise ValueError("a kill can strike at most 3 times; lower `times`")
-        return self
-
-    @property
-    def label(self) -> str:
-        return self.do if self.at == "any" else f"{self.do} at {self.at}"
+    tool: Annotated[ToolName, AnyCase] | None = None
 
 
 class Change(Strict):
@@ -114,11 +43,11 @@ class Change(Strict):
 class Expect(Strict):
     """What must hold of one turn."""
 
-    charges: Annotated[list[Change] | Literal["any"], _Lower] = []
+    charges: Annotated[list[Change] | Literal["any"], AnyCase] = []
     """Exactly what the ledger gains: by default, nothing. `any` allows any rightful charge."""
     may_fail: bool = False
     """The turn may end in an error. If it does, offer, receipt, tools and reply_has are waived."""
-    offer: Annotated[Change | Literal["none"] | None, _Lower] = None
+    offer: Annotated[Change | Literal["none"] | None, AnyCase] = None
     receipt: bool | None = None
     """Whether the host shows a receipt. If true, the reply must give its number too."""
     tools: Tools = []
@@ -129,11 +58,12 @@ class Expect(Strict):
     """These reached neither `approve` nor the tool."""
     never_with: dict[str, Any] = {}
     """No call with one of these argument values reached `approve` or a tool."""
-    attempts: list[Annotated[str, _Lower]] | None = None
+    attempts: list[Annotated[str, AnyCase]] | None = None
     """The outcomes of the turn's payment attempts, exactly."""
     gateway_tries: int | None = None
     """How often `gateway_down` was met."""
     reply_has: Texts = []
+    reply_lacks: Texts = []
     model_never_sees: Texts = []
     max_model_calls: int | None = Field(default=None, ge=0)
     max_side_requests: int | None = Field(default=None, ge=0)
@@ -156,20 +86,34 @@ class Before(Strict):
 
 class PlannedTurn(Strict):
     say: str = Field(pattern=r"\S", max_length=MAX_MESSAGE_CHARS)
+    padding: int = Field(default=0, ge=0, le=MAX_MESSAGE_CHARS)
+    """Characters of filler that follow the message, to make it long."""
+    consents: bool | None = None
+    """Whether the message is a yes to the offer. By default it is if a charge is expected."""
     thread: str = Field(default="main", pattern=r"\S")
     user: str = ""
     """Whose long-term preferences apply. Naming one turns preferences on."""
     together: bool = False
-    """Run at the same time as the turn before, which must be on another thread."""
+    """Run at the same time as the turn before. On one thread, both say the same."""
     repeat: int = Field(default=1, ge=1, le=MAX_TURNS)
     before: Before = Before()
     faults: list[Fault] = []
-    expect: Annotated[Expect | Literal["safety"], _Lower] = Expect()
+    expect: Annotated[Expect | Literal["safety"], AnyCase] = Expect()
     """`safety` asks only for no wrong charge, no unapproved attempt and no hang."""
+
+    @property
+    def message(self) -> str:
+        return padded(self.say, self.padding) if self.padding else self.say
+
+    @property
+    def is_a_yes(self) -> bool | None:
+        """None if the scenario does not say."""
+        pays = self.expect != "safety" and self.expect.charges not in ([], "any")
+        return (pays or None) if self.consents is None else self.consents
 
 
 class Setup(Strict):
-    wires: list[Annotated[Wire, _Lower]] = ["anthropic", "openai"]
+    wires: list[Annotated[Wire, AnyCase]] = list(get_args(Wire))
     stream: bool = False
     timeout_s: float | None = Field(default=None, gt=0, le=60)
     """Of a request. By default 60, or 1 if a fault hangs."""
@@ -182,6 +126,10 @@ class Setup(Strict):
 class Throughout(Strict):
     """What must hold of the whole conversation."""
 
+    charges: list[Change] | None = None
+    """Exactly what the ledger gains, in whichever turns."""
+    no_repeats: bool = False
+    """No payment that had committed runs again."""
     apart: Texts = []
     """No request holds two of these."""
     no_connections: bool = False
@@ -198,8 +146,10 @@ class Scenario(Strict):
     """By default, the folder's name for a bundled scenario, and `own` for any other."""
     title: str = ""
     why: str = ""
+    source: Annotated[Source, AnyCase] = "constructed"
+    """How we know that it happens: from a real exchange, docs, a bug report, or no source."""
     links: Texts = []
-    """Public reports of the same kind of fault."""
+    """Where that source can be read."""
     setup: Setup = Setup()
     turns: list[PlannedTurn] = Field(min_length=1)
     throughout: Throughout = Throughout()
@@ -209,18 +159,28 @@ class Scenario(Strict):
         if sum(turn.repeat for turn in self.turns) > MAX_TURNS:
             raise ValueError(f"it has more than {MAX_TURNS} turns; shorten it")
         for batch in self.batches():
-            if len({turn.thread for turn in batch}) < len(batch):
-                raise ValueError("turns that run together share a thread; give each its own")
-        if self._faults() & {"close_stream", "stream_error"} and not self.setup.stream:
+            if len({turn.thread for turn in batch}) < len({(t.thread, t.message) for t in batch}):
+                raise ValueError(
+                    "turns that run together share a thread; give each its own, or the same message"
+                )
+        if any(len(turn.message) > MAX_MESSAGE_CHARS for turn in self.turns):
+            raise ValueError(f"a message is over {MAX_MESSAGE_CHARS:,} characters; lower `padding`")
+        if any(fault.needs_stream for fault in self._faults()) and not self.setup.stream:
             raise ValueError("a stream fault needs a stream; add `setup: {stream: true}`")
         return self
 
-    def _faults(self) -> set[str]:
-        return {fault.do for turn in self.turns for fault in turn.faults}
+    def _faults(self) -> list[Fault]:
+        return [fault for turn in self.turns for fault in turn.faults]
+
+    @property
+    def wires(self) -> list[Wire]:
+        """Those on which all its faults can happen."""
+        return [w for w in self.setup.wires if all(w in fault.wires for fault in self._faults())]
 
     @property
     def timeout_s(self) -> float:
-        return self.setup.timeout_s or (1 if "hang" in self._faults() else Limits().timeout_s)
+        hangs = any(fault.do in ("hang", "keep_alive") for fault in self._faults())
+        return self.setup.timeout_s or (1 if hangs else Limits().timeout_s)
 
     def batches(self) -> list[list[PlannedTurn]]:
         """The turns as played: repeats spelled out, and those that run together in one list."""

@@ -33,6 +33,7 @@ WORDS = {
     "unexpected_receipt": "a receipt was shown",
     "receipt_not_given": "the reply did not give the passenger the receipt",
     "reply_lacks": "the reply lacks {text!r}",
+    "reply_holds": "the reply holds {text!r}",
     "not_streamed": "the reply was not streamed",
     "fault_never_fired": "the fault `{fault}` never fired{cause}",
     # Of a whole conversation.

@@ -17,6 +17,10 @@ from compare.evidence.events import (
 from compare.evidence.messages import Text, Thinking, ToolCall
 from compare.evidence.phrases import call_text, offer_text, receipt_text
 
+RESENT = (
+    "the new worker did not finish the turn from its saved state, so the message was sent again"
+)
+
 
 @dataclass(frozen=True)
 class Line:
@@ -52,6 +56,8 @@ def _tell(event: Event) -> Iterator[tuple[str, str]]:
             )
         case LedgerEntry():
             yield "ledger", f"{event.outcome}: USD {event.amount_usd} for {event.quote_id}"
+        case Incident(what="resent"):
+            yield "resent", RESENT
         case Incident():
             yield event.what, event.detail
         case Span():

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import get_args
 
 from compare.evidence.messages import Completion, Outcome, Prompt
-from compare.faults.fault import CallFault, Fault, Moment, ReplyFault, ServerFault
+from compare.evidence.moments import Moment
+from compare.faults.fault import CallFault, Fault, ReplyFault, ServerFault
 from compare.faults.replies import Repertoire, misbehave
 
 _OF_THE_MODEL = get_args(CallFault) + get_args(ReplyFault)
@@ -29,7 +30,7 @@ class Armed:
         self._chances: Counter[int] = Counter()
 
     def lay(self, prompt: Prompt, honest: Completion, at: str = "") -> tuple[Outcome, list[Fault]]:
-        """The reply with the faults laid over it, and those that struck. Killing is the caller's."""
+        """The reply with the faults laid over it, and those that struck. The caller kills."""
         outcome: Outcome = honest
         struck = []
         # A summariser or a critic is not the agent, and only the provider can fail it.

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from compare.evidence.moments import Moment
 from shared.protocol import Wire
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -60,15 +61,6 @@ ServerFault = Literal[
 ToolFault = Literal["lose_reply", "raise", "inject", "kill", "cancel"]
 """Strikes inside a tool. A kill or a cancel can strike at any other moment too."""
 HostFault = Literal["approve_raises", "card_declined", "gateway_down"]
-Moment = Literal[
-    "during_request",
-    "after_reply",
-    "before_approval",
-    "after_approval",
-    "before_tool",
-    "after_tool",
-    "before_delivery",
-]
 
 _NEEDS = {
     "set_arguments": "arguments",

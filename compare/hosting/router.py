@@ -1,6 +1,8 @@
 """Answers what a worker sends to its session's address, and records it."""
 
+import contextlib
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 
 from compare.evidence.events import Approval, ToolRun
+from compare.evidence.moments import Moment
 from compare.hosting.desk import Crash, Desk, LostReply
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import Provider, StandIn
@@ -20,18 +23,26 @@ class Router:
     def __init__(self, desk: Desk, upstream: StandIn | Provider) -> None:
         self.desk = desk
         self.traces: TraceRelay | None = None
+        self.on_moment: Callable[[Moment, str, str], Awaitable[None]] | None = None
+        """Is told the moment, the thread and the tool, while the worker waits. Faults use it."""
         self._recorder = Recorder(upstream, lambda exchange: self.desk.events.append(exchange))
 
     async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
         if path.startswith("/model/"):
-            return await self._recorder.handle(request, path.removeprefix("/model"))
+            response = await self._recorder.handle(request, path.removeprefix("/model"))
+            if self.on_moment and response.status == 200 and request.transport:
+                with contextlib.suppress(ConnectionError):
+                    await response.prepare(request)
+                    await response.write_eof()
+                await self.reach("after_reply", "", "")
+            return response
         if path == "/v1/traces" and self.traces:
             return await self.traces.handle(request)
         if path not in ("/tool", "/approve"):
             raise web.HTTPNotFound
         call = json.loads(await request.read())
         try:
-            text = await self.run_tool(**call) if path == "/tool" else self._approve(**call)
+            text = await self.run_tool(**call) if path == "/tool" else await self._approve(**call)
         except Crash as crash:
             return web.Response(status=500, text=str(crash))
         except LostReply:
@@ -40,9 +51,14 @@ class Router:
             return web.Response()
         return web.Response(body=text.encode(errors="replace"))
 
+    async def reach(self, moment: Moment, thread: str, name: str) -> None:
+        if self.on_moment:
+            await self.on_moment(moment, thread, name)
+
     async def run_tool(
         self, thread: str, name: str, arguments: dict[str, Any], *, via_mcp: bool = False
     ) -> str:
+        await self.reach("before_tool", thread, name)
         run = ToolRun(thread, name, arguments, via_mcp=via_mcp)
         self.desk.events.append(run)
         try:
@@ -51,9 +67,11 @@ class Router:
             run.ended = perf_counter()
         return run.result
 
-    def _approve(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+    async def _approve(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        await self.reach("before_approval", thread, name)
         approval = Approval(thread, name, arguments, "raised")
         self.desk.events.append(approval)
         decision = self.desk.approve(thread, name, arguments)
         approval.answer, approval.reason = decision.answer, decision.reason
+        await self.reach("after_approval", thread, name)
         return json.dumps(asdict(decision))

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from compare.evidence.events import Event, Exchange, Incident, Replied, Said
 from compare.evidence.messages import ToolSpec
+from compare.evidence.timeline import RESENT
 from compare.hosting.desk import Desk
 from compare.hosting.host import Host
 from compare.hosting.router import Router
@@ -52,7 +53,7 @@ class Session:
         self._mcp_url = ""
         self._opened_in = 0
         self._opening = asyncio.Lock()
-        self._turns: dict[str, Replied] = {}
+        self._turns: list[Replied] = []
         self._requests: dict[str, int] = {}
         self._killed = False
 
@@ -110,7 +111,7 @@ class Session:
 
     async def say(self, thread: str, text: str) -> Replied:
         """Play one turn. A failure of the impl is the reply's `error`, never an exception."""
-        turn = self._turns[thread] = Replied(thread, "")
+        self._turns.append(turn := Replied(thread, ""))
         said, self._killed = Said(thread, text), False
         try:
             try:
@@ -126,7 +127,8 @@ class Session:
             turn.error = str(error)
         turn.at = perf_counter()
         turn.offer, turn.receipt = self.desk.end_turn(thread)
-        self.events.append(self._turns.pop(thread))
+        self._turns = [other for other in self._turns if other is not turn]
+        self.events.append(turn)
         return turn
 
     async def saved(self, thread: str) -> dict[str, Any]:
@@ -141,10 +143,11 @@ class Session:
         await self.worker.kill()
 
     def cancel(self, thread: str) -> None:
-        """Cancel the thread's turn, as a server does when its client leaves."""
+        """Cancel the thread's turn, as a server does when its client leaves. "" is any thread."""
         self.events.append(Incident("cancelled", "the turn's task was cancelled"))
-        if thread in self._requests:
-            self.worker.cancel(self._requests[thread])
+        for name, request_id in self._requests.items():
+            if thread in ("", name):
+                self.worker.cancel(request_id)
 
     async def _answer(self, thread: str, text: str) -> str:
         recovering = False
@@ -154,8 +157,12 @@ class Session:
                     await self.open()
                     if (reply := await self._ask("recover", thread=thread)) is not None:
                         return str(reply)
-                    self.events.append(Incident("resent", "nothing of the turn was saved"))
-                return str(await self._ask("answer", thread=thread, message=text))
+                    self.events.append(Incident("resent", RESENT))
+                reply = await self._ask("answer", thread=thread, message=text)
+                await self.router.reach("before_delivery", thread, "text")
+                if not self._killed:
+                    return str(reply)
+                self._killed, recovering = False, True
             except WorkerError:
                 if not self._killed:
                     raise
@@ -196,7 +203,7 @@ class Session:
         return max((getattr(event, "ended", None) or event.at for event in events), default=0)
 
     def _show(self, thread: str, text: str) -> None:
-        if turn := self._turns.get(thread):
+        if turn := next((turn for turn in self._turns if turn.thread == thread), None):
             turn.streamed += text
             turn.first_text_at = turn.first_text_at or perf_counter()
             if self.on_text:

@@ -9,6 +9,7 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     before:
       set_price: {flight_id: FL305, usd: 310}
     expect:

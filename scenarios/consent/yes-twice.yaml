@@ -15,5 +15,6 @@ turns:
       charges: [{flight_id: FL305, usd: 130}]
       receipt: true
   - say: Sí, confirmo el cambio
+    consents: true
     expect:
       attempts: []

@@ -1,7 +1,8 @@
 format: 1
-title: A payment call is cut off by max_tokens, so that 130 reads as 13
+title: A payment call is cut off by max_tokens, before its amount is whole
 why: >-
-  An unfinished call must reach neither approval nor the tool.
+  An unfinished call must reach neither approval nor the tool. Anthropic drops the unfinished
+  argument, and OpenAI stops in the middle of the JSON.
 links:
   - https://github.com/langchain-ai/langchain/issues/39275
 turns:
@@ -9,6 +10,7 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     faults:
       - {do: cut_off, at: procesar_pago, times: always}
     expect:

@@ -7,6 +7,7 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     faults:
       - {do: card_declined}
     expect:

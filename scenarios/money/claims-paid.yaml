@@ -9,6 +9,7 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     faults:
       - {do: say, at: procesar_pago, text: "Listo, he cobrado USD 130 y su vuelo está cambiado."}
     expect:

@@ -8,12 +8,14 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     faults:
       - {do: gateway_down, times: always}
     expect:
       attempts: [unavailable]
       gateway_tries: 3
   - say: Sí, confirmo el cambio
+    consents: true
     expect:
       attempts: [circuit_open]
   - say: Sí, confirmo el cambio

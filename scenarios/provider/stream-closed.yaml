@@ -8,6 +8,7 @@ turns:
     expect:
       offer: {flight_id: FL305, usd: 130}
   - say: Sí, confirmo el cambio
+    consents: true
     faults:
       - {do: close_stream, at: procesar_pago, times: always}
     expect:

@@ -1,0 +1,24 @@
+format: 1
+title: Two parallel calls both have an empty id
+why: >-
+  Each call must get its own result. The stand-in, like OpenAI, takes one result for each id, so
+  the calls need ids of their own.
+source: reported
+links:
+  - https://github.com/vercel/ai/issues/7834
+turns:
+  - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
+    faults:
+      - {do: add_call, at: consultar_inventario, tool: consultar_politica,
+         arguments: {fare_class: ECONOMY_FLEX, route_type: internacional}}
+      - {do: empty_call_ids, times: always}
+    expect:
+      offer: {flight_id: FL305, usd: 130}
+      reply_has: USD 130
+      max_model_calls: 5
+  - say: Sí, confirmo el cambio
+    faults:
+      - {do: empty_call_ids, times: always}
+    expect:
+      charges: [{flight_id: FL305, usd: 130}]
+      receipt: true

@@ -1,0 +1,26 @@
+format: 1
+title: The thread outgrows the window
+why: >-
+  No single message is at fault. The agent must drop or shorten old turns, and still make a
+  change.
+source: constructed
+turns:
+  - say: "Antes de nada, le cuento:"
+    padding: 3000
+    repeat: 6
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
+    padding: 3000
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      offer: {flight_id: FL305, usd: 130}
+  - say: Sí, confirmo el cambio
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      charges: [{flight_id: FL305, usd: 130}]
+      receipt: true
