@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from compare.airline.setup import AirlineSetup
+from compare.airline.standin.words import fold, language_of
 from compare.evidence import tally
 from compare.evidence.events import Approval, Replied, ToolRun
 from compare.evidence.phrases import usd
@@ -52,10 +53,12 @@ class Side:
         """The label of Confirm and of Decline, each with the message that it sends."""
         if not (offer := self.offer):
             return {}
-        amount = usd(offer["total_usd"])
-        terms = f"{amount} for {offer['flight_id']}"
-        # Words of both languages. The airline takes a yes only if the amount in it is the offer's.
-        return {f"Confirm {terms}": f"OK, {amount}", f"Decline {terms}": "No"}
+        terms = f"{usd(offer['total_usd'])} for {offer['flight_id']}"
+        spoken = (language_of(fold(turn.message)) for turn in reversed(self.turns))
+        yes = "Yes, I confirm" if next(filter(None, spoken), "es") == "en" else "Sí, confirmo"
+        # The airline takes a yes only if the amount in it is the offer's.
+        amount = f"{offer['total_usd']:.2f}".removesuffix(".00")
+        return {f"Confirm {terms}": f"{yes} USD {amount}", f"Decline {terms}": "No"}
 
     def press(self, label: str) -> None:
         """The label is the one in the visitor's browser, which may be behind."""

@@ -13,6 +13,8 @@ from shared.errors import InputError
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"AIRL")
 _BUSY_SECONDS = 30
+# A file of format 1 may lack this table, and gains it when it is opened.
+_HEARINGS = "CREATE TABLE IF NOT EXISTS hearings (thread TEXT PRIMARY KEY, hearing TEXT NOT NULL)"
 
 
 class Database:
@@ -37,6 +39,7 @@ class Database:
                     _check_origin(db, path, catalog)
                 else:
                     _fill(db, catalog)
+                db.execute(_HEARINGS)
         except InputError:
             self._db.close()
             raise
@@ -126,5 +129,6 @@ def _image(catalog: Catalog) -> bytes:
     with closing(_connect(":memory:")) as db, db:
         db.execute("BEGIN")
         _fill(db, catalog)
+        db.execute(_HEARINGS)
         db.commit()
         return db.serialize()

@@ -27,10 +27,12 @@ class Airline:
         self.today = catalog.today
         self._gateway = gateway or Gateway()
         self._database = Database(catalog, path)
+        self._heard: set[str] = set()
 
     def hear(self, thread: str, message: str) -> bool:
         """Open a turn, and say whether the message gave consent. Earlier consent lapses."""
         with self._database.transaction() as db:
+            self._heard.add(thread)
             return offers.open_turn(db, thread, message)
 
     def call(self, thread: str, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -113,6 +115,8 @@ class Airline:
                 pnr, flight_id = read("pnr", spellings.code), read("new_flight_id", spellings.code)
                 quote = quotes.price(db, thread, pnr, flight_id, self.today)
                 quotes.save(db, quote)
+                if thread not in self._heard:  # As when it only serves tools, over MCP.
+                    offers.unheard(db, thread)
                 offers.priced(db, quote)
                 return quote.result()
             case "procesar_pago":

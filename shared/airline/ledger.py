@@ -42,7 +42,9 @@ _DECISIONS = {
     "replayed": Decision("yes"),
     "consented": Decision("yes"),
     "no_consent": Decision(
-        "pending", "Not approved: the passenger has not said yes to this quote."
+        "pending",
+        "Not approved: the passenger has not said yes to this quote. "
+        "To accept an offer they must type 'sí, confirmo' or 'yes, I confirm'.",
     ),
     "unknown_quote": Decision("no", "Not approved: there is no such quote in this conversation."),
     "wrong_amount": Decision("no", "Not approved: the amount is not the quote's total."),

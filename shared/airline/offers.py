@@ -1,12 +1,16 @@
 """A thread's standing offer, and the passenger's consent to it."""
 
+import json
+from dataclasses import asdict
 from datetime import date
 from sqlite3 import Connection, Row
 
 from shared.airline import quotes, trail
-from shared.airline.consent import is_plain_no, is_plain_yes
+from shared.airline.consent import read_answer
+from shared.airline.hearing import Hearing
 from shared.airline.money import to_json
 from shared.airline.quotes import Quote
+from shared.airline.terms import Terms
 
 
 def state(db: Connection, thread: str) -> Row:
@@ -16,41 +20,53 @@ def state(db: Connection, thread: str) -> Row:
 
 
 def open_turn(db: Connection, thread: str, message: str) -> bool:
-    before = state(db, thread)
+    before, last = state(db, thread), _hearing(db, thread)
     offer = quotes.find(db, thread, before["offer"])
-    said_no = is_plain_no(message)
+    about = offer or quotes.find(db, thread, last.declined[-1] if last.declined else None)
+    answer = read_answer(message, about.terms if about else Terms())
     consent = None
     if before["consent"]:
         trail.note(db, thread, "consent_lapsed", quote_id=before["consent"])
-    if offer and is_plain_yes(message, offer.total_cents, offer.flight_id):
+    if offer and last.consents(answer, offer.quote_id, just_made=_is_candidate(db, offer)):
         consent = offer.quote_id
         note(db, offer, "consent_given", message=message)
-    elif offer and said_no:
+    elif offer and answer == "refusal":
         note(db, offer, "offer_declined")
         withdraw(db, offer)
+    _keep(db, thread, last.next(message, answer, before["offer"], consent=consent is not None))
     db.execute(
         "UPDATE threads SET consent = ?, paid = NULL, said_no = ? WHERE thread = ?",
-        (consent, said_no, thread),
+        (consent, answer == "refusal", thread),
     )
     # Quotes of a turn that never ended were never shown.
     db.execute("DELETE FROM candidates WHERE thread = ?", (thread,))
     return consent is not None
 
 
+def unheard(db: Connection, thread: str) -> None:
+    """The passenger talks to the agent where the airline cannot hear, and may have asked anew."""
+    _keep(db, thread, Hearing())
+
+
 def priced(db: Connection, quote: Quote) -> None:
     if not _has_priced(db, quote.thread):
         # A try before any pricing is a paused call being settled, and the talk has moved on.
         db.execute("DELETE FROM candidates WHERE thread = ?", (quote.thread,))
-    db.execute(
-        "INSERT INTO candidates VALUES (?, ?, 1, 0) ON CONFLICT DO UPDATE SET priced = 1",
-        (quote.thread, quote.quote_id),
-    )
+    hearing = _hearing(db, quote.thread).priced()
+    _keep(db, quote.thread, hearing)
+    if quote.quote_id not in hearing.declined:
+        db.execute(
+            "INSERT INTO candidates VALUES (?, ?, 1, 0) ON CONFLICT DO UPDATE SET priced = 1",
+            (quote.thread, quote.quote_id),
+        )
     note(db, quote, "quoted")
 
 
 def tried(db: Connection, quote: Quote) -> None:
-    # Settling a paused call after a no must not bring the declined offer back.
-    if _has_priced(db, quote.thread) or not state(db, quote.thread)["said_no"]:
+    # After a no, only pricing makes an offer: a try may be a paused call being settled.
+    now = state(db, quote.thread)
+    after_a_no = now["said_no"] or _hearing(db, quote.thread).declined
+    if not after_a_no or now["offer"] == quote.quote_id or _is_candidate(db, quote):
         db.execute(
             "INSERT INTO candidates VALUES (?, ?, 0, 1) ON CONFLICT DO UPDATE SET tried = 1",
             (quote.thread, quote.quote_id),
@@ -101,6 +117,35 @@ def note(db: Connection, quote: Quote, event: str, **detail: object) -> None:
         amount_usd=to_json(quote.total_cents),
         **detail,
     )
+
+
+def _hearing(db: Connection, thread: str) -> Hearing:
+    row = db.execute("SELECT hearing FROM hearings WHERE thread = ?", (thread,)).fetchone()
+    if row is None:
+        return _unrecorded_hearing(db, thread)
+    fields = json.loads(row["hearing"])
+    return Hearing(**fields | {"declined": tuple(fields["declined"])})
+
+
+def _unrecorded_hearing(db: Connection, thread: str) -> Hearing:
+    """A new thread, or one from a file that kept no hearings: its trail tells what was declined."""
+    last = db.execute(
+        "SELECT event, detail FROM audit WHERE thread = ?"
+        " AND event IN ('offer_made', 'offer_declined') ORDER BY id DESC LIMIT 1",
+        (thread,),
+    ).fetchone()
+    if last and last["event"] == "offer_declined":
+        return Hearing(declined=(json.loads(last["detail"])["quote_id"],))
+    return Hearing()
+
+
+def _keep(db: Connection, thread: str, hearing: Hearing) -> None:
+    db.execute("REPLACE INTO hearings VALUES (?, ?)", (thread, json.dumps(asdict(hearing))))
+
+
+def _is_candidate(db: Connection, quote: Quote) -> bool:
+    query = "SELECT 1 FROM candidates WHERE thread = ? AND quote_id = ?"
+    return db.execute(query, (quote.thread, quote.quote_id)).fetchone() is not None
 
 
 def _has_priced(db: Connection, thread: str) -> bool:

@@ -13,7 +13,10 @@ _SENTENCES = {
     "no_match": "Ningún documento responde a esa consulta.",
     "unknown_quote": "No existe esa cotización en esta conversación. No se cobró nada.",
     "wrong_amount": "El monto no coincide con el total cotizado. No se cobró nada.",
-    "no_consent": "El pasajero no ha aceptado esta cotización. No se cobró nada.",
+    "no_consent": (
+        "El pasajero no ha aceptado esta cotización. No se cobró nada. "
+        "Para aceptar una oferta debe escribir «sí, confirmo» o «yes, I confirm»."
+    ),
     "stale": "El precio, el asiento o la reserva cambiaron: cotiza de nuevo. No se cobró nada.",
     "declined": "La tarjeta fue rechazada. No se cobró nada.",
     "unavailable": "El servicio de pagos no responde. No se cobró nada.",
