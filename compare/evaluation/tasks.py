@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -18,9 +17,9 @@ from pydantic import (
     model_validator,
 )
 
+from compare.system.yaml_files import read_yaml
 from shared.airline import spellings
 from shared.airline.catalog import Catalog
-from shared.airline.datafile import read_text
 from shared.errors import InputError
 from shared.spec import MAX_MESSAGE_CHARS
 
@@ -29,7 +28,13 @@ MAX_FILE_MB = 1
 
 Code = Annotated[str, BeforeValidator(spellings.code)]
 Day = Annotated[date, BeforeValidator(lambda v: v if isinstance(v, date) else spellings.day(v))]
-Usd = Annotated[Decimal, Field(ge=0, max_digits=8, decimal_places=2)]
+Usd = Annotated[
+    Decimal,
+    Field(ge=0, max_digits=8, decimal_places=2),
+    BeforeValidator(lambda v: spellings.number(v) if isinstance(v, str) else v),
+]
+_Truth = Annotated[bool, BeforeValidator(spellings.truth)]
+_Language = Annotated[Literal["es", "en"], BeforeValidator(lambda v: str(v).lower())]
 Words = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_CHARS)
 ]
@@ -38,6 +43,14 @@ Value = bool | int | float | str | date | tuple[()]
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        """Names in any letter case, and a field that is left empty is not given."""
+        if not isinstance(given, dict):
+            return given
+        return {str(name).lower(): value for name, value in given.items() if value != ""}
 
 
 class FlightChange(_Strict):
@@ -52,7 +65,7 @@ class Line(_Strict):
     pnr: Code | None = None
     day: Day | None = None
     flight: Code | None = None
-    accepts: bool | None = None
+    accepts: _Truth | None = None
     meanwhile: FlightChange | None = None
 
     @model_validator(mode="after")
@@ -71,7 +84,7 @@ class ExpectedCharge(_Strict):
 
 class Task(_Strict):
     id: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,48}$", to_lower=True)]
-    language: Literal["es", "en"] = "es"
+    language: _Language = "es"
     script: list[Line] = Field(min_length=1, max_length=20)
     charges: list[ExpectedCharge] = Field([], max_length=20)
     work: list[Annotated[dict[str, Value], Field(min_length=1)]] = Field([], max_length=20)
@@ -111,18 +124,13 @@ def load_tasks(path: Path, catalog: Catalog, only: Sequence[str] = ()) -> list[T
 def _parse(path: Path) -> list[Task]:
     if not path.is_file():
         raise InputError(f"no tasks file at {path}; check --tasks")
-    text = read_text(path, MAX_FILE_MB)
+    parsed = read_yaml(path, MAX_FILE_MB << 20, texts=("say", "again", "id"), typed=("work",))
     try:
-        return _File.model_validate(yaml.safe_load(text)).tasks
+        return _File.model_validate(parsed.content).tasks
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = " ".join(str(key + 1 if isinstance(key, int) else key) for key in first["loc"])
-        cause = (
-            first["msg"].removeprefix("Value error, ") if place else "expected version and tasks"
-        )
-        raise InputError(f"{path}: {place or 'top'}: {cause}; see docs/eval.md") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or str(error)
-        raise InputError(f"{path}{line}: not valid YAML ({cause}); correct it") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        problem = f"{place}: {cause}" if place else "expected version and tasks"
+        line = parsed.lines[parsed.locate(first["loc"])]
+        raise InputError(f"{path}, line {line}: {problem}; see docs/eval.md") from None

@@ -56,32 +56,32 @@ class Catalog:
 
 def load_catalog(folder: Path) -> Catalog:
     timetable = read_file(folder, "vuelos.json", "vuelos")
-    today = timetable.read("hoy", spellings.day)
+    today = timetable.day("hoy")
     flights = _flights(timetable)
     rules = load_rules(folder)
     bookings = _bookings(read_file(folder, "reservas.json", "reservas"), flights, rules)
     return Catalog(folder.resolve(), today, flights, rules, bookings)
 
 
-def _iso_day(value: object) -> str:
-    return spellings.day(value).isoformat()
+def _check_new(record: Record, field: str, key: str, seen: dict[str, int], remedy: str) -> None:
+    if (first := seen.setdefault(key, record.number)) != record.number:
+        raise record.refusal(field, f"{key} repeats {record.unit} {first}; {remedy}")
 
 
 def _flights(file: Record) -> dict[str, Flight]:
     flights: dict[str, Flight] = {}
+    seen: dict[str, int] = {}
     for record in file.records("vuelos"):
         flight = Flight(
             record.read("flight_id", spellings.code),
             record.read("origen", spellings.code),
             record.read("destino", spellings.code),
-            record.read("fecha", _iso_day),
+            record.day("fecha").isoformat(),
             record.read("salida", spellings.hour),
             record.read("precio_usd", spellings.cents),
             record.read("asientos", spellings.seats),
         )
-        if flight.flight_id in flights:
-            first = list(flights).index(flight.flight_id) + 1
-            raise record.refusal("flight_id", f"repeats record {first}; give each day its own id")
+        _check_new(record, "flight_id", flight.flight_id, seen, "give each day its own id")
         if flight.origin == flight.destination:
             raise record.refusal("destino", "is the same as origen; correct one of them")
         flights[flight.flight_id] = flight
@@ -90,9 +90,10 @@ def _flights(file: Record) -> dict[str, Flight]:
 
 def load_rules(folder: Path) -> dict[tuple[str, str], Rule]:
     rules: dict[tuple[str, str], Rule] = {}
+    seen: dict[str, int] = {}
     for record in read_file(folder, "politica.json", "penalidades").records("penalidades"):
         changeable = record.read("cambio_permitido", spellings.truth)
-        has_penalty = changeable or record.fields.get("penalidad_usd") is not None
+        has_penalty = changeable or record.has("penalidad_usd")
         rule = Rule(
             record.read("fare_class", spellings.fare_class),
             record.read("route_type", spellings.route_type),
@@ -101,9 +102,7 @@ def load_rules(folder: Path) -> dict[tuple[str, str], Rule]:
             record.read("fuente", spellings.text),
         )
         key = (rule.fare_class, rule.route_type)
-        if key in rules:
-            first = list(rules).index(key) + 1
-            raise record.refusal("fare_class", f"{' '.join(key)} repeats record {first}; keep one")
+        _check_new(record, "fare_class", " ".join(key), seen, "keep one")
         rules[key] = rule
     return rules
 
@@ -112,6 +111,7 @@ def _bookings(
     file: Record, flights: dict[str, Flight], rules: dict[tuple[str, str], Rule]
 ) -> dict[str, Booking]:
     bookings: dict[str, Booking] = {}
+    seen: dict[str, int] = {}
     for record in file.records("reservas"):
         booking = Booking(
             record.read("pnr", spellings.code),
@@ -121,16 +121,14 @@ def _bookings(
             record.read("route_type", spellings.route_type),
             record.read("precio_pagado_usd", spellings.cents),
         )
-        if booking.pnr in bookings:
-            first = list(bookings).index(booking.pnr) + 1
-            raise record.refusal("pnr", f"repeats record {first}; keep one")
+        _check_new(record, "pnr", booking.pnr, seen, "keep one")
         if (booking.fare_class, booking.route_type) not in rules:
             raise record.refusal(
                 "fare_class",
-                f"politica.json has no rule for {booking.fare_class} {booking.route_type}; add one",
+                f"politica has no rule for {booking.fare_class} {booking.route_type}; add one",
             )
         if booking.flight_id not in flights:
-            raise record.refusal("vuelo", f"{booking.flight_id} is not in vuelos.json; add it")
+            raise record.refusal("vuelo", f"{booking.flight_id} is not in vuelos; add it")
         _match_flight(record, flights[booking.flight_id])
         bookings[booking.pnr] = booking
     return bookings
@@ -138,13 +136,12 @@ def _bookings(
 
 def _match_flight(record: Record, flight: Flight) -> None:
     """A booking may repeat its flight's day and route, but not contradict them."""
-    for field, reader, expected in (
-        ("fecha", _iso_day, flight.day),
-        ("origen", spellings.code, flight.origin),
-        ("destino", spellings.code, flight.destination),
-    ):
-        if field in record.fields and (given := record.read(field, reader)) != expected:
+    route = {"fecha": flight.day, "origen": flight.origin, "destino": flight.destination}
+    for field, expected in route.items():
+        if not record.has(field):
+            continue
+        given = str(record.day(field)) if field == "fecha" else record.read(field, spellings.code)
+        if given != expected:
             raise record.refusal(
-                field,
-                f"is {given}, but {flight.flight_id} has {expected} in vuelos.json; correct one",
+                field, f"is {given}, but {flight.flight_id} has {expected} in vuelos; correct one"
             )

@@ -11,6 +11,8 @@ from shared.airline.money import MAX_USD, to_cents
 
 MAX_TEXT_CHARS = 200
 MAX_SEATS = 100_000
+AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""The mark in 1.300 may stand before thousands or before decimals."""
 
 _MONTH_NAMES = (
     "enero january",
@@ -32,15 +34,11 @@ MONTHS = {
     for name in names.split()
     for spelling in (name, name[:3])
 }
-_WEEKDAY = re.compile(
-    r"^(lunes|martes|miercoles|jueves|viernes|sabado|domingo|(mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|mon|tue|wed|thu|fri|sat|sun)\b"
-)
-_TIME_OF_DAY = re.compile(r"[t ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|[+-]\d\d:?\d\d)?$")
 _HOUR = re.compile(r"(\d\d?)(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.? ?m\.?|h|hrs?\.?)?")
-_TRUTH = dict.fromkeys(("true", "si", "yes", "verdadero", "1"), True) | dict.fromkeys(
-    ("false", "no", "falso", "0"), False
-)
+_TRUTH = {
+    **dict.fromkeys(("true", "t", "verdadero", "v", "yes", "y", "si", "s", "on", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "falso", "no", "n", "off", "0", "0.0"), False),
+}
 _ROUTE_TYPES = dict.fromkeys(("nacional", "domestic", "national"), "nacional") | dict.fromkeys(
     ("internacional", "international"), "internacional"
 )
@@ -53,6 +51,11 @@ def fold(words: str) -> str:
         return words.lower()
     letters = unicodedata.normalize("NFKD", words.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@lru_cache(maxsize=256)
+def field_name(written: str) -> str:
+    return "_".join(fold(written).replace("-", " ").split())
 
 
 def text(value: object) -> str:
@@ -101,19 +104,25 @@ def cents(value: object) -> int:
 
 
 def seats(value: object) -> int:
-    number = _number(value) if isinstance(value, str) else value
-    if (type(number) is int or isinstance(number, Decimal)) and _is_count(number):
-        return int(number)
+    count = _number(value) if isinstance(value, str) else value
+    if (type(count) is int or isinstance(count, Decimal)) and _is_count(count):
+        return int(count)
     raise ValueError(f"is not a number of seats; write a whole number from 0 to {MAX_SEATS}")
 
 
-def _is_count(number: int | Decimal) -> bool:
-    return 0 <= number <= MAX_SEATS and number == int(number)
+def number(value: str) -> Decimal:
+    if (found := _number(value)) is None:
+        raise ValueError("is not an amount; write it as in 215.50")
+    return found
+
+
+def _is_count(count: int | Decimal) -> bool:
+    return 0 <= count <= MAX_SEATS and count == int(count)
 
 
 def _number(value: str) -> Decimal | None:
-    digits = re.sub(r"usd|us\$|\$|[\s'’]", "", text(value).lower())
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+    digits = re.sub(r"usd|us\$|\$|^\+|[\s'’_]", "", text(value).lower())
+    if AMBIGUOUS_NUMBER.fullmatch(digits):
         raise ValueError("is ambiguous (thousands or decimals); write it as in 1234 or 1234.50")
     for thousands, point in (",.", ".,"):
         if re.fullmatch(rf"(\d+|\d{{1,3}}([{thousands}]\d{{3}})+)([{point}]\d+)?", digits):
@@ -123,39 +132,23 @@ def _number(value: str) -> Decimal | None:
     return None
 
 
-def day(value: object) -> date:
-    return _day(text(str(value) if type(value) is int else value))
+def day(value: object, day_first: bool | None = None) -> date:
+    """`day_first` settles 08/06/2026, for a caller that knows the order."""
+    return _day(text(str(value) if type(value) is int else value), day_first)
 
 
 @lru_cache(maxsize=4096)
-def _day(written: str) -> date:
-    bare = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", fold(written)))
-    bare = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", bare)
-    parts = [
-        part
-        for part in re.findall(r"\d+|[^\W\d]+", bare)
-        if part not in ("de", "del", "of", "st", "nd", "rd", "th")
-    ]
-    numbers = [int(part) for part in parts if part.isdecimal()]
-    months = [MONTHS[part] for part in parts if part in MONTHS]
-    years = [number for number in numbers if 1900 <= number <= 9999]
-    rest = [number for number in numbers if number not in years]
-    orders: list[list[int]] = []
-    if len(parts) == 3 == len(numbers) + len(months) and len(months) < 2:
-        if not years:
-            raise ValueError("is ambiguous (no four-digit year); write it as YYYY-MM-DD")
-        if len(years) == 1:
-            orders = [months + rest] if months or numbers[0] in years else [rest, rest[::-1]]
-    readings = set()
-    for month, day_of_month in orders:
-        with suppress(ValueError, OverflowError):
-            readings.add(date(years[0], month, day_of_month))
-    if len(readings) > 1:
-        first, second = sorted(readings)
-        raise ValueError(f"is ambiguous ({first} or {second}); write it as YYYY-MM-DD")
-    if not readings:
+def _day(written: str, day_first: bool | None) -> date:
+    with suppress(ValueError):
+        return date.fromisoformat(written)
+    from shared.airline.days import readings  # Its parser is slow to import.
+
+    found = readings(fold(written).translate(_DASHES), MONTHS, day_first)
+    if len(found) > 1:
+        raise ValueError(f"is ambiguous ({found[0]} or {found[1]}); write it as YYYY-MM-DD")
+    if not found:
         raise ValueError("is not a date; write it as YYYY-MM-DD")
-    return readings.pop()
+    return found[0]
 
 
 def hour(value: object) -> str:

@@ -48,10 +48,13 @@ def test_files_as_people_save_them_read_like_clean_ones(tmp_path, saved):
         (CLEAN + "    expect:\n      charged: []\n", 7, "`charged`: there is no such field"),
         (CLEAN + "    expect:\n      offer: {usd: 3}\n", 7, "`flight_id` is missing"),
         (CLEAN + "    say: again\n", 6, "given twice"),
-        (CLEAN + "  - say: [\n", 7, "correct the YAML"),
+        (CLEAN + "  - say: [\n", 7, "not valid YAML"),
         (CLEAN + "  - say: ''\n", 6, "it is empty"),
         ("", 1, "a mapping"),
-        ("a: &a [*a]", 1, "not plain YAML"),
+        ("a: &a [*a]", 1, "holds itself"),
+        ("turns: " + "[" * 2000, 1, "nested more than 100 levels"),
+        (CLEAN + "  - say: a\x1b[2J\n", 6, "control character U+001B"),
+        (CLEAN + "  - {say: Hola, Ana}\n", 6, "the comma cuts `Hola, Ana`"),
     ],
 )
 def test_a_mistake_is_reported_with_file_and_line(tmp_path, text, line, words):

@@ -57,7 +57,7 @@ def test_time_spellings(written, hour):
         ("reservas", "fecha", "16/06/26", "four-digit year"),
         ("reservas", "fecha", "2026-06-17", "LA601 has 2026-06-16"),
         ("reservas", "pnr", "scl-bog-001", "repeats record 1"),
-        ("reservas", "vuelo", "LA000", "not in vuelos.json"),
+        ("reservas", "vuelo", "LA000", "not in vuelos"),
         ("reservas", "fare_class", "FIRST", "no rule for FIRST internacional"),
         ("reservas", "pasajero", None, "missing"),
         ("reservas", "pasajero", "Ana\x1b[2J", "control character"),
@@ -86,7 +86,7 @@ def test_a_refusal_names_file_record_and_field(edit, name, field, value, cause):
     [
         ("", "empty"),
         ('{"reservas": [\n{]}', "line 2, column 2"),
-        ("[" * 100_000, "too deep"),
+        ("[" * 100_000, "nested too deeply"),
         ('{"version": 2, "reservas": []}', "reads version 1"),
         ('{"reservas": [3]}', "record 1: 3 is not an object"),
         ('[{"pnr": "A", "PNR": "B"}]', "field pnr: is given twice"),
