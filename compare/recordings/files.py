@@ -1,32 +1,56 @@
 """Finds the conversations in a file, whatever its layout."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from compare.recordings.formats import read_conversation
+from compare.recordings.formats import MESSAGE_LISTS, is_message, read_conversation
 from compare.recordings.jsonstream import BadJson, JsonStream, open_json
+from compare.recordings.logs import from_lines
 from compare.recordings.quirks import MAX_MESSAGES
 from compare.recordings.recording import Damage, Recording, Skipped
+from compare.recordings.traces import Histories, Traced, is_trace
 from compare.results import SCHEMA
+from compare.system.yaml_files import read_yaml
 from shared.errors import InputError
 
+MAX_YAML_BYTES = 1_000_000
 _COLLECTIONS = ("simulations", "runs", "conversations")
+_TRACE_LISTS = ("observations", "data", "traces", "resourceSpans", "spans")
 
 
 def read_file(path: Path, label: str) -> Generator[Recording | Skipped, None, None]:
     """Conversations are named `label#N`, counting from 1 and counting the damaged ones."""
-    with open_json(path) as stream:
-        for number, found in enumerate(_gathered(_records(stream, path)), 1):
+    with closing(_conversations(path)) as conversations:
+        for number, found in enumerate(conversations, 1):
             name = f"{label}#{number}"
-            if isinstance(found, BadJson):
-                yield Skipped(name, str(found))
-                continue
             try:
-                yield read_conversation(name, found)
+                if isinstance(found, BadJson | Damage):
+                    yield Skipped(name, str(found))
+                elif isinstance(found, Traced):
+                    yield found.recording(name)
+                else:
+                    yield read_conversation(name, found)
             except Damage as damage:
                 yield Skipped(name, str(damage))
+
+
+def _conversations(path: Path) -> Generator[Any, None, None]:
+    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
+        content = read_yaml(path, MAX_YAML_BYTES, texts=("system",)).content
+        yield from _gathered(iter(content)) if isinstance(content, list) else [content]
+        return
+    histories = Histories()
+    with open_json(path) as stream:
+        for found in from_lines(_records(stream, path)):
+            if is_trace(found):
+                histories.add(found)
+            else:
+                yield found
+    yield from histories.found()
 
 
 def _records(stream: JsonStream, path: Path) -> Iterator[Any]:
@@ -63,19 +87,33 @@ def _in_object(stream: JsonStream, path: Path) -> Iterator[Any]:
     fields: dict[str, Any] = {}
     is_collection = False
     for key in stream.keys():  # noqa: SIM118
-        if key in _COLLECTIONS and stream.peek() == "[":
+        if key == "tasks":
+            stream.skip()
+        elif key in (*_COLLECTIONS, *_TRACE_LISTS, "samples") and stream.peek() == "[":
+            items = stream.items()
+            first = list(islice(items, 1))
+            if not _is_collection(key, first, fields):
+                fields[key] = [*first, *islice(items, MAX_MESSAGES)]
+                deque(items, maxlen=0)
+                continue
             if fields.get("schema") in range(SCHEMA + 1, 1000):
                 raise InputError(f"{path} was written by a newer release; upgrade compare")
             is_collection = True
             policy = _tau2_policy(fields.get("info") or _info(path)) if key == "simulations" else ""
-            for item in stream.items():
+            for item in chain(first, items):
                 yield {"system": policy} | item if policy and isinstance(item, dict) else item
-        elif key == "tasks":
-            stream.skip()
         else:
             fields[key] = stream.value()
     if not is_collection:
         yield fields
+
+
+def _is_collection(key: str, first: list[Any], before: dict[str, Any]) -> bool:
+    if key in _COLLECTIONS:
+        return not any(map(is_message, first))  # ShareGPT calls its messages `conversations`.
+    if any(name in before for name in MESSAGE_LISTS):
+        return False
+    return "eval" in before if key == "samples" else any(map(is_trace, first))
 
 
 def _info(path: Path) -> Any:
@@ -96,15 +134,8 @@ def _tau2_policy(info: Any) -> Any:
 def _gathered(values: Iterator[Any]) -> Iterator[Any]:
     """Values that begin with a message are one conversation. Others are one each."""
     for first in values:
-        if not _is_message(first):
+        if not is_message(first):
             yield first
             continue
-        # A line lost from the middle of a conversation spoils all of it.
-        messages = list(islice(chain([first], values), MAX_MESSAGES + 1))
-        yield next((bad for bad in messages if isinstance(bad, BadJson)), messages)
-        for _ in values:
-            pass
-
-
-def _is_message(value: Any) -> bool:
-    return isinstance(value, dict) and "role" in value
+        yield list(islice(chain([first], values), MAX_MESSAGES + 1))
+        deque(values, maxlen=0)

@@ -1,4 +1,8 @@
-"""Reads JSON a value at a time, so that a file of any size needs one conversation's memory."""
+"""Reads JSON a value at a time, so that a file of any size needs one conversation's memory.
+
+The values are parsed by `json`. Streaming parsers refuse the NaN and the long integers that Python
+programs write, name no line in an error, and cannot go on after one.
+"""
 
 import io
 import json
@@ -9,11 +13,13 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from compare.system import archives
+from shared.encodings import encoding_of
 from shared.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
 MAX_VALUE_CHARS = 32 << 20
 _CHUNK = 1 << 16
+_SAMPLE_BYTES = 1 << 18
 _LONGEST_TOKEN = 64
 """A value or an error this near the buffer's end may only be cut short by the buffer."""
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -146,7 +152,7 @@ class JsonStream:
 
 @contextmanager
 def open_json(path: Path) -> Iterator[JsonStream]:
-    """The file may be compressed with gzip or xz, and in UTF-8, UTF-16 or UTF-32."""
+    """The file may be compressed with gzip or xz, and its opening shows its encoding."""
     if not path.is_file():
         what = "is not a plain file" if path.exists() else "does not exist"
         raise InputError(f"{path} {what}; name a JSON or JSON Lines file of conversations")
@@ -154,13 +160,21 @@ def open_json(path: Path) -> Iterator[JsonStream]:
         raise _too_large(path)
     try:
         with archives.open_unpacked(path) as file:
-            encoding = json.detect_encoding(file.read(4))
+            encoding = encoding_of(_whole_characters(file.read(_SAMPLE_BYTES)))
             file.seek(0)
             yield JsonStream(io.TextIOWrapper(file, encoding), path)
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+        raise InputError(f"{path} is not text in one encoding; save it as UTF-8 JSON") from None
     except archives.DAMAGE as error:
         raise InputError(f"{path} is a damaged archive ({error}); copy it again") from None
+
+
+def _whole_characters(sample: bytes) -> bytes:
+    """A sample that ends inside a character would rule its own encoding out."""
+    end = len(sample)
+    while len(sample) == _SAMPLE_BYTES and not sample[end - 4 : end].isascii():
+        end -= 4
+    return sample[:end]
 
 
 def _too_large(path: Path) -> InputError:

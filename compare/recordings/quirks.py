@@ -15,7 +15,15 @@ from compare.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.recordings.recording import Damage, Entry, RecordedTurn, Recording, Step, given
+from compare.recordings.recording import (
+    Damage,
+    Entry,
+    NamedResult,
+    RecordedTurn,
+    Recording,
+    Step,
+    given,
+)
 from compare.recordings.schemas import Names, infer_tools
 from compare.wire.signatures import is_altered, sign
 from compare.wire.tokens import output_tokens
@@ -38,6 +46,9 @@ def smooth(name: str, entries: Sequence[Entry], declared: Sequence[ToolSpec]) ->
     system = _words([part for entry in entries if entry.role == "system" for part in entry.parts])
     if not system:
         smoother.quirks.add("no-system-prompt")
+    spoken = [entry.role for entry in entries if _words(entry.parts)]
+    if "assistant" in spoken and "system" in spoken[spoken.index("assistant") :]:
+        smoother.quirks.add("later-system-message")
     calls = [call for turn in turns for step in turn.steps for call in step.reply.calls]
     tools = infer_tools(calls, [smoother.names.spec(tool) for tool in declared])
     quirks = smoother.quirks | ({"unusable-name"} if smoother.names.changed else set())
@@ -97,21 +108,22 @@ class _Smoother:
         waiting = [part for part in after if isinstance(part, ToolResult)]
         parts: list[Part] = []
         results: list[ToolResult] = []
-        twins: dict[str, str] = {}
+        twins: dict[str, ToolResult] = {}
         for part in reply:
             if isinstance(part, Thinking):
                 unsigned = not part.signature or is_altered(part.text, part.signature)
                 parts.append(replace(part, signature=sign(part.text)) if unsigned else part)
             elif isinstance(part, Text):
                 parts += [part] if part.text.strip() else []
-            elif isinstance(part, ToolCall) and (found := _take(waiting, part.id)):
+            elif isinstance(part, ToolCall) and (found := _take(waiting, part)):
                 call = self.names.call(replace(part, id=self._unique(part.id)))
                 # Equal calls may run at once, and then nothing tells their results apart.
-                text = twins.setdefault(_fingerprint(call), found.text)
+                first = twins.setdefault(_fingerprint(call), found)
+                text = first.text
                 self.quirks |= {"twin-calls"} if text != found.text else set()
                 self.quirks |= set() if text.strip() else {"empty-result"}
                 parts.append(call)
-                results.append(ToolResult(call.id, text))
+                results.append(ToolResult(call.id, text, first.is_error))
             elif is_last:
                 self.quirks.add("unanswered-last-call")
             elif isinstance(part, ToolCall):
@@ -122,7 +134,8 @@ class _Smoother:
 
     def _unique(self, call_id: str) -> str:
         if call_id in self.ids or not _PORTABLE_ID.fullmatch(call_id):
-            self.quirks.add("repeated-call-id" if call_id in self.ids else "unusable-call-id")
+            if call_id:
+                self.quirks.add("repeated-call-id" if call_id in self.ids else "unusable-call-id")
             call_id = f"call_replayed_{len(self.ids)}"
             while call_id in self.ids:
                 call_id += "x"
@@ -130,12 +143,19 @@ class _Smoother:
         return call_id
 
 
-def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:
-    """The call's result. Results that name no call answer the calls in order."""
-    for index, result in enumerate(results):
-        if result.call_id in (call_id, "") or not call_id:
-            return results.pop(index)
-    return None
+def _take(results: list[ToolResult], call: ToolCall) -> ToolResult | None:
+    """The call's result: by id, or else by the tool's name, or else the next in order."""
+
+    def distance(result: ToolResult) -> int:
+        if call.id and result.call_id == call.id:
+            return 0
+        tool = result.tool if isinstance(result, NamedResult) else ""
+        return 1 if tool == call.name else 3 if tool else 2
+
+    possible = [result for result in results if result.call_id in (call.id, "") or not call.id]
+    if found := min(possible, key=distance, default=None):
+        results.remove(found)
+    return found
 
 
 def _fingerprint(call: ToolCall) -> str:

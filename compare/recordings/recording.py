@@ -20,6 +20,13 @@ class Damage(Exception):
 
 
 @dataclass(frozen=True)
+class NamedResult(ToolResult):
+    """A result as its file has it. Without ids, the tool's name tells which call it answers."""
+
+    tool: str = ""
+
+
+@dataclass(frozen=True)
 class Entry:
     """One message as its file has it."""
 
@@ -60,6 +67,10 @@ class Recording:
     turns: tuple[RecordedTurn, ...]
     quirks: tuple[str, ...] = ()
     """What was smoothed over so that no framework is blamed for it."""
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for turn in self.turns for step in turn.steps for call in step.reply.calls]
 
 
 @dataclass(frozen=True)

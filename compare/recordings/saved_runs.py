@@ -11,7 +11,7 @@ from compare.evidence import tally
 from compare.evidence.events import Exchange, ToolRun
 from compare.evidence.messages import Completion, Part, Text, ToolCall, ToolResult, ToolSpec
 from compare.recordings.recording import Entry, given
-from compare.wire.prompts import read_prompt
+from compare.wire.prompts import prompt_of
 
 
 def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
@@ -21,7 +21,7 @@ def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
     events = results.load_events(run["evidence"])
     entries += [entry for turn in tally.turns(events) for entry in _witnessed(turn)]
     first = tally.llm_calls(events)[:1]
-    return entries, [tool for call in first for tool in read_prompt(call.wire, call.request).tools]
+    return entries, [tool for call in first for tool in prompt_of(call).tools]
 
 
 def _described(turn: dict[str, Any]) -> Iterator[Entry]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from compare.recordings.files import read_file
+from compare.recordings.formats import FORMATS
 from compare.recordings.recording import Recording, Skipped
 from shared.errors import InputError
 
@@ -49,8 +50,7 @@ class Spool:
         if not kept:
             why = f" ({skipped[0].conversation}: {skipped[0].reason})" if skipped else ""
             raise InputError(
-                f"{path} has no conversation that can be replayed{why}; give tau2-bench results, "
-                "tau-bench trajectories, OpenAI or Anthropic messages, or a saved compare run"
+                f"{path} has no conversation that can be replayed{why}; give {FORMATS}"
             )
         self.skipped += skipped
 

@@ -13,7 +13,7 @@ from compare.recordings.recording import RecordedTurn, Recording, Step, given
 from compare.replay.differences import BROKEN, Difference, change
 from compare.replay.history import argument_change, compare_history, rewriting
 from compare.wire.dialects import WRITERS
-from compare.wire.prompts import read_prompt
+from compare.wire.prompts import prompt_of
 
 Verdict = Literal["faithful", "altered", "broken"]
 
@@ -71,7 +71,7 @@ def _served(exchange: Exchange, step: Step) -> bool:
 def _request(
     recording: Recording, index: int, done: int, exchange: Exchange
 ) -> Iterator[Difference]:
-    prompt = read_prompt(exchange.wire, exchange.request)
+    prompt = prompt_of(exchange)
     yield from rewriting("system-prompt-changed", recording.system, prompt.system)
     names = {tool.name: offered_name(tool.name, prompt.tools) for tool in recording.tools}
     for name, offered in names.items():

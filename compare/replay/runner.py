@@ -66,6 +66,8 @@ async def play(host: Host, worker: Worker, variant: Variant, recording: Recordin
 def _row(job: Job, recording: Recording, events: Sequence[Event]) -> Row:
     (impl, variant), totals = job, tally.totals(events)
     verdict, findings = judge(recording, events)
+    replies = [exchange.reply for exchange in tally.llm_calls(events) if exchange.reply]
+    served = {call.id for reply in replies for call in reply.calls}
     return {
         "impl": impl.name,
         "profile": variant.profile,
@@ -74,5 +76,7 @@ def _row(job: Job, recording: Recording, events: Sequence[Event]) -> Row:
         "verdict": verdict,
         "differences": [asdict(finding) for finding in findings],
         "recorded_llm_calls": sum(len(turn.steps) for turn in recording.turns),
+        "recorded_tool_calls": len(recording.calls),
+        "tool_calls": len({call.id for call in recording.calls} & served),
         **{count: totals[count] for count in ("llm_calls", "side_requests", "input_tokens")},
     }

@@ -25,6 +25,8 @@ class Summary:
     input_tokens: int
     input_tokens_over_native: float | None
     """A ratio, over the conversations that both finished. None if the baseline did not run."""
+    tool_calls: int | None = None
+    """How many were replayed. None for results that were saved without the count."""
 
 
 def summarise(rows: Iterable[dict[str, Any]]) -> list[Summary]:
@@ -34,6 +36,19 @@ def summarise(rows: Iterable[dict[str, Any]]) -> list[Summary]:
     return [
         _summary(key, group, groups.get((BASELINE, *key[1:]), [])) for key, group in groups.items()
     ]
+
+
+def untested(rows: Iterable[dict[str, Any]]) -> list[str]:
+    """The conversations whose verdict says nothing about tools, since they hold no call to play."""
+    names = (row["conversation"] for row in rows if row.get("recorded_tool_calls") == 0)
+    return list(dict.fromkeys(names))
+
+
+def no_call_note(rows: Iterable[dict[str, Any]]) -> str | None:
+    if not (names := untested(rows)):
+        return None
+    where = names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+    return f"No tool call was tested in {where}: a call is replayed only if its result is recorded."
 
 
 def _summary(
@@ -55,4 +70,5 @@ def _summary(
         sum(row["side_requests"] for row in rows),
         sum(row["input_tokens"] for row in rows),
         round(sum(row["input_tokens"] for row in paired) / base, 4) if base else None,
+        sum(row["tool_calls"] for row in rows) if all("tool_calls" in r for r in rows) else None,
     )

@@ -53,6 +53,8 @@ LAYOUTS = {
     "tau2-info-last": json.dumps(dict(reversed(TAU2.items()))),
     "bom-crlf": PRETTY.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": PRETTY.encode("utf-16"),
+    "utf-32-be": PRETTY.encode("utf-32-be"),
+    "windows-1252": PRETTY.encode("cp1252"),
     "capitals": PRETTY.replace('"user"', '"User"'),
     "gzip": gzip.compress(PRETTY.encode()),
 }
@@ -146,7 +148,7 @@ def test_the_limit_counts_what_can_be_played(read):
         ("a,b\n1,2\n", "line 1: not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         (lines(*OPENAI[:3]) + "{oops\n" + lines(*OPENAI[3:]), "line 4"),
-        (PRETTY.encode("cp1252"), "save it as UTF-8"),
+        (b"[\x81\xff", "save it as UTF-8"),
         (gzip.compress(PRETTY.encode())[:-20], "damaged archive"),
         ('{"schema": 2, "runs": []}', "newer release"),
     ],

@@ -12,8 +12,8 @@ def command(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="tau2-bench, tau-bench, OpenAI or Anthropic messages, or a saved run. "
-            "Up to 1 GiB each.",
+            help="Messages of a provider or framework, a trace, benchmark results or a saved "
+            "run: see docs/recordings.md. Up to 1 GiB each.",
         ),
     ],
     impl: options.Impls = None,
@@ -37,7 +37,7 @@ def command(
     from compare.cli.views import replay as view
     from compare.recordings.spool import spooled
     from compare.replay.runner import replay
-    from compare.replay.summary import summarise
+    from compare.replay.summary import no_call_note, summarise
     from compare.system.terminal import print_json
     from shared.errors import InputError
 
@@ -61,6 +61,7 @@ def command(
         "conversations": len(shelf),
         "quirks": dict(shelf.quirks),
         "skipped": [asdict(skipped) for skipped in shelf.skipped],
+        "note": no_call_note(rows),
         "results": rows,
     }
     summaries = summarise(rows)

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from compare.recordings.spool import Spool
 from compare.replay.differences import BROKEN
-from compare.replay.summary import BASELINE, Summary
+from compare.replay.summary import BASELINE, Summary, no_call_note
 from compare.system.terminal import err, new_bar, out, plain, progress
 
 
@@ -40,17 +40,20 @@ def counting(jobs: int, conversations: int) -> Iterator[Callable[[dict[str, Any]
 
 def print_summary(summaries: Sequence[Summary], rows: Sequence[dict[str, Any]]) -> None:
     table = Table("impl", "profile", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in ("faithful", "altered", "broken", "extra\nLLM calls"):
+    for heading in ("faithful", "altered", "broken", "tool\ncalls", "extra\nLLM calls"):
         table.add_column(heading, justify="right")
     table.add_column(f"input tokens\nover {BASELINE}", justify="right")
     for s in summaries:
         ratio = s.input_tokens_over_native
         tokens = "n/a" if ratio is None else f"{ratio - 1:+.1%}"
-        cells = (s.impl, s.profile, s.faithful, s.altered, s.broken, s.extra_llm_calls, tokens)
-        table.add_row(*map(plain, cells))
+        calls = "n/a" if s.tool_calls is None else s.tool_calls
+        cells = (s.impl, s.profile, s.faithful, s.altered, s.broken, calls)
+        table.add_row(*map(plain, (*cells, s.extra_llm_calls, tokens)))
     out.print(table)
     for summary in summaries:
         _print_kinds(summary, rows)
+    if warning := no_call_note(rows):
+        out.print(plain(warning, "yellow"), soft_wrap=True)
     note = "Replies are the recorded ones; tokens are the stand-in's estimate."
     if all(summary.impl != BASELINE for summary in summaries):
         note += f" Add --impl {BASELINE} to compare them."
