@@ -1,9 +1,11 @@
 """Saved results: one versioned JSON document, of the kind of command that made it.
 
-A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`.
+A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`. Results on other
+releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`.
 """
 
 import gzip
+import itertools
 import json
 import lzma
 import os
@@ -20,7 +22,8 @@ from compare.evidence.events import Event
 from compare.impls.folders import Impl
 from compare.system import archives, paths
 from compare.system.parallel import cores
-from compare.system.safe_files import write_whole
+from compare.system.safe_files import is_stream, write_whole
+from compare.system.terminal import warn
 from shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,11 +31,15 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 MAX_BYTES = 1 << 30
+ON_TRIAL = "on_trial"
+"""The field that names the impls that did not run on their own locks."""
 Document = dict[str, Any]
 Row = dict[str, Any]
 
 
 def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
+    impls = list(impls)
+    on_trial = [impl.name for impl in impls if impl.is_on_trial]
     return {
         "schema": SCHEMA,
         "kind": kind,
@@ -44,6 +51,7 @@ def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
             "python": platform.python_version(),
         },
         "impls": [impl.describe() for impl in impls],
+        **({ON_TRIAL: on_trial} if on_trial else {}),
         **fields,
     }
 
@@ -65,7 +73,16 @@ def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:
 
 
 def load_events(rows: list[dict[str, Any]]) -> list[Event]:
-    return _events_reader().validate_python(rows)
+    from pydantic import ValidationError
+
+    from compare.evidence.shapes import first_fault
+
+    try:
+        return _events_reader().validate_python(rows)
+    except ValidationError as error:
+        raise InputError(
+            f"saved evidence is damaged (event {first_fault(error)}); run that command again"
+        ) from None
 
 
 @cache
@@ -79,14 +96,18 @@ def check_destination(path: Path | None) -> None:
     """Refuse now, not after the work is done."""
     if path and path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
-    if path:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(path.parent, os.W_OK):
-            raise InputError(f"cannot write in {path.parent}; choose another folder")
+    if path and is_stream(path):
+        if not os.access(path, os.W_OK):
+            raise InputError(f"cannot write to {path}; choose another file")
+    elif path:
+        folder = Path(os.path.realpath(path)).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"cannot write in {folder}; choose another folder")
 
 
 def save(path: Path, saved: Document) -> None:
-    data = json.dumps(saved, separators=(",", ":")).encode()
+    data = json.dumps(saved, separators=(",", ":")).encode() + b"\n"
     if path.suffix == ".gz":
         data = gzip.compress(data, compresslevel=6, mtime=0)
     elif path.suffix == ".xz":
@@ -95,6 +116,8 @@ def save(path: Path, saved: Document) -> None:
 
 
 def load(path: Path) -> Document:
+    from compare.evidence.shapes import damage
+
     if not path.is_file():
         raise InputError(f"no results file at {path}; make one with --save")
     try:
@@ -109,37 +132,85 @@ def load(path: Path) -> Document:
         raise InputError(f"{path} is not a results file of compare; make one with --save")
     if saved["schema"] > SCHEMA:
         raise InputError(f"{path} was written by a newer release; upgrade compare")
+    if fault := damage(saved):
+        raise InputError(f"{path} is damaged ({fault}); save the results again")
     return saved
 
 
 def remember(saved: Document, merge_on: Sequence[str] = ()) -> None:
-    """Keep `saved["results"]` as the user's latest of its kind.
+    """Keep `saved["results"]` as the user's latest of its kind. A failure is only a warning.
 
     With `merge_on`, a row replaces only the earlier row that has the same values in those fields.
     Without, the whole earlier result goes: figures that only compare within one run must not mix.
+    Impls on trial go to `trials_dir` instead, and so does a whole result that they are part of.
     """
-    folder = paths.results_dir() / saved["kind"]
+    on_trial = saved.get(ON_TRIAL, [])
+    apart = [i for i in saved["impls"] if i["name"] in on_trial or (on_trial and not merge_on)]
+    own = [impl for impl in saved["impls"] if impl not in apart]
+    try:
+        if apart:
+            _keep(trials_dir(), saved | {"impls": apart}, ())
+        if own:
+            locked = {key: value for key, value in saved.items() if key != ON_TRIAL}
+            _keep(paths.results_dir(), locked | {"impls": own}, merge_on)
+    except OSError as error:
+        warn(f"this result is not kept as your latest ({error}); set COMPARE_RESULTS to a folder")
+
+
+def trials_dir() -> Path:
+    """A folder of results that holds the last `--with` trial of each kind."""
+    return paths.results_dir() / "trials"
+
+
+def _keep(results: Path, saved: Document, merge_on: Sequence[str]) -> None:
+    folder = results / saved["kind"]
     kept = {folder / f"{impl['name']}.json.gz": impl for impl in saved["impls"]}
     for file, impl in kept.items():
         rows = [row for row in saved["results"] if row["impl"] == impl["name"]]
+        earlier = _load_or_set_aside(file)
         if merge_on:
-            merged = _earlier_rows(file, impl) + rows
+            merged = (earlier["results"] if earlier and earlier["impls"] == [impl] else []) + rows
             rows = list({tuple(row.get(key) for key in merge_on): row for row in merged}.values())
         save(file, {**saved, "impls": [impl], "results": rows})
     if not merge_on:
         for file in set(folder.glob("*.json.gz")) - set(kept):
-            file.unlink()
+            if _load_or_set_aside(file):
+                file.unlink()
 
 
-def _earlier_rows(file: Path, impl: dict[str, Any]) -> list[dict[str, Any]]:
-    earlier = load(file) if file.exists() else None
-    return earlier["results"] if earlier and earlier["impls"] == [impl] else []
+def _load_or_set_aside(file: Path) -> Document | None:
+    try:
+        return _load_kept(file) if file.exists() else None
+    except InputError as error:
+        names = (file.with_name(f"{file.name}.unread-{number}") for number in itertools.count(1))
+        aside = file.rename(next(name for name in names if not name.exists()))
+        warn(f"{_cause(error)}; it is set aside as {aside.name}")
+        return None
+
+
+def _load_kept(file: Path) -> Document:
+    saved = load(file)
+    if saved.get("kind") != file.parent.name or "results" not in saved:
+        raise InputError(f"{file} is no result of `{file.parent.name}`; move it elsewhere")
+    return saved
+
+
+def _cause(error: InputError) -> str:
+    return str(error).rpartition("; ")[0]
 
 
 def latest(kind: str, folder: Path, names: Sequence[str] | None = None) -> Document | None:
-    """One document from a folder of results: all its impls, or those named."""
-    files = sorted((folder / kind).glob("*.json.gz"))
-    parts = [load(f) for f in files if names is None or f.name.removesuffix(".json.gz") in names]
+    """One document from a folder of results: all its impls, or those named.
+
+    A file that cannot be read is left out, with a warning.
+    """
+    parts = []
+    for file in sorted((folder / kind).glob("*.json.gz")):
+        try:
+            if names is None or file.name.removesuffix(".json.gz") in names:
+                parts.append(_load_kept(file))
+        except InputError as error:
+            warn(f"{_cause(error)}; it is left out until you run that command again")
     if not parts:
         return None
     return {

@@ -6,23 +6,59 @@ import os
 import pkgutil
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
 from compare.cli import commands
 from shared.errors import InputError
 
+_GROUPS = {
+    "Start here": ("run", "check", "report", "test"),
+    "Look closer": ("show", "scenarios", "bench", "replay", "eval", "diff"),
+    "Talk to an agent": ("chat", "ui", "state", "audit"),
+    "Impls and their environments": ("list", "new", "lock", "upgrade", "clean"),
+    "Parts on their own": ("serve", "mcp", "consent", "recall"),
+}
+_ALIAS = "compare-agents"
+_BROKEN_PIPE = 128 + signal.SIGPIPE
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"compare {version('compare')}")
+        raise typer.Exit
+
 
 def build_app(arguments: list[str]) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
     @app.callback()
-    def about() -> None:
-        """One flight-change agent in seven agent frameworks, compared with evidence."""
+    def about(
+        version: Annotated[
+            bool,
+            typer.Option(
+                "--version", callback=_print_version, is_eager=True, help="Show the version."
+            ),
+        ] = False,
+    ) -> None:
+        """One flight-change agent, built in several agent frameworks and compared with evidence.
 
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        Each build is called an impl. To begin, try: compare run --impl all
+        """
+
+    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    groups = {name: group for group, names in _GROUPS.items() for name in names}
+    names = [name for name in dict.fromkeys([*groups, *found]) if name in found]
     for name in [name for name in names if [name] == arguments[:1]] or names:
-        app.command(name)(importlib.import_module(f"compare.cli.commands.{name}").command)
+        command = importlib.import_module(f"compare.cli.commands.{name}").command
+        app.command(name, rich_help_panel=groups.get(name))(command)
     return app
 
 
@@ -33,23 +69,36 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened would take a closed stream's number, and its output."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def main() -> int:
+    _fill_closed_streams()
+    from compare.system.terminal import out
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal must not end a run.
     # A background job starts with SIGINT ignored, and SIGTERM must still clean up.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # Completion is installed for the name that was typed.
+    program = _ALIAS if os.path.basename(sys.argv[0]) == _ALIAS else "compare"
     try:
-        return int(build_app(sys.argv[1:])(prog_name="compare", standalone_mode=False) or 0)
+        code = int(build_app(sys.argv[1:])(prog_name=program, standalone_mode=False) or 0)
+        return _BROKEN_PIPE if out.quiet else code
     except InputError as error:
         return _fail(str(error), 2)
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        out.on_broken_pipe()
+        return _BROKEN_PIPE
     except OSError as error:
         return _fail(f"{error}; check the path, its permissions and the free space", 2)
     except typer.TyperException as error:
         message = error.format_message()
-        return _fail(f"{message} See compare --help.", 2) if message else 2
+        return _fail(f"{message} See {program} --help.", 2) if message else 2

@@ -16,9 +16,19 @@ PRODUCTION = "Production options"
 Column = tuple[Impl, Variant]
 _MAX_TIMEOUT_S = 86_400
 
+
+def _impl_names() -> list[str]:
+    return ["all", *(impl.name for impl in select_impls())]
+
+
 Impls = Annotated[
     list[str] | None,
-    typer.Option("--impl", help="A name, all, or a folder. Repeats.", show_default="all"),
+    typer.Option(
+        "--impl",
+        help="A name, all, or a folder. Repeats.",
+        show_default="all",
+        autocompletion=_impl_names,
+    ),
 ]
 With = Annotated[
     list[str] | None,
@@ -28,7 +38,9 @@ Scenarios = Annotated[
     list[str] | None,
     typer.Option("--scenario", help="A name, a group or a YAML file. Repeats.", show_default="all"),
 ]
-OneImpl = Annotated[str, typer.Option("--impl", help="A name or a folder.")]
+OneImpl = Annotated[
+    str, typer.Option("--impl", help="A name or a folder.", autocompletion=_impl_names)
+]
 OneProfile = Annotated[Profile, typer.Option("--profile", case_sensitive=False)]
 ProfileChoice = Literal["stock", "hardened", "both"]
 Profiles = Annotated[ProfileChoice, typer.Option("--profile", case_sensitive=False)]

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from compare import results
 from compare.check import reporting
+from compare.check.cells import KEY
 from compare.diff.documents import Difference, difference
 from compare.impls import locks
 from compare.impls.folders import Impl
@@ -42,6 +44,8 @@ def upgrade(
         found = replace(difference(before, after), versions=[_moves(*m) for m in moved.items()])
         for impl, newest in moved.items():
             shutil.copytree(newest.locks, impl.locks, dirs_exist_ok=True)
+    # These releases were on trial, and are now the locked ones.
+    results.remember(after | {results.ON_TRIAL: []}, KEY)
     return found
 
 

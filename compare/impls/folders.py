@@ -45,6 +45,11 @@ class Impl:
         return self.folder.parent == paths.IMPLS.resolve()
 
     @property
+    def is_on_trial(self) -> bool:
+        """Whether it runs on other locks than its own, as with `--with`."""
+        return self.locks != self.folder
+
+    @property
     def patterns(self) -> list[str]:
         return sorted(f.stem.removeprefix("pattern_") for f in self.folder.glob("pattern_*.py"))
 

@@ -78,10 +78,10 @@ def command(
 
     report = evaluate_all(plans, fresh=fresh)
 
-    if save:
-        results.save(save, report)
     if any(row["pass_k"] for row in report["results"]):
         results.remember(report)
+    if save:
+        results.save(save, report)
     if as_json:
         print_json(report)
     else:
