@@ -6,6 +6,7 @@ import os
 import pkgutil
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -73,7 +74,7 @@ def _fill_closed_streams() -> None:
     """Or the next file to be opened would take a closed stream's number, and its output."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
 
 
 def main() -> int:
@@ -86,7 +87,7 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # Completion is installed for the name that was typed.
-    program = _ALIAS if os.path.basename(sys.argv[0]) == _ALIAS else "compare"
+    program = _ALIAS if Path(sys.argv[0]).name == _ALIAS else "compare"
     try:
         code = int(build_app(sys.argv[1:])(prog_name=program, standalone_mode=False) or 0)
         return _BROKEN_PIPE if out.quiet else code
