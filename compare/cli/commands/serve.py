@@ -1,19 +1,44 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from shared.errors import InputError
 
 
 def command(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The loopback port; 0 takes any free one.")
     ] = 0,
+    script: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Play this recording, in place of the airline's model."),
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME@TOOL", help="Lay this fault on the script, once. Repeats."),
+    ] = None,
+    conversation: Annotated[int, typer.Option(min=1, help="Which one, if FILE has several.")] = 1,
 ) -> None:
-    """Serve the stand-in model on both wires, until Ctrl-C."""
+    """Serve the stand-in model on every wire, until Ctrl-C."""
     import asyncio
 
-    from compare.airline.standin.policy import respond
+    from compare.evidence.messages import Responder
+    from compare.system.terminal import progress
     from compare.wire.server import serve
+
+    respond: Responder
+    if script:
+        from compare.testing.by_hand import scripted
+
+        respond = scripted(script, conversation, fault or [], progress)
+    elif fault:
+        raise InputError("--fault is laid on a recording; add --script FILE")
+    else:
+        from compare.airline.standin import policy
+
+        respond = policy.respond
 
     def announce(origin: str) -> None:
         print(origin, flush=True)
