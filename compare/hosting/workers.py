@@ -7,11 +7,13 @@ import json
 import os
 import shutil
 import signal
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+from compare.hosting.forking import ForkedProcess
+from compare.hosting.launch import START_PATIENCE_S, Launch, death, new_scratch
+from compare.hosting.parents import LoadFailed, WarmParents
 from compare.hosting.watchdog import Stalled, Watchdog
 from compare.impls import environments
 from compare.impls.folders import Impl
@@ -19,11 +21,7 @@ from compare.impls.variant import Variant
 from compare.system import paths
 from shared.errors import InputError
 
-# Nothing else is passed on: no keys, no proxies, no framework settings of the user's.
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH")
-_START_PATIENCE_S = 20
-_MAX_LINE = 1 << 30
-_MAX_LOG = 10_000_000
+_Process = asyncio.subprocess.Process | ForkedProcess
 
 
 class WorkerError(Exception):
@@ -33,12 +31,22 @@ class WorkerError(Exception):
 class Worker:
     """One impl with one stack of layers. It can be started again after a kill."""
 
-    def __init__(self, impl: Impl, variant: Variant, *, short_lived: bool = False) -> None:
-        """A short-lived worker seldom collects garbage: it starts sooner, and is unfit to time."""
+    def __init__(
+        self,
+        impl: Impl,
+        variant: Variant,
+        *,
+        short_lived: bool = False,
+        parents: WarmParents | None = None,
+    ) -> None:
+        """A short-lived worker seldom collects garbage: it starts sooner, and is unfit to time.
+
+        With `parents`, each of its processes is forked from a warm one, where that is safe.
+        """
         self.impl = impl
         self.layers = variant.layers(impl)
         self.log = paths.cache_dir() / "logs" / f"{impl.name}-{variant.profile}.log"
-        self.scratch = Path(tempfile.mkdtemp(prefix="compare-")).resolve()
+        self.scratch = new_scratch()
         """Holds the worker's throwaway home, working and temporary folders."""
         self.import_ms = 0.0
         self.generation = 0
@@ -48,9 +56,10 @@ class Worker:
         self.written: list[str] = []
         self._unloadable = ""
         self._short_lived = short_lived
+        self._parents = parents
         self._extras = variant.needs_extras
         self._secret = variant.checkpoints_url
-        self._process: asyncio.subprocess.Process | None = None
+        self._process: _Process | None = None
         self._reader: asyncio.Task[None] | None = None
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._ids = itertools.count(1)
@@ -71,6 +80,11 @@ class Worker:
         return self._reader is not None and not self._reader.done()
 
     @property
+    def forked(self) -> bool:
+        """Whether its latest process came from a warm parent."""
+        return isinstance(self._process, ForkedProcess)
+
+    @property
     def pid(self) -> int:
         assert self._process is not None
         return self._process.pid
@@ -86,15 +100,15 @@ class Worker:
                 python = await asyncio.to_thread(
                     environments.ensure, self.impl, extras=self._extras
                 )
-            except InputError as error:
+                self._process = await self._spawn(python)
+            except (InputError, LoadFailed) as error:
                 self._unloadable = str(error)
                 raise WorkerError(self._unloadable) from None
-            self._process = await self._spawn(python)
             self.generation += 1
             ready = self._waiting[0] = asyncio.get_running_loop().create_future()
             self._reader = asyncio.create_task(self._read(self._process))
             try:
-                self.import_ms = await Watchdog(self.pid, _START_PATIENCE_S).wait(ready)
+                self.import_ms = await Watchdog(self.pid, START_PATIENCE_S).wait(ready)
             except (WorkerError, Stalled) as error:
                 await self.kill()
                 hung = "the import hung: " if isinstance(error, Stalled) else ""
@@ -131,32 +145,20 @@ class Worker:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
 
-    async def _spawn(self, python: Path) -> asyncio.subprocess.Process:
-        folders = {name: self.scratch / name for name in ("home", "cwd", "tmp")}
-        for folder in (*folders.values(), self.log.parent):
-            folder.mkdir(parents=True, exist_ok=True)
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        if self._short_lived:
-            environment["COMPARE_SHORT_LIVED"] = "1"
-        too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
-        with self.log.open("wb" if too_long else "ab") as log:
-            return await asyncio.create_subprocess_exec(
-                *(str(python), *environments.python_flags()),
-                *(str(paths.SHARED / "worker" / "boot.py"), str(self.impl.folder), *self.layers),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=log,
-                cwd=folders["cwd"],
-                env=environment | {"HOME": str(folders["home"]), "TMPDIR": str(folders["tmp"])},
-                start_new_session=True,
-                limit=_MAX_LINE,
-            )
+    async def _spawn(self, python: Path) -> _Process:
+        launch = Launch(self.impl, self.layers, python, self.log)
+        # Only a database of threads may lie beyond loopback.
+        tls = bool(self._secret)
+        if self._parents and (forked := await self._parents.fork(launch, self.scratch, tls=tls)):
+            return forked
+        settings = {"COMPARE_SHORT_LIVED": "1"} if self._short_lived else {}
+        return await launch.spawn(self.scratch, settings)
 
     def _send(self, **message: Any) -> None:
         assert self._process is not None and self._process.stdin is not None
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
 
-    async def _read(self, process: asyncio.subprocess.Process) -> None:
+    async def _read(self, process: _Process) -> None:
         assert process.stdout is not None
         try:
             while (line := await process.stdout.readline()).endswith(b"\n"):
@@ -164,11 +166,10 @@ class Worker:
         finally:
             self._kill_group()
             code = await process.wait()
-            how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
             while self._waiting:
                 _, result = self._waiting.popitem()
                 if not result.done():
-                    result.set_exception(WorkerError(f"the worker died ({how})"))
+                    result.set_exception(WorkerError(death(code)))
 
     def _receive(self, message: dict[str, Any]) -> None:
         match message.get("notice"):
@@ -179,6 +180,11 @@ class Worker:
                 self.blocked.append(message["detail"])
             case "write":
                 self.written.append(message["detail"])
+                if isinstance(self._process, ForkedProcess):
+                    self._process.parent.note_write(message["detail"])
+            case "warmup":
+                assert isinstance(self._process, ForkedProcess)
+                self._process.parent.plan.add(message["detail"])
             case _:
                 result = self._waiting.pop(message["id"])
                 if result.done():

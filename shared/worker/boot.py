@@ -21,6 +21,12 @@ if __name__ == "__main__":
     if os.environ.pop("COMPARE_SHORT_LIVED", None):
         gc.set_threshold(1_000_000)  # An import makes many objects, and next to no garbage.
     expose_shared()
-    from shared.worker.service import main
+    if os.environ.pop("COMPARE_PARENT", None):
+        gc.set_threshold(100_000)  # Likewise, and its children seldom live long.
+        from shared.worker.parent import ForkServer
 
-    main(Path(sys.argv[1]), sys.argv[2:])
+        ForkServer(Path(sys.argv[1]), sys.argv[2:]).run()
+    else:
+        from shared.worker.service import main
+
+        main(Path(sys.argv[1]), sys.argv[2:])

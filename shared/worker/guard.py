@@ -35,6 +35,11 @@ class Guard:
 
         sys.addaudithook(hook)
 
+    def report_to(self, report: Callable[[str, str], None]) -> None:
+        """For a forked worker: an audit hook cannot be replaced, so it keeps its parent's."""
+        self._report = report
+        self._written.clear()
+
     def _look_up(self, host: str | bytes | None, port: object) -> None:
         name = os.fsdecode(host) if host else "localhost"
         if name not in _LOOPBACK:

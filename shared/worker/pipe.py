@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -32,4 +33,7 @@ class Pipe:
         for line in self._in:
             deliver = deliver or self._deliver.get()
             deliver(json.loads(line))
-        os._exit(0)  # The runner has gone, however it went.
+        # The runner has gone, however it went.
+        if os.getpgrp() == os.getpid():
+            os.killpg(0, signal.SIGKILL)
+        os._exit(0)

@@ -36,7 +36,14 @@ class ContextExecutor(ThreadPoolExecutor):
 
 
 class Service:
-    def __init__(self, pipe: Pipe, guard: Guard, agent_class: type[Agent]) -> None:
+    def __init__(
+        self,
+        pipe: Pipe,
+        guard: Guard,
+        agent_class: type[Agent],
+        before_reply: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.before_reply = before_reply
         self.pipe, self.guard, self.agent_class = pipe, guard, agent_class
         self.sessions: dict[str, tuple[Agent, link.Line]] = {}
         self.tasks: dict[int, asyncio.Task[None]] = {}
@@ -64,9 +71,11 @@ class Service:
                 result = await self.close(session)
             else:
                 result = await self.take_turn(op, session, **arguments)
+            self.before_reply()
             self.pipe.send(id=id, result=result)
         except BaseException as error:  # A cancelled turn, or sys.exit(), is this turn's failure.
             traceback.print_exc()
+            self.before_reply()
             self.pipe.send(id=id, error=describe(error))
         finally:
             del self.tasks[id]
@@ -122,9 +131,8 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
-def main(folder: Path, layers: list[str]) -> None:
-    pipe = Pipe()
-    guard = Guard(lambda what, detail: pipe.send(notice=what, detail=detail))
+def load(folder: Path, layers: list[str]) -> tuple[type[Agent] | None, dict[str, Any]]:
+    """The agent's class, if it loads, and the message that tells the runner how that went."""
     started = time.perf_counter()
     try:
         agent_class = stack(folder, layers)
@@ -133,7 +141,14 @@ def main(folder: Path, layers: list[str]) -> None:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if Path(frame.filename).parent == folder]
         where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        pipe.send(id=0, error=f"could not load the impl: {describe(error)}{where}")
-        return
-    pipe.send(id=0, result=(time.perf_counter() - started) * 1000)
-    asyncio.run(Service(pipe, guard, agent_class).serve())
+        return None, {"id": 0, "error": f"could not load the impl: {describe(error)}{where}"}
+    return agent_class, {"id": 0, "result": (time.perf_counter() - started) * 1000}
+
+
+def main(folder: Path, layers: list[str]) -> None:
+    pipe = Pipe()
+    guard = Guard(lambda what, detail: pipe.send(notice=what, detail=detail))
+    agent_class, loaded = load(folder, layers)
+    pipe.send(**loaded)
+    if agent_class:
+        asyncio.run(Service(pipe, guard, agent_class).serve())

@@ -1,0 +1,112 @@
+"""What frameworks put off until a first turn: a child observes it, and its parent does it ahead."""
+
+import contextlib
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from shared.worker.hazards import Baseline
+from shared.worker.pipe import Pipe
+
+_deferred: dict[str, Any] = {}
+"""The pydantic models that the parent holds with no schema yet, by name."""
+
+
+class Observer:
+    """Tells the runner which modules a worker imports, models it builds and variables it sets."""
+
+    def __init__(self, folder: Path, pipe: Pipe, *, models: bool) -> None:
+        self._folder, self._pipe = f"{folder}{os.sep}", pipe
+        self._asked: list[str] = []
+        self._environment = dict(os.environ)
+        self._models = _deferred if models else {}
+        sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        """Finds nothing. It keeps the order of imports, on which circular ones depend."""
+        self._asked.append(name)
+
+    def report(self) -> None:
+        asked, self._asked = self._asked, []
+        built = [name for name, model in self._models.items() if model.__pydantic_complete__]
+        for name in built:
+            del self._models[name]
+        now, before = dict(os.environ), self._environment
+        self._environment = now
+        seen = {
+            "modules": [name for name in asked if self._is_library(name)],
+            "models": built,
+            "variables": sorted({name for name, _ in now.items() ^ before.items()}),
+        }
+        if any(seen.values()):
+            self._pipe.send(notice="warmup", detail=seen)
+
+    def _is_library(self, name: str) -> bool:
+        """The impl's own files may do anything on import, so they wait for their turn."""
+        file = getattr(getattr(sys.modules.get(name), "__spec__", None), "origin", None)
+        prefixes = (sys.prefix, sys.base_prefix)
+        return isinstance(file, str) and file.startswith(prefixes) and self._folder not in file
+
+
+class Warmup:
+    def __init__(self, trespasses: Callable[[], int]) -> None:
+        """`trespasses` counts what the guard has reported."""
+        self._trespasses = trespasses
+        self._tried: set[str] = set()
+        self._readers: dict[str, str] = {}
+        """For each environment variable, the first module whose import read it."""
+
+    def follow(self, plan: dict[str, list[str]]) -> str | None:
+        """Returns the module, if any, whose import has left this process unlike a fresh one."""
+        baseline, environment, trespasses = Baseline(), dict(os.environ), self._trespasses()
+        for name in plan["modules"]:
+            if name in sys.modules or name in self._tried:
+                continue
+            self._tried.add(name)
+            # One that fails here is left to the child, which meets the failure as it would have.
+            with self._noting_reads(name), contextlib.suppress(Exception, SystemExit):
+                importlib.import_module(name)
+            if baseline.hazard() or self._trespasses() > trespasses or os.environ != environment:
+                return name
+        for variable in plan["variables"]:
+            if variable in self._readers:  # The impl sets it first, and the import must see that.
+                return self._readers[variable]
+        _build_models(plan["models"])
+        return None
+
+    @contextlib.contextmanager
+    def _noting_reads(self, module: str) -> Iterator[None]:
+        plain, readers = type(os.environ), self._readers
+
+        def read(environment: Any, name: str) -> Any:
+            readers.setdefault(name, module)
+            return plain.__getitem__(environment, name)
+
+        os.environ.__class__ = type(plain.__name__, (plain,), {"__getitem__": read})
+        try:
+            yield
+        finally:
+            os.environ.__class__ = plain
+
+
+def _build_models(names: list[str]) -> None:
+    """Provider SDKs put off each model's schema until its first use."""
+    root = getattr(sys.modules.get("pydantic.main"), "BaseModel", None)
+    models = {f"{m.__module__}:{m.__qualname__}": m for m in _subclasses(root)} if root else {}
+    for name in names:
+        if name in models:
+            with contextlib.suppress(Exception):
+                models[name].model_rebuild(raise_errors=False)
+    _deferred.clear()
+    _deferred.update(
+        {n: m for n, m in models.items() if not getattr(m, "__pydantic_complete__", True)}
+    )
+
+
+def _subclasses(root: type) -> Iterator[Any]:
+    for subclass in type.__subclasses__(root):
+        yield subclass
+        yield from _subclasses(subclass)
