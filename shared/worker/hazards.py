@@ -1,11 +1,15 @@
 """Finds what an import has left in a process that a forked copy would lack, or would share."""
 
 import contextlib
+import json
 import os
+import select
 import signal
 import threading
+from collections import Counter
 from pathlib import Path
 
+_PATIENCE_S = 10
 _STATELESS = ("/dev/null", "/dev/urandom", "/dev/random")
 
 
@@ -17,17 +21,34 @@ class Baseline:
 
     def hazard(self) -> str | None:
         """Why a fork would now be unsafe, if it would."""
-        started = _threads().keys() - self._threads.keys()
-        if named := [t.name for t in threading.enumerate() if t.native_id in started]:
-            return f"it starts a thread ({named[0]})"
-        if started:
-            return f"it starts a native thread ({_threads().get(min(started))})"
         for number, target in _open_files().items():
             if self._files.get(number) != target and target not in _STATELESS:
                 return f"it keeps {target} open"
         if signal.getitimer(signal.ITIMER_REAL)[0]:
             return "it sets a timer"
+        if _threads().keys() - self._threads.keys() and (lost := self._lost_in_a_fork()):
+            return f"it starts a thread ({', '.join(sorted(lost))})"
         return None
+
+    def _lost_in_a_fork(self) -> Counter[str]:
+        """Try one, since a library may provide for it.
+
+        OpenBLAS ends its threads before a fork, and OpenTelemetry starts its own again after.
+        """
+        reading, writing = os.pipe()
+        if not (pid := os.fork()):
+            try:
+                os.write(writing, json.dumps(list(_threads().values())).encode())
+            finally:
+                os._exit(0)
+        os.close(writing)
+        answered = select.select([reading], [], [], _PATIENCE_S)[0]
+        restarted = json.loads((answered and os.read(reading, 1 << 16)) or b"[]")
+        os.close(reading)
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        ours = Counter(name for id_, name in _threads().items() if id_ not in self._threads)
+        return ours - Counter(restarted)
 
 
 def has_children() -> bool:
@@ -43,7 +64,7 @@ def _threads() -> dict[int, str]:
     for task in Path("/proc/self/task").iterdir():
         with contextlib.suppress(OSError):  # It has just ended.
             names[int(task.name)] = (task / "comm").read_text().strip()
-    return names
+    return names | {t.native_id: t.name for t in threading.enumerate() if t.native_id in names}
 
 
 def _open_files() -> dict[str, str]:

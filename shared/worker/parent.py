@@ -122,11 +122,13 @@ class ForkServer:
                 self._send(ended=self._children.pop(pid), code=code)
 
     def _receive(self) -> tuple[dict[str, Any], list[int]]:
-        with contextlib.suppress(ConnectionError):
+        try:
             packet, descriptors, *_ = socket.recv_fds(self._control, _MAX_PACKET, 3)
-            if packet:
-                return json.loads(packet), descriptors
-        self._end()
+        except ConnectionError:
+            self._end()
+        if not packet:
+            self._end()
+        return json.loads(packet), descriptors
 
     def _send(self, **message: object) -> None:
         try:
