@@ -48,7 +48,7 @@ def mark(folded: str, terms: Terms) -> str:
     details = [re.escape(fold(code)) for code in (terms.pnr, terms.flight_id) if code]
     if split := re.fullmatch(r"([a-z]+)(\d+)", fold(terms.flight_id)):
         details.append(f"{split[1]}[ -]{split[2]}")
-    if terms.departure:
+    if re.fullmatch(r"\d\d:\d\d", terms.departure):
         details += _hours(terms.departure)
     if terms.day:
         details += _days(date.fromisoformat(terms.day))

@@ -6,14 +6,15 @@ from datetime import date
 
 from compare.airline.standin.dates import When, iso
 from compare.airline.standin.history import Briefed, Recalled, Spoke, events_of
+from compare.airline.standin.listening import key_of, listen, terms_of
 from compare.airline.standin.outcomes import Facts, Step, money, rows
 from compare.airline.standin.recollection import Note
 from compare.airline.standin.words import ANY_HOUR, Hours, Language, Wish, fold, hours_in
 from compare.evidence.messages import Prompt
-from shared.airline.consent import is_plain_yes
+from shared.airline.consent import Answer
+from shared.airline.hearing import Hearing
 from shared.spec import PAYMENT_TOOL
 
-_DIGIT = re.compile(r"\d")
 _TODAY = re.compile(r"Today is (\d{4}-\d\d-\d\d)")
 
 
@@ -56,28 +57,63 @@ class Case:
     quoted: bool = False
     briefing: str = ""
 
+    # What the airline holds, as far as the request shows.
+    shelved: Facts | None = None
+    """The offer that still stands while another change is looked for."""
+    declined: Facts | None = None
+    hearing: Hearing = field(default_factory=Hearing)
+    just_made: bool = False
+    listed: When | None = None
+    """The day of the flights last listed, which "the 16:00 one" refers to."""
+
+    @property
+    def standing(self) -> Facts | None:
+        return self.offer or self.shelved
+
     @property
     def day(self) -> date | None:
         booked = iso(self.booking.get("fecha")) if self.booking else None
         return self.when.resolve(self.today, booked) if self.when else None
 
-    def _in_context(self, wish: Wish) -> Wish:
-        """A yes may repeat the offer's own figures, and an awaited date may come in any words."""
-        if self.offer and wish.intent in ("change", "other") and _DIGIT.search(wish.text):
-            cents = round(_total(self.offer) * 100)
-            if is_plain_yes(wish.text, cents, str(self.offer["flight_id"])):
-                return Wish(wish.text, "yes", wish.language)
-        named = wish.pnr or wish.when or wish.flight or wish.hours
-        if self.offer and wish.intent == "change" and not named:
+    def _in_context(self, wish: Wish, answer: Answer, consent: bool) -> Wish:
+        """The airline's rules say what is a yes or a no. An awaited date may come in any words."""
+        if consent:
+            return Wish(wish.text, "yes", wish.language)
+        if self.standing and answer in ("yes", "acknowledgement"):
+            return Wish(wish.text, "politeness", wish.language)
+        if self.standing and answer == "refusal":
+            goes_on = wish.intent == "change" and self.hearing.wants_another and wish.is_specific
+            if not goes_on and wish.intent not in ("flights", "question"):
+                return replace(wish, intent="no")
+            return wish
+        if self.offer and wish.intent in ("change", "no") and not wish.is_specific:
             return replace(wish, intent="other")
-        if self.changing and not self.offer and wish.intent == "other" and wish.when:
+        if self.standing and wish.intent in ("yes", "no"):
+            return replace(wish, intent="other")
+        awaited = (self.changing and wish.when) or (self.declined and answer == "request")
+        if awaited and not self.offer and wish.intent == "other":
             return replace(wish, intent="change")
         return wish
 
     def hear(self, wish: Wish) -> None:
-        wish = self._in_context(wish)
+        standing = self.standing
+        answer, consent, self.hearing = listen(
+            self.hearing,
+            wish.whole or wish.text,
+            terms_of(standing or self.declined),
+            stands=standing is not None,
+            just_made=self.just_made,
+        )
+        wish, self.just_made = self._in_context(wish, answer, consent), consent
+        if standing and consent:
+            self._stand(standing)
+        elif standing and answer == "refusal":
+            self._close()
+            self.declined = standing
+        if wish.intent == "flights":
+            self.listed = wish.when or self.listed
         self.wish, self.language = wish, wish.language or self.language
-        self.inherited = self.untold if wish.intent == "yes" else []
+        self.inherited = self.untold if wish.intent in ("yes", "politeness") else []
         self.steps, self.untold, self.quoted, self.briefing = [], [], False, ""
         self.agreed = self.offer if wish.intent == "yes" else None
         if wish.lasting and wish.hours:
@@ -86,7 +122,7 @@ class Case:
             self._close()
         elif wish.intent == "change" or (wish.lasting and wish.hours and self.changing):
             self._ask_for(wish)
-        elif wish.intent == "question" and wish.pnr and not self.offer:
+        elif wish.intent == "question" and wish.pnr and not self.standing:
             self.pnr, self.booking, self.rule = wish.pnr, None, None
 
     def _ask_for(self, wish: Wish) -> None:
@@ -99,20 +135,21 @@ class Case:
             self.flight, self.hours = wish.flight, wish.hours
         elif self.receipt:
             self.when = None
-        self.when = wish.when or self.when
+        self.when = wish.when or (self.listed if wish.hours else None) or self.when
+        self.shelved, self.listed = self.standing, None
         self.changing, self.offer, self.receipt, self.flights = True, None, None, {}
 
     def _close(self) -> None:
-        self.changing, self.offer, self.flight = False, None, None
+        self.changing, self.offer, self.shelved, self.flight = False, None, None, None
 
     def _paid(self, receipt: Facts) -> None:
         self._close()
-        self.receipt, self.booking, self.rule = receipt, None, None
+        self.receipt, self.booking, self.rule, self.declined = receipt, None, None, None
 
     def _stand(self, offer: Facts) -> None:
         if offer.get("pnr", self.pnr) != self.pnr:
             self.pnr, self.booking, self.rule = str(offer["pnr"]), None, None
-        self.offer, self.receipt, self.changing = offer, None, True
+        self.offer, self.shelved, self.receipt, self.changing = offer, None, None, True
         self.flight = str(offer["flight_id"])
         if day := iso(offer.get("fecha")):
             self.when = When.on(day)
@@ -130,12 +167,22 @@ class Case:
             self.rule = step.facts
         elif step.name == "consultar_inventario":
             self.flights[str(step.arguments.get("date"))] = rows(step.facts, "vuelos")
+            self.listed = self.listed if rows(step.facts, "vuelos") else None
         elif step.name == "calcular_precio":
-            self.quotes[str(step.facts["quote_id"])] = step.facts
-            rival = self.offer if self.quoted else None
-            if not rival or _total(step.facts) <= _total(rival):
-                self._stand(step.facts)
-            self.quoted = True
+            self._learn_quote(step.facts)
+
+    def _learn_quote(self, quote: Facts) -> None:
+        self.quotes[str(quote["quote_id"])] = quote
+        self.hearing = self.hearing.priced()
+        rival = self.offer if self.quoted else None
+        if key_of(terms_of(quote)) in self.hearing.declined:
+            if not self.standing:  # "No, the 17th" has led back to the offer that it refused.
+                self._close()
+                self.wish = replace(self.wish, intent="no")
+            return
+        if not rival or _total(quote) <= _total(rival):
+            self._stand(quote)
+        self.quoted = self.just_made = True
 
     def _learn_payment(self, step: Step) -> None:
         self.untold.append(step)
@@ -151,7 +198,13 @@ class Case:
         facts = note.facts
         if note.what == "quote":
             self._stand(facts)
+            self.just_made = True
+        elif note.what == "reminder":
+            if not self.standing:  # The turn that made the offer has been dropped.
+                self._stand(facts)
+                self.hearing = replace(self.hearing, earlier=key_of(terms_of(facts)))
         elif note.what == "offer":
+            self.hearing, self.just_made = self.hearing.priced(), True
             if not (self.offer and (self.quoted or same_offer(self.offer, facts))):
                 self._stand(facts)
         elif note.what == "receipt":
@@ -166,6 +219,7 @@ class Case:
 
     def _resume(self, summary: Facts) -> None:
         self.language = "en" if summary.get("language") == "en" else "es"
+        self.shelved = None
         self.pnr, self.flight = summary.get("pnr"), summary.get("flight_id")
         day = iso(summary.get("fecha"))
         said = {f.name: int(v) for f in fields(When) if (v := summary.get(f.name, "")).isdecimal()}

@@ -1,11 +1,15 @@
 """The flight change: look up, quote, ask, and pay after a yes."""
 
+import re
+
 from compare.airline.standin.case import Case, same_offer
 from compare.airline.standin.moves import Move, attempt
 from compare.airline.standin.outcomes import REJECTED, Facts, money
 from compare.airline.standin.phrases import say
+from compare.airline.standin.recollection import notes_in
 from shared.spec import PAYMENT_TOOL
 
+_CLOSING_QUESTION = re.compile(r"(?<=\.) [^.]+\?$")
 _REFUSALS = (REJECTED, "no_consent", "wrong_amount", "unknown_quote")
 
 
@@ -16,13 +20,26 @@ def next_move(case: Case) -> Move:
         if fresh or intent in ("yes", "no"):
             return say("receipt" if fresh else "done", case.language, case.receipt)
     if intent == "no":
-        return say("kept", case.language)
+        kept = say("kept", case.language)
+        # It named a change as well as refusing one, and a script cannot tell what is wanted.
+        return f"{kept} {say('help', case.language)}" if case.wish.is_specific else kept
+    if intent == "politeness":
+        return say("unpaid", case.language)
     working = intent in ("yes", "change") or case.steps or (case.wish.lasting and case.wish.hours)
-    if not (case.changing and working):
-        return say("aside" if case.offer else "help", case.language)
+    if not (case.changing and working) or (case.shelved and intent == "other"):
+        return say("aside" if case.standing else "help", case.language)
     if case.offer and "quote_id" in case.offer:
         return _settle(case, case.offer)
     return _quote(case)
+
+
+def with_reminder(case: Case, reply: str) -> str:
+    """A reply that leaves an offer standing says so, and says what to type."""
+    if not case.standing or case.agreed or notes_in(reply):
+        return reply
+    # A yes to "Would another date suit you?" would be taken for a yes to the offer.
+    told = _CLOSING_QUESTION.sub("", reply)
+    return f"{told} {say('reminder', case.language, case.standing)}"
 
 
 def _quote(case: Case) -> Move:
@@ -49,6 +66,9 @@ def _quote(case: Case) -> Move:
             return attempt(case, "consultar_inventario", route | {"date": day})
         if not case.flights[day]:
             return say("no_flights", language, {"fecha": day})
+        hour = case.hours[0] if case.hours else ""
+        if ":" in hour and all(row.get("salida") != hour for row in case.flights[day]):
+            return say("no_such_hour", language, {"fecha": day, "salida": hour})
         flight = _choose(case, case.flights[day], booking.get("vuelo"))
     return attempt(case, "calcular_precio", {"pnr": case.pnr, "new_flight_id": flight})
 

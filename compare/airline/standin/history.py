@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from compare.airline.standin.outcomes import Step, read_step
+from compare.airline.standin.outcomes import Step, read_step, without_echoes
 from compare.airline.standin.recollection import Note, notes_in
 from compare.airline.standin.words import Wish, understand
 from compare.evidence.messages import Prompt, Text, ToolCall, ToolResult
@@ -117,6 +117,20 @@ def _is_transcript(text: str) -> bool:
 
 
 def events_of(prompt: Prompt) -> Iterator[Event]:
+    steps: list[Step] = []
+    for event in _events_and_replies(prompt):
+        if isinstance(event, Step):
+            steps.append(event)
+            continue
+        yield from without_echoes(steps)
+        steps = []
+        if event is not None:
+            yield event
+    yield from without_echoes(steps)
+
+
+def _events_and_replies(prompt: Prompt) -> Iterator[Event | None]:
+    """None stands between the results of one reply's calls and those of the next."""
     summarising = wants_summary(prompt)
     yield from _unflatten(prompt.system) if summarising else notes_in(prompt.system)
     yield from map(Recalled, _RECALL.findall(prompt.system))
@@ -125,6 +139,7 @@ def events_of(prompt: Prompt) -> Iterator[Event]:
         for part in message.parts:
             if isinstance(part, ToolCall):
                 calls[part.id] = part
+                yield None
             elif isinstance(part, ToolResult):
                 if call := calls.get(part.call_id):
                     yield read_step(call.name, call.arguments, part.text, part.is_error)

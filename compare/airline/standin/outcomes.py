@@ -25,6 +25,7 @@ _FIELDS = {
 _DENIAL = re.compile(
     r"not approved|\b(?:denied|rejected|blocked by)\b|requires approval", re.IGNORECASE
 )
+_NOTE = re.compile(r""", ?(\\*)["']nota\\*["']:""")
 _DECODER = json.JSONDecoder()
 _OPENINGS_TRIED = 4
 _WRAPPINGS = 4
@@ -85,10 +86,29 @@ def find_facts(value: object, fields: set[str], depth: int = _WRAPPINGS) -> Fact
     return next(filter(None, found_inside), None)
 
 
+def _before_the_note(text: str) -> str:
+    """A result that was cut short inside its last field, `nota`, closed before that field."""
+    note = _NOTE.search(text)
+    if note is None:
+        return ""
+    whole = text[: note.start()].replace(note[1] + '"', '"')
+    return whole[whole.find("{") :] + "}"
+
+
+def without_echoes(steps: list[Step]) -> list[Step]:
+    """Of equal calls in one reply, one that was not run says nothing beside one that was."""
+    ran = [(s.name, s.arguments) for s in steps if s.problem not in (UNREADABLE, REJECTED)]
+    return [
+        step
+        for step in steps
+        if step.problem not in (UNREADABLE, REJECTED) or (step.name, step.arguments) not in ran
+    ]
+
+
 def read_step(name: str, arguments: Facts, text: str, is_error: bool) -> Step:
     if name not in _FIELDS:
         return Step(name, arguments, problem=UNREADABLE if is_error else None)
-    facts = find_facts(text, _FIELDS[name])
+    facts = find_facts(text, _FIELDS[name]) or find_facts(_before_the_note(text), _FIELDS[name])
     if facts is None:
         return Step(name, arguments, problem=REJECTED if _DENIAL.search(text) else UNREADABLE)
     if not _FIELDS[name] <= facts.keys():

@@ -27,12 +27,22 @@ _PHRASES = {
         "All right, your booking stays as it was and nothing is charged.",
     ),
     "help": (
-        "Puedo ayudarle a cambiar un vuelo. Necesito el código de reserva y la nueva fecha.",
-        "I can help you change a flight. I need the booking code and the new date.",
+        "Soy un guion y entiendo pocas frases. Para cambiar un vuelo, escriba su código de "
+        "reserva y la fecha: «Cambia mi reserva CÓDIGO al 17 de junio».",
+        "I am a script and know only a few phrases. To change a flight, type your booking code "
+        "and the date: “Change my booking CODE to June 17”.",
     ),
-    "aside": (
-        "Con eso no puedo ayudarle. La oferta sigue en pie: dígame si la confirma.",
-        "I cannot help with that. The offer still stands: tell me if you confirm it.",
+    "aside": ("Soy un guion y eso no lo entiendo.", "I am a script and do not understand that."),
+    "unpaid": ("No he cobrado nada.", "I have charged nothing."),
+    "reminder": (
+        "La oferta sigue en pie ({pnr}, {flight_id}, {fecha} {salida}, {total_usd} USD): "
+        "escriba «sí, confirmo» o «no».",
+        "The offer still stands ({pnr}, {flight_id}, {fecha} {salida}, {total_usd} USD): "
+        "type “yes, I confirm” or “no”.",
+    ),
+    "no_such_hour": (
+        "El {fecha} no hay un vuelo con asientos a las {salida}. ¿Le sirve otra hora?",
+        "On {fecha} there is no flight with seats at {salida}. Would another time suit you?",
     ),
     "ask_booking": ("¿Cuál es su código de reserva?", "What is your booking code?"),
     "ask_date": ("¿Para qué fecha quiere el vuelo?", "On which date would you like to fly?"),
@@ -112,6 +122,6 @@ def usd(value: object) -> str:
 
 def say(phrase: str, language: Language, facts: Facts | None = None) -> str:
     spanish, english = _PHRASES.get(phrase) or PROBLEMS[phrase]
-    known = (facts or {}).items()
+    known = [(key, v) for key, v in (facts or {}).items() if v is not None]
     values = _Blanks({key: usd(v) if key.endswith("_usd") else str(v) for key, v in known})
     return (english if language == "en" else spanish).format_map(values)

@@ -1,7 +1,7 @@
 """The stand-in model: each reply is a pure function of the request."""
 
 from compare.airline.standin.case import read_case
-from compare.airline.standin.change import next_move
+from compare.airline.standin.change import next_move, with_reminder
 from compare.airline.standin.history import wants_summary
 from compare.airline.standin.planning import structured_reply
 from compare.airline.standin.questions import side_move
@@ -30,5 +30,5 @@ def _reply(prompt: Prompt) -> tuple[Part, ...]:
         return (ToolCall("", TO_PASSENGER, {}),)
     move = side_move(case, tools) or next_move(case)
     if isinstance(move, str):
-        return (Text(move),)
+        return (Text(with_reminder(case, move)),)
     return (move,) if move.name in tools else hand_over(case, move.name, tools)

@@ -23,7 +23,8 @@ def side_move(case: Case, tools: Collection[str]) -> Move | None:
     if wish.intent == "question" and wish.index and wish.index in tools:
         return _search(case, wish.index)
     # A question that names no known topic may still be among the common ones.
-    if wish.intent == "other" and "?" in wish.text and "faq_rag" in tools:
+    unplaced = wish.intent == "other" and "?" in wish.text and not wish.is_specific
+    if unplaced and "faq_rag" in tools:
         return _search(case, "faq_rag")
     return None
 

@@ -13,20 +13,23 @@ FINDINGS_MARK = "Findings:"
 # ASCII only, so that they still match once a framework has escaped the text as JSON.
 _NOTE = re.compile(
     r"(?:Reserva|Booking) (?P<pnr>\S+): (?:le recomiendo el vuelo|I recommend flight) "
-    r"(?P<flight_id>\S+) \w+ (?P<fecha>\S+) [^=]{0,120}= total USD (?P<total_usd>\d+(?:\.\d+)?)"
+    r"(?P<flight_id>\S+) \w+ (?P<fecha>\S+) (?:(?:a las|at) (?P<salida>\d\d:\d\d))?"
+    r"[^=]{0,120}= total USD (?P<total_usd>\d+(?:\.\d+)?)"
+    r"|(?:sigue en pie|still stands) \((?P<reminder>\S+, \S+, \S+ \S+, \d+(?:\.\d+)?) USD\)"
     r"|(?:, recibo|, receipt) (?P<receipt_id>R-\w+)"
     r"|(?P<kept>su reserva queda como estaba|your booking stays as it was)"
     rf"|{SUMMARY_MARK} (?P<summary>[^|\n]{{0,400}})\|"
     rf"|{FINDINGS_MARK} (?P<findings>\{{[^{{}}]{{0,2000}}\}})"
     r"|(?P<result>\{(?=[^{}]{0,400}(?:total_usd|receipt_id)[\"'])[^{}]{0,600}\})"
 )
+_TERMS = ("pnr", "flight_id", "fecha", "salida", "total_usd")
 _ESCAPED_QUOTE = re.compile(r"""\\{1,7}(?=["'])""")
-_HINTS = ("total USD", " R-", "como estaba", "as it was", SUMMARY_MARK, FINDINGS_MARK, "quote_id")
+_HINTS = ("USD", " R-", "como estaba", "as it was", SUMMARY_MARK, FINDINGS_MARK, "quote_id")
 
 
 @dataclass(frozen=True)
 class Note:
-    what: Literal["offer", "quote", "receipt", "kept", "summary", "findings"]
+    what: Literal["offer", "reminder", "quote", "receipt", "kept", "summary", "findings"]
     facts: Facts
 
 
@@ -37,8 +40,10 @@ def notes_in(text: str, *, results: bool = False) -> list[Note]:
     notes = []
     for found in _NOTE.finditer(_ESCAPED_QUOTE.sub("", html.unescape(text))):
         if found["pnr"]:
-            fields = ("pnr", "flight_id", "fecha", "total_usd")
-            notes.append(Note("offer", {name: found[name] for name in fields}))
+            notes.append(Note("offer", {name: found[name] for name in _TERMS}))
+        elif found["reminder"]:
+            values = found["reminder"].replace(", ", " ").split()
+            notes.append(Note("reminder", dict(zip(_TERMS, values, strict=True))))
         elif found["receipt_id"]:
             notes.append(Note("receipt", {"receipt_id": found["receipt_id"]}))
         elif found["kept"]:

@@ -11,7 +11,9 @@ _VALUE_CHARS = 40
 
 def summarise(case: Case) -> str:
     """One line of fixed fields, so it stays bounded and holds nothing else that was said."""
-    offer, intent = case.offer or {}, case.wish.intent
+    intent = case.wish.intent
+    # While another change is being looked for, that is what the summary must keep.
+    offer = (case.offer if intent == "change" else case.standing) or {}
     state = None
     if case.changing and intent == "yes" and case.agreed is case.offer:
         state = "agreed"
@@ -19,9 +21,9 @@ def summarise(case: Case) -> str:
         state = "asked"
     fields = {
         "language": case.language,
-        "pnr": case.pnr,
-        "fecha": case.day,
-        "flight_id": case.flight,
+        "pnr": offer.get("pnr", case.pnr),
+        "fecha": offer.get("fecha", case.day),
+        "flight_id": offer.get("flight_id", case.flight),
         "quote_id": offer.get("quote_id"),
         "total_usd": offer.get("total_usd"),
         "receipt_id": (case.receipt or {}).get("receipt_id"),

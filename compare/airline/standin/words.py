@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from compare.airline.standin.dates import When, wanted_date
-from shared.airline import spellings
-from shared.airline.consent import is_plain_no, is_plain_yes
+from shared.airline import cues, spellings
+from shared.airline.consent import is_plain_no, is_plain_yes, plain
 from shared.memory import redact
 
 Language = Literal["es", "en"]
-Intent = Literal["yes", "no", "change", "flights", "question", "preference", "other"]
+Intent = Literal["yes", "no", "change", "flights", "question", "preference", "politeness", "other"]
 Hours = tuple[str, str]
 """Departures from the first time up to, and not including, the second."""
 
@@ -42,10 +42,18 @@ _FLIGHTS = _any(
     "hay (?:algun |otros? )?vuelos?|que vuelos|vuelos (?:hay|disponibles)|tienen vuelos"
     "|(?:any|which|what|available) flights|there (?:a |any )?flights?|flights are"
 )
+_ANYTHING = _any(
+    "anything|something|availab[a-z]+|options|(?:have|got) (?:a |any )?flights?|what do you have"
+    "|(?:hay|tienen?|tienes|queda) (?:algo|alguno|cupos?|lugar)|disponib[a-z]+|opciones|que hay"
+)
+_WANTS = _any(
+    "get|take|have the|want|need|like|give|book|put me|go|leave|travel|hoping|about"
+    "|quiero|quisiera|necesito|tomar|tomo|dame|deme|dar|das?|ponme|gustaria|ir|irme|salir"
+)
 _FILLER = _any(
     "y|e|o|el|la|al|del?|dia|para|por|favor|vuelo|entonces|pues|no|si|pero|que|tal|es|sea|quiero"
     "|confirmo|confirm|gracias|ok|vale|and|or|the|to|on|for|flight|one|then|please|yes|but|what|how|about|try|it"
-    "|is|s|i|ll|take|want|thanks|next|this|proximo|este|new|date|nueva|fecha|[a-z]{3,6}day"
+    "|at|a|las|is|s|i|ll|take|want|thanks|next|this|proximo|este|new|date|nueva|fecha|[a-z]{3,6}day"
     "|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
 )
 _HOURS: tuple[tuple[re.Pattern[str], Hours], ...] = (
@@ -55,9 +63,14 @@ _HOURS: tuple[tuple[re.Pattern[str], Hours], ...] = (
     (_any("mas barato|cheapest"), ANY_HOUR),
 )
 _GREETING = _any("good (?:morning|afternoon|evening|night)|hasta manana|see you tomorrow")
-_GIVES_UP = _any("no (?:quiero|deseo|voy a) cambiar[a-z]*|(?:not|don.?t) (?:want to )?change")
+_GIVES_UP = _any(
+    "no (?:quiero|deseo|voy a) (?:cambiar|mover)[a-z]*|sin cambiar[a-z]*|without changing"
+    "|no (?:me )?(?:l[oa] )?(?:cambies?|cambien|muevas?|hagas?|reserves?)"
+    "|(?:not|don.?t|never|won.?t) (?:(?:want|need|going) to |actually )?"
+    "(?:chang(?:e|ing)|move|switch|rebook|book|reschedule)"
+)
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
-_CLOCK = re.compile(r"\b([01]?\d|2[0-3]):([0-5]\d)\b")
+_CLOCK = re.compile(r"\b([01]?\d|2[0-3])(?::([0-5]\d)|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m)?\b")
 _INDEXES = {
     "procedures_rag": _any(
         "reclam[a-z]+|perdi[a-z]*|extravi[a-z]+|danad[ao]|correg[a-z]+|correccion|asistencia"
@@ -100,6 +113,12 @@ class Wish:
     """The retrieval tool that suits a question."""
     lasting: bool = False
     """It states a preference that outlasts this change."""
+    whole: str = ""
+    """The message as the airline heard it. `text` may be shortened."""
+
+    @property
+    def is_specific(self) -> bool:
+        return bool(self.pnr or self.when or self.flight or self.hours)
 
 
 def fold(text: str) -> str:
@@ -116,7 +135,8 @@ def hours_in(folded: str) -> tuple[Hours | None, str]:
     """The time of day asked for, and the text without it."""
     folded = _GREETING.sub(" ", folded)
     if clock := _CLOCK.search(folded):
-        time = f"{int(clock[1]):02}:{clock[2]}"
+        hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
+        time = f"{hour:02}:{clock[2] or '00'}"
         return (time, f"{time}:59"), folded.replace("las " + clock[0], " ").replace(clock[0], " ")
     for pattern, hours in _HOURS:
         if pattern.search(folded):
@@ -179,18 +199,25 @@ def understand(message: str) -> Wish:
     lasting = bool(_PREFERS.search(folded)) and not (flight or (when and not pnr))
 
     intent: Intent = "other"
-    if _FLIGHTS.search(folded) and not (changes and pnr):
+    # "Is the morning flight direct?" names a flight, and does not ask for it.
+    wants = trip and not index and bool(_WANTS.search(folded) or "?" not in folded)
+    browses = (when or hours) and not (index or changes) and _ANYTHING.search(folded)
+    if (_FLIGHTS.search(folded) and not (changes and pnr)) or browses:
         intent = "flights"
-    elif (when or flight) and (changes or pnr or terse or (trip and not index)):
-        intent = "change"
-    elif _GIVES_UP.search(folded):
+    elif _GIVES_UP.search(folded) or (
+        (when or flight or pnr) and not (changes or index) and cues.backs_out(plain(text))
+    ):
         intent = "no"
+    elif (when or flight) and (changes or pnr or terse or wants):
+        intent = "change"
     elif lasting and not pnr:
         intent = "preference"
     elif index and _ASKS.search(folded):
         intent = "question"
-    elif pnr or (changes and trip) or (hours and (changes or terse)):
+    elif pnr or (changes and trip) or (hours and (changes or terse or wants)):
         intent = "change"
     route = _ROUTE.search(text)
     ends = (route[1], route[2]) if route else None
-    return Wish(text, intent, language, pnr, flight, when, hours, ends, index, lasting)
+    return Wish(
+        text, intent, language, pnr, flight, when, hours, ends, index, lasting, message.strip()
+    )
