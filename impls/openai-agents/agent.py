@@ -12,6 +12,7 @@ import agents
 from agents import (
     FunctionTool,
     ItemHelpers,
+    Model,
     ModelSettings,
     OpenAIChatCompletionsModel,
     RunConfig,
@@ -53,11 +54,17 @@ class Agent:
             name="agent",
             instructions=setup.system_prompt,
             tools=[self.tool(function) for function in setup.tools],
-            model=OpenAIChatCompletionsModel(setup.model.name, self.client),
-            model_settings=ModelSettings(max_tokens=setup.model.max_tokens),
+            model=self.connect(),
+            model_settings=self.settings(),
         )
 
     # The model
+
+    def connect(self) -> Model:
+        return OpenAIChatCompletionsModel(self.setup.model.name, self.client)
+
+    def settings(self) -> ModelSettings:
+        return ModelSettings(max_tokens=self.setup.model.max_tokens)
 
     async def run(self, thread: str, given: Input) -> Result:
         with closing(self.session(thread)) as session:

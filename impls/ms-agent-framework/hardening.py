@@ -1,0 +1,7 @@
+"""Nothing yet."""
+
+from agent import Agent
+
+
+class Hardened(Agent):
+    pass
