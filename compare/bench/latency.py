@@ -1,8 +1,9 @@
-"""Cold start and warm conversations, in several fresh processes of each subject."""
+"""Cold start and warm conversations, in several fresh processes of each subject; then restarts."""
 
 from collections.abc import Sequence
 from time import perf_counter
 
+from compare.bench.restart import note_restarts
 from compare.bench.subjects import Bench, Subject, elapsed_ms, new_thread, rss_mb, timed_turn
 from compare.evidence import tally
 from compare.evidence.events import Event, Exchange, ToolRun
@@ -21,6 +22,8 @@ async def measure(bench: Bench) -> None:
     for process in range(processes):
         progress(f"latency: process {process + 1} of {processes}")
         await _measure_once(bench, process, rounds=8 if bench.quick else 12)
+    progress("latency: restarts")
+    await bench.round(lambda subject: note_restarts(bench, subject))
 
 
 def overhead_ms(events: Sequence[Event]) -> float:

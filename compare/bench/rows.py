@@ -65,6 +65,7 @@ def _row(subject: Subject, metric: str, part: str) -> Row:
     return {
         "impl": subject.impl.name,
         "profile": profile,
+        "wire": subject.variant.wire,
         "metric": metric,
         "unit": next((unit for sign, unit in _UNITS.items() if re.search(sign, metric)), "count"),
         "median": round(median(values), 3),

@@ -4,7 +4,7 @@ import random
 from collections.abc import Awaitable, Callable, Sequence
 
 from compare import results
-from compare.bench import growth, instrument, latency, load, patterns, weight
+from compare.bench import growth, instrument, latency, load, patterns, restart, weight
 from compare.bench.rows import summarise
 from compare.bench.subjects import Bench, Subject, floor
 from compare.hosting.host import Host
@@ -12,7 +12,7 @@ from compare.hosting.workers import Worker
 from compare.impls import environments
 from compare.impls.folders import Impl
 from compare.impls.folders import weight as lock_size
-from compare.impls.variant import STANDIN, Variant
+from compare.impls.variant import STANDIN, Profile, Variant
 from compare.system import paths
 from compare.system.parallel import in_slots
 
@@ -25,8 +25,21 @@ PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "throughput": load.measure_throughput,
     "memory": load.measure_memory,
     "instrument": instrument.measure,
+    "restart": restart.measure,
 }
+FULL_PARTS = tuple(part for part in PARTS if part != "restart")
+"""`restart` repeats two figures of `latency`, so it runs only when asked for."""
 QUICK_PARTS = ("latency", "weight")
+
+
+def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+    """Each impl on the floor's wire, or on its own first if it does not speak that one."""
+    wire = floor().variant.wire
+    return [
+        (impl, Variant(profile, wire if wire in impl.wires else impl.wires[0]))
+        for impl in impls
+        for profile in profiles
+    ]
 
 
 async def run_bench(
@@ -54,6 +67,11 @@ async def run_bench(
 
 def keep_parts(saved: results.Document) -> None:
     """Make these parts the latest. Other parts stay, if they measured the same impls."""
+    kept = [row for row in saved["results"] if row["part"] in FULL_PARTS]
+    if saved["results"] and not kept:
+        return
+    errors = [error for error in saved["errors"] if error["part"] in FULL_PARTS]
+    saved = saved | {"results": kept, "errors": errors}
     earlier = results.latest("bench", paths.results_dir())
     parts = {row["part"] for row in saved["results"]}
     if earlier and sorted(map(str, earlier["impls"])) == sorted(map(str, saved["impls"])):

@@ -10,6 +10,7 @@ from ag2.events import ToolCallEvent
 from ag2.middleware import ToolExecution, ToolResultType
 from ag2.tools import MCPServerConfig, MCPToolkit
 from ag2.tools.tool import Tool
+from typing_extensions import override
 
 from agent import Agent, approval
 
@@ -17,6 +18,7 @@ _server_url: ContextVar[str] = ContextVar("server_url")
 
 
 class MCPAgent(Agent):
+    @override
     def tools(self) -> list[Tool]:
         guarded = self.setup.needs_approval
 
@@ -31,6 +33,7 @@ class MCPAgent(Agent):
         url = Variable("server_url", default_factory=lambda: _server_url.get())
         return [MCPToolkit(MCPServerConfig(server_url=url), middleware=[approval_by_name])]
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         _server_url.set(f"{self.setup.options.mcp_url}/{thread}")
         return await super().answer(thread, message)

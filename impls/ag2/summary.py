@@ -10,6 +10,7 @@ from ag2 import Context, KnowledgeConfig
 from ag2.compact import CompactionSummary, CompactTrigger
 from ag2.events import BaseEvent, ModelRequest, ModelResponse, ToolResultsEvent, render_for_prompt
 from ag2.knowledge import KnowledgeStore
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import SUMMARY_PROMPT, redact
@@ -19,6 +20,7 @@ _TRANSCRIPT = (CompactionSummary, ModelRequest, ModelResponse, ToolResultsEvent)
 
 
 class SummarizingAgent(Agent):
+    @override
     def knowledge(self) -> KnowledgeConfig:
         config = self.config().copy(streaming=False)
         self.summarizer = ag2.Agent("summarizer", SUMMARY_PROMPT, config=config)

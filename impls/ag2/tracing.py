@@ -6,6 +6,7 @@ Follows https://docs.ag2.ai/docs/user-guide/telemetry
 import asyncio
 
 from ag2.middleware.builtin.telemetry import TelemetryMiddleware
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Setup
@@ -25,6 +26,7 @@ class TracedAgent(Agent):
         )
         self.agent.insert_middleware(telemetry)
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         try:
             return await super().answer(thread, message)

@@ -7,21 +7,25 @@ from typing import Any
 from autogen_core import CancellationToken
 from autogen_core.tools import TextResultContent, ToolResult, ToolSchema, Workbench
 from autogen_ext.tools.mcp import McpWorkbench, StreamableHttpServerParams
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Call, Setup
 
 
 class GatedWorkbench(McpWorkbench):
-    def __init__(self, url: str, names: Collection[str], gate: Callable[[Call], None]) -> None:
+    """The server's tools, in place of those that the local workbench lists."""
+
+    def __init__(self, url: str, local: Workbench, gate: Callable[[Call], None]) -> None:
         super().__init__(StreamableHttpServerParams(url=url))
-        self.names, self.gate = names, gate
+        self.local, self.gate = local, gate
         self.listed: list[ToolSchema] | None = None
 
     async def list_tools(self) -> list[ToolSchema]:
         # Kept for the turn: AssistantAgent asks before every model call and every tool call.
         if self.listed is None:
-            self.listed = [t for t in await super().list_tools() if t["name"] in self.names]
+            names = {tool["name"] for tool in await self.local.list_tools()}
+            self.listed = [t for t in await super().list_tools() if t["name"] in names]
         return self.listed
 
     async def call_tool(
@@ -44,12 +48,14 @@ class OverMcp(Agent):
         super().__init__(setup)
         self.connected: dict[str, list[GatedWorkbench]] = {}
 
+    @override
     def workbench(self, thread: str, tools: Collection[str]) -> Workbench:
         url = f"{self.setup.options.mcp_url}/{thread}"
-        bench = GatedWorkbench(url, tools, self.require_approval)
+        bench = GatedWorkbench(url, super().workbench(thread, tools), self.require_approval)
         self.connected.setdefault(thread, []).append(bench)
         return bench
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         try:
             return await super().answer(thread, message)

@@ -9,6 +9,7 @@ from autogen_agentchat.base import ChatAgent, Team
 from autogen_agentchat.conditions import FunctionalTermination
 from autogen_agentchat.messages import BaseAgentEvent, BaseChatMessage, HandoffMessage
 from autogen_agentchat.teams import Swarm
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Saved
@@ -23,6 +24,7 @@ class InSwarm(Agent):
             role.name, prompt, [bench], description=role.goal, handoffs=[colleague.name]
         )
 
+    @override
     def build(self, thread: str) -> Team:
         calls = 0
 
@@ -36,6 +38,7 @@ class InSwarm(Agent):
         members = [self.member(thread, ANALYST, PRICER), self.member(thread, PRICER, ANALYST)]
         return Swarm(members, termination_condition=FunctionalTermination(turn_is_over))
 
+    @override
     async def saved(self, thread: str) -> Saved:
         state = self.load(thread)
         return Saved(

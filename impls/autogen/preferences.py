@@ -9,6 +9,7 @@ from typing import Any
 
 from autogen_agentchat.base import ChatAgent
 from autogen_core.tools import StaticWorkbench, Workbench
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import preference_tool, recall
@@ -27,6 +28,7 @@ class Remembering(Agent):
         with self.kept.open("a") as file:
             print(json.dumps(preference), file=file)
 
+    @override
     def assistant(self, name: str, prompt: str, benches: list[Workbench], **more: Any) -> ChatAgent:
         known = recall([json.loads(line) for line in self.kept.read_text().splitlines()])
         return super().assistant(name, prompt + known, [*benches, self.notebook], **more)

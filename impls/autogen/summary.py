@@ -8,6 +8,7 @@ from typing import Any
 
 from autogen_core.model_context import ChatCompletionContext, UnboundedChatCompletionContext
 from autogen_core.models import ChatCompletionClient, LLMMessage, SystemMessage, UserMessage
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import SUMMARY_PROMPT, redact
@@ -44,5 +45,6 @@ class SummarizingContext(UnboundedChatCompletionContext):
 
 
 class Summarizing(Agent):
+    @override
     def context(self) -> ChatCompletionContext:
         return SummarizingContext(self.client, self.setup.options.summary_tokens)

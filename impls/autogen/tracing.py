@@ -10,6 +10,7 @@ from typing import Any
 from opentelemetry import trace
 from opentelemetry.instrumentation.genai.anthropic import AnthropicInstrumentor
 from opentelemetry.instrumentation.genai.openai import OpenAIInstrumentor
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Setup
@@ -42,6 +43,7 @@ class Traced(Agent):
         self.sdk.instrument(tracer_provider=self.traces)
         super().__init__(setup)
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         """One parent, or `create_agent`, a summary and each team member would start a trace."""
         attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": thread}
@@ -52,6 +54,7 @@ class Traced(Agent):
         finally:
             await asyncio.to_thread(self.traces.force_flush)
 
+    @override
     async def close(self) -> None:
         await super().close()
         self.sdk.uninstrument()

@@ -11,6 +11,7 @@ from crewai.mcp import MCPServerHTTP
 from crewai.tools import BaseTool
 from crewai.tools.base_tool import Tool
 from crewai.tools.mcp_native_tool import MCPNativeTool
+from typing_extensions import override
 
 from agent import Agent, Chat
 
@@ -31,6 +32,7 @@ def adapt(remote: MCPNativeTool) -> BaseTool:
 
 
 class MCPAgent(Agent):
+    @override
     def reply(self, chat: Chat) -> str:
         server = MCPServerHTTP(url=f"{self.setup.options.mcp_url}/{chat.state.id}")
         found = super().hire().get_mcp_tools([server])
@@ -38,6 +40,7 @@ class MCPAgent(Agent):
         served.set({tool.name: tool for tool in tools})
         return super().reply(chat)
 
+    @override
     def hire(self, **settings: Any) -> crewai.Agent:
         tools = [served.get().get(tool.name, tool) for tool in settings.pop("tools", self.tools)]
         return super().hire(tools=tools, **settings)

@@ -5,12 +5,14 @@ Follows https://docs.crewai.com/en/concepts/crews and https://docs.crewai.com/en
 
 from crewai import Crew, CrewOutput, Process, Task
 from crewai.utilities.types import LLMMessage
+from typing_extensions import override
 
 from agent import Agent
 from shared.team import ANALYST, PRICER, Role
 
 
 class TeamAgent(Agent):
+    @override
     def work(self, messages: list[LLMMessage]) -> str:
         # A task takes no message list, so the conversation is its description.
         conversation = "\n".join(

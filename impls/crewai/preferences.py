@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import crewai
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import preference_tool, recall
@@ -30,6 +31,7 @@ class RememberingAgent(Agent):
             kept = [*(old for old in self.preferences() if old != preference), preference]
             self.store.save_state(self.key, "remember", {"format": 1, "preferences": kept})
 
+    @override
     def hire(self, **settings: Any) -> crewai.Agent:
         member = super().hire(**settings)
         member.backstory += recall(self.preferences())

@@ -5,6 +5,7 @@ so a long thread would be summarised afresh on every turn.
 """
 
 from crewai.flow.conversational import ConversationMessage
+from typing_extensions import override
 
 from agent import Agent, Chat
 from shared.memory import SUMMARY_PROMPT, redact
@@ -18,6 +19,7 @@ class SummarisingAgent(Agent):
         super().__init__(setup)
         self.summariser = self.connect(stream=False)
 
+    @override
     def reply(self, chat: Chat) -> str:
         messages = chat.state.messages
         size = sum(len(f"{message.content}{message.tool_calls or ''}") for message in messages)

@@ -6,6 +6,7 @@ from typing import Any
 from langchain.mcp import MCPAdapter
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool
+from typing_extensions import override
 
 from agent import Agent
 
@@ -14,12 +15,14 @@ SERVED: ContextVar[Runnable[Any, Any]] = ContextVar("served")
 
 
 class McpAgent(Agent):
+    @override
     def tool_node(self, tools: list[BaseTool]) -> Runnable[Any, Any]:
         async def call_served(calls: Any) -> Any:
             return await SERVED.get().ainvoke(calls)
 
         return RunnableLambda(call_served)
 
+    @override
     async def run(self, thread: str, start: Any) -> str:
         async with MCPAdapter(f"{self.setup.options.mcp_url}/{thread}") as server:
             replaced = {function.__name__ for function in self.setup.tools}

@@ -8,6 +8,7 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 from pydantic import BaseModel, Field
+from typing_extensions import override
 
 from agent import Agent, State, Update
 
@@ -43,6 +44,7 @@ def failed(result: ToolMessage) -> bool:
 class PlanningAgent(Agent):
     after_tools = "review"
 
+    @override
     def build(self) -> StateGraph[Any]:
         self.planner = self.chat.with_structured_output(Plan, method="json_schema")
         graph = StateGraph(PlanState)
@@ -65,6 +67,7 @@ class PlanningAgent(Agent):
         plan = cast(Plan, await self.planner.ainvoke(request, {"tags": [TAG_NOSTREAM]}))
         return {"plan": [step.model_dump() for step in plan.steps], "steps": steps}
 
+    @override
     def prompt(self, state: State) -> list[AnyMessage]:
         system, *history = super().prompt(state)
         if plan := cast(PlanState, state)["plan"]:

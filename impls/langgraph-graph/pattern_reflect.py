@@ -8,6 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, Sys
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 from pydantic import BaseModel, Field
+from typing_extensions import override
 
 from agent import Agent, State
 from shared.protocol import Setup
@@ -38,6 +39,7 @@ class ReflectingAgent(Agent):
         super().__init__(replace(setup, show=lambda draft: None))
         self.publish = setup.show
 
+    @override
     def build(self) -> StateGraph[Any]:
         self.critic = self.chat.with_structured_output(Critique, method="json_schema")
         graph = StateGraph(ReflectState)
@@ -52,6 +54,7 @@ class ReflectingAgent(Agent):
         graph.add_edge("tools", "model")
         return graph
 
+    @override
     def prompt(self, state: State) -> list[AnyMessage]:
         system, *history = super().prompt(state)
         if lessons := cast(ReflectState, state)["lessons"]:
@@ -72,6 +75,7 @@ class ReflectingAgent(Agent):
         update = {"messages": [RemoveMessage(str(draft.id))], "lessons": [critique.lesson]}
         return Command(update={**update, "steps": steps}, goto="model")
 
+    @override
     async def run(self, thread: str, start: Any) -> str:
         reply = await super().run(thread, start)
         if self.setup.model.stream:

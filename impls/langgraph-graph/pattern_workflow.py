@@ -12,6 +12,7 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 from pydantic import BaseModel, Field
+from typing_extensions import override
 
 from agent import Agent, State, Update
 from shared.spec import PAYMENT_TOOL
@@ -74,13 +75,16 @@ def facts_in(result: ToolMessage) -> Any:
 class WorkflowAgent(Agent):
     after_tools = "settle"
 
+    @override
     def bind(self, tools: list[BaseTool]) -> Runnable[Any, AIMessage]:
         return self.chat
 
+    @override
     def prompt(self, state: State) -> list[AnyMessage]:
         system, *history = super().prompt(state)
         return [SystemMessage(system.text + NO_TOOLS), *history]
 
+    @override
     def build(self) -> StateGraph[Any]:
         self.extractor = self.chat.with_structured_output(Request, method="json_schema")
         self.toolbox = self.tool_node(self.tools)

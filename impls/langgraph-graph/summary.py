@@ -11,6 +11,7 @@ from langchain_core.messages import (
 from langchain_core.messages.utils import count_tokens_approximately
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from typing_extensions import override
 
 from agent import Agent, State, Update
 from shared.memory import SUMMARY_PROMPT, redact
@@ -27,6 +28,7 @@ class SummarisingAgent(Agent):
         )
         return messages[: -max(len(kept), 1)]
 
+    @override
     async def call_model(self, state: State) -> Update:
         if not (old := self.oldest_turns(state["messages"])):
             return await super().call_model(state)

@@ -4,6 +4,7 @@ import asyncio
 import os
 
 from opentelemetry.instrumentation.genai.langchain import LangChainInstrumentor
+from typing_extensions import override
 
 from agent import Agent
 from shared.tracing import provider
@@ -12,6 +13,7 @@ CAPTURE_TEXT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
 
 class TracedAgent(Agent):
+    @override
     async def open(self) -> None:
         options = self.setup.options
         os.environ[CAPTURE_TEXT] = "SPAN_ONLY" if options.trace_text else "NO_CONTENT"
@@ -21,6 +23,7 @@ class TracedAgent(Agent):
         self.resources.callback(callbacks.uninstrument)
         await super().open()
 
+    @override
     async def run(self, thread: str, start: object) -> str:
         """A turn with an approval runs the graph twice, so the turn's span is opened here."""
         attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": thread}

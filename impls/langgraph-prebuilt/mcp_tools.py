@@ -8,6 +8,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallR
 from langchain.mcp import MCPAdapter
 from langchain.tools import BaseTool
 from langgraph.types import GraphOutput
+from typing_extensions import override
 
 from agent import Agent, Middleware
 
@@ -30,13 +31,16 @@ class ServedTools(AgentMiddleware[Any, Any, Any]):
 
 
 class McpTools(Agent):
+    @override
     def tools(self) -> list[BaseTool]:
         local = {function.__name__ for function in self.setup.tools}
         return [tool for tool in super().tools() if tool.name not in local]
 
+    @override
     def middleware(self) -> list[Middleware]:
         return [ServedTools(), *super().middleware()]
 
+    @override
     async def run(self, thread: str, start: Any, **settings: Any) -> GraphOutput[Any]:
         async with MCPAdapter(f"{self.setup.options.mcp_url}/{thread}") as adapter:
             served.set({tool.name: tool for tool in await adapter.list_tools()})

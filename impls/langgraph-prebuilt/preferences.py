@@ -7,6 +7,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, dynamic_prompt
 from langchain.tools import BaseTool, tool
 from langgraph.store.sqlite.aio import AsyncSqliteStore
+from typing_extensions import override
 
 from agent import Agent, Middleware
 from shared.memory import preference_tool, recall
@@ -15,6 +16,7 @@ MOST_RECALLED = 100
 
 
 class Preferences(Agent):
+    @override
     async def open(self) -> None:
         # A store matches namespaces by prefix and refuses dots, so a name cannot be one as it is.
         self.namespace = ("preferences-v1", sha256(self.setup.options.user.encode()).hexdigest())
@@ -23,12 +25,14 @@ class Preferences(Agent):
         await self.store.setup()
         await super().open()
 
+    @override
     def tools(self) -> list[BaseTool]:
         def save(preference: str) -> None:
             self.store.put(self.namespace, str(time_ns()), {"text": preference})
 
         return [*super().tools(), tool(preference_tool(save), parse_docstring=True)]
 
+    @override
     def middleware(self) -> list[Middleware]:
         @dynamic_prompt
         async def with_preferences(request: ModelRequest[Any]) -> str:

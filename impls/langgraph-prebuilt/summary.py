@@ -7,6 +7,7 @@ from langchain.messages import AnyMessage, HumanMessage
 from langchain_core.messages import get_buffer_string
 from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import Runtime
+from typing_extensions import override
 
 from agent import Agent, Middleware
 from shared.memory import SUMMARY_PROMPT, redact
@@ -27,6 +28,7 @@ class BetweenTurns(SummarizationMiddleware[Any, Any]):
 
 
 class Summary(Agent):
+    @override
     def middleware(self) -> list[Middleware]:
         budget = self.setup.options.summary_tokens
         summarise = BetweenTurns(

@@ -6,6 +6,7 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from opentelemetry.instrumentation.genai.langchain import LangChainInstrumentor
+from typing_extensions import override
 
 from agent import Agent
 from shared.tracing import provider
@@ -14,6 +15,7 @@ Reply = TypeVar("Reply")
 
 
 class Tracing(Agent):
+    @override
     async def open(self) -> None:
         capture = "SPAN_ONLY" if self.setup.options.trace_text else "NO_CONTENT"
         os.environ["OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"] = capture
@@ -34,8 +36,10 @@ class Tracing(Agent):
         finally:
             await asyncio.to_thread(self.traces.force_flush)
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         return await self.traced(super().answer(thread, message))
 
+    @override
     async def recover(self, thread: str) -> str | None:
         return await self.traced(super().recover(thread))

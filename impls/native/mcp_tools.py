@@ -7,6 +7,7 @@ from dataclasses import replace
 from anthropic.types.beta import BetaToolParam
 from mcp import Client
 from mcp.types import TextContent
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Call, Setup
@@ -18,6 +19,7 @@ class MCPAgent(Agent):
     def __init__(self, setup: Setup) -> None:
         super().__init__(replace(setup, tools=[]))
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         # Not `async with`: the client would wrap a failed turn's error in exception groups.
         connection = AsyncExitStack()
@@ -36,6 +38,7 @@ class MCPAgent(Agent):
         ]
         self.schemas = [*remote, *(tool.to_dict() for tool in self.tools.values())]
 
+    @override
     async def run(self, call: Call) -> str:
         if call.name in self.tools:
             return await super().run(call)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from anthropic import beta_tool
+from typing_extensions import override
 
 from agent import Agent, Prompt, Reply
 from shared.memory import preference_tool, recall
@@ -25,6 +26,7 @@ class RememberingAgent(Agent):
         with self.preferences_file.open("a") as file:
             file.write(json.dumps(preference) + "\n")
 
+    @override
     async def ask(self, prompt: Prompt) -> Reply:
         preferences = [json.loads(line) for line in self.preferences_file.read_text().splitlines()]
         return await super().ask(replace(prompt, system=prompt.system + recall(preferences)))

@@ -2,6 +2,8 @@
 
 import json
 
+from typing_extensions import override
+
 from agent import Agent, Message, Prompt
 from shared.memory import SUMMARY_PROMPT, redact
 
@@ -14,6 +16,7 @@ def _is_said(message: Message) -> bool:
 
 
 class SummarizingAgent(Agent):
+    @override
     async def answer(self, thread: str, message: str) -> str:
         await self.summarize(thread)
         return await super().answer(thread, message)

@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from opentelemetry.trace import SpanKind
+from typing_extensions import override
 
 from agent import Agent, Prompt, Reply
 from shared.protocol import Call, Setup
@@ -18,6 +19,7 @@ class TracedAgent(Agent):
         self.spans = provider(setup.options.otlp_url)
         self.span = self.spans.get_tracer("native").start_as_current_span
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         attributes = {OPERATION: "invoke_agent", "gen_ai.conversation.id": thread}
         try:
@@ -26,6 +28,7 @@ class TracedAgent(Agent):
         finally:
             await asyncio.to_thread(self.spans.force_flush)
 
+    @override
     async def ask(self, prompt: Prompt) -> Reply:
         model = self.setup.model
         attributes = {
@@ -40,6 +43,7 @@ class TracedAgent(Agent):
                 span.set_attribute("gen_ai.output.messages", json.dumps([reply.message]))
             return reply
 
+    @override
     async def run(self, call: Call) -> str:
         attributes = {OPERATION: "execute_tool", "gen_ai.tool.name": call.name}
         with self.span(f"execute_tool {call.name}", attributes=attributes) as span:

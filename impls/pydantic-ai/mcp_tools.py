@@ -2,6 +2,7 @@
 
 from pydantic_ai import AbstractToolset, Tool
 from pydantic_ai.mcp import MCPToolset
+from typing_extensions import override
 
 from agent import Agent, Context
 from shared.protocol import Setup
@@ -12,6 +13,7 @@ class McpTools(Agent):
         super().__init__(setup)
         self.agent.toolset(per_run_step=False)(self.served)
 
+    @override
     def tools(self) -> list[Tool[None]]:
         return []
 

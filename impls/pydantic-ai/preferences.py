@@ -4,12 +4,14 @@ import json
 from hashlib import sha256
 
 from pydantic_ai import Tool, capabilities
+from typing_extensions import override
 
 from agent import Agent, Capability
 from shared.memory import preference_tool, recall
 
 
 class Preferences(Agent):
+    @override
     def capabilities(self) -> list[Capability]:
         user = sha256(self.setup.options.user.encode()).hexdigest()
         file = self.setup.state_dir / f"preferences-{user}.v1.jsonl"

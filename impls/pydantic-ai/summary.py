@@ -19,6 +19,7 @@ from pydantic_ai.capabilities import (
     CompactionThreshold,
 )
 from pydantic_ai.messages import post_compaction_window
+from typing_extensions import override
 
 from agent import Agent, Capability, Context
 from shared.memory import SUMMARY_PROMPT, redact
@@ -56,6 +57,7 @@ class SummariseEarlierTurns(AbstractCapability[Any]):
 
 
 class Summary(Agent):
+    @override
     def capabilities(self) -> list[Capability]:
         writer = pydantic_ai.Agent[None, str](
             self.model, name="summary", model_settings={"max_tokens": self.setup.model.max_tokens}
@@ -64,6 +66,7 @@ class Summary(Agent):
         summarise = SummariseEarlierTurns(writer, least_tokens=budget // 2)
         return [*super().capabilities(), CompactionThreshold(tokens=budget), summarise]
 
+    @override
     def load(self, thread: str) -> Conversation:
         # A `Conversation` keeps the messages that a summary replaced, and a run would send them.
         conversation = super().load(thread)

@@ -4,12 +4,14 @@ import asyncio
 
 from pydantic_ai import InstrumentationSettings
 from pydantic_ai.capabilities import Instrumentation
+from typing_extensions import override
 
 from agent import Agent, Capability
 from shared.tracing import provider
 
 
 class Tracing(Agent):
+    @override
     def capabilities(self) -> list[Capability]:
         self.traces = provider(self.setup.options.otlp_url)
         settings = InstrumentationSettings(
@@ -17,6 +19,7 @@ class Tracing(Agent):
         )
         return [*super().capabilities(), Instrumentation(settings)]
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         try:
             return await super().answer(thread, message)

@@ -32,6 +32,8 @@ class ForkServer:
     def __init__(self, folder: Path, layers: list[str]) -> None:
         self._folder, self._layers = folder, layers
         self._control = socket.socket(fileno=os.dup(0))
+        self._held = os.dup(0)
+        """Open until the very exit, so that the runner sees the true exit code."""
         with Path(os.devnull).open() as nothing:
             os.dup2(nothing.fileno(), 0)
         self._children: dict[int, int] = {}
@@ -91,7 +93,7 @@ class ForkServer:
                 signal.signal(signal.SIGCHLD, handler)
                 for number, descriptor in enumerate(descriptors):
                     os.dup2(descriptor, number)
-                _close(self._control.detach(), woken, wake, *descriptors)
+                _close(self._control.detach(), self._held, woken, wake, *descriptors)
                 return request
 
     def _become_worker(self, scratch: str) -> Pipe:

@@ -1,9 +1,12 @@
 import random
+from dataclasses import replace
 
 import pytest
 
+from compare.bench import restart
 from compare.bench.latency import overhead_ms
 from compare.bench.rows import summarise
+from compare.bench.running import bench_columns
 from compare.bench.statistics import interval
 from compare.bench.subjects import Bench, Subject, floor
 from compare.evidence import tally
@@ -86,3 +89,20 @@ def test_the_command_measures_what_works_and_names_what_does_not(cli, miniature)
     for row in done.json["results"]:
         assert row["ci95"][0] <= row["median"] <= row["ci95"][1]
     assert "conversation_ms_50_tools" in {row["metric"] for row in done.json["results"]}
+
+
+def test_an_impl_without_the_wire_of_the_floor_runs_on_its_own_first(miniature):
+    impl = load_impl(miniature())
+    spoken = (["openai", "anthropic"], ["responses", "openai"])
+    columns = bench_columns([replace(impl, about={"wires": w}) for w in spoken], ["stock"])
+    assert [variant.wire for _, variant in columns] == ["anthropic", "responses"]
+
+
+async def test_restarts_are_measured_beside_a_cold_start(miniature):
+    subject = Subject(load_impl(miniature()), Variant())
+    async with Host() as host:
+        await restart.measure(Bench(host, [subject], random.Random(0), quick=True))
+    rows = {row["metric"]: row for row in summarise([subject], "restart")}
+    assert (rows["restart_ms"]["n"], rows["first_reply_ms"]["n"]) == (7, 1)
+    ratio = rows["restart_ms"]["median"] / rows["first_reply_ms"]["median"]
+    assert rows["restart_ratio"]["median"] == pytest.approx(ratio, abs=0.001)

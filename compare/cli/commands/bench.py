@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import columns_of
 from shared.errors import InputError
 
 
@@ -17,7 +16,8 @@ def command(
     part: Annotated[
         list[str] | None,
         typer.Option(
-            help="Only latency, weight, tools, patterns, history, throughput, memory or instrument."
+            help="Only latency, weight, tools, patterns, history, throughput, memory, "
+            "instrument or restart."
         ),
     ] = None,
     seed: Annotated[int, typer.Option(help="Sets the order of the rounds.")] = 0,
@@ -28,14 +28,22 @@ def command(
     import asyncio
 
     from compare import results
-    from compare.bench.running import PARTS, QUICK_PARTS, keep_parts, run_bench
+    from compare.bench.running import (
+        FULL_PARTS,
+        PARTS,
+        QUICK_PARTS,
+        bench_columns,
+        keep_parts,
+        run_bench,
+    )
     from compare.cli.views.bench import print_bench
     from compare.system.terminal import print_json
 
-    parts = list(dict.fromkeys(name.lower() for name in part or (QUICK_PARTS if quick else PARTS)))
+    usual = QUICK_PARTS if quick else FULL_PARTS
+    parts = list(dict.fromkeys(name.lower() for name in part or usual))
     if unknown := [name for name in parts if name not in PARTS]:
         raise InputError(f"no part {unknown[0]!r}; use {', '.join(PARTS)}")
-    columns = columns_of(options.choose(impl, releases), options.profiles(profile))
+    columns = bench_columns(options.choose(impl, releases), options.profiles(profile))
     results.check_destination(save)
 
     saved = asyncio.run(run_bench(columns, parts, seed, quick=quick))
