@@ -1,15 +1,31 @@
 """The airline for someone else's agent: its tools over MCP, and consent given apart from them."""
 
 import asyncio
+import contextlib
 from pathlib import Path
+from typing import Any
 
-from compare.hosting.state import AIRLINE
+from compare.hosting.state import AIRLINE, thread_name
+from compare.hosting.state import holding as hold_thread
 from compare.system import paths
+from compare.system.safe_files import exclusive
 from shared.airline.catalog import load_catalog
 from shared.airline.desk import Airline
+from shared.errors import InputError
 
 FOLDER = "mcp"
 """Takes the place of an impl's name in the state folder."""
+
+
+def holding(state: Path | None, thread: str) -> contextlib.AbstractContextManager[None]:
+    """One server at a time prices changes on a kept thread."""
+    return hold_thread(state / FOLDER, thread) if state else contextlib.nullcontext()
+
+
+def asking(state: Path, thread: str) -> contextlib.AbstractContextManager[int]:
+    """One question at a time: a second would replace the offer that the first has shown."""
+    waiting = InputError(f"another `compare consent` is asking on thread {thread}; answer that one")
+    return exclusive(state / FOLDER / "asking" / thread, refusal=waiting)
 
 
 def open_airline(datos: Path | None, state: Path | None) -> Airline:
@@ -17,7 +33,12 @@ def open_airline(datos: Path | None, state: Path | None) -> Airline:
 
 
 async def serve(
-    airline: Airline, datos: Path | None, rag: bool, thread: str, port: int | None
+    airline: Airline,
+    datos: Path | None,
+    rag: bool,
+    thread: str,
+    port: int | None,
+    state: Path | None = None,
 ) -> None:
     from compare.airline.desk import AirlineDesk
     from compare.airline.retrieval.library import Library
@@ -28,6 +49,16 @@ async def serve(
     if port is None:
         await serve_stdio(tools, desk.call, thread)
         return
-    async with serve_tools(tools, desk.call, port) as url:
-        print(f"{url}/{thread}", flush=True)
-        await asyncio.Event().wait()
+    held = {thread_name(thread)}
+
+    async def call(named: str, tool: str, arguments: dict[str, Any]) -> str:
+        """Over HTTP a client may name any thread, so each is taken when it is first used."""
+        if (name := thread_name(named)) not in held:
+            locks.enter_context(holding(state, name))
+            held.add(name)
+        return await desk.call(named, tool, arguments)
+
+    with contextlib.ExitStack() as locks:
+        async with serve_tools(tools, call, port) as url:
+            print(f"{url}/{thread}", flush=True)
+            await asyncio.Event().wait()

@@ -1,11 +1,12 @@
 """Sets an impl up for a passenger: the airline, the model, a worker and a session."""
 
 import contextlib
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compare.airline import kept
 from compare.airline.desk import AirlineDesk
 from compare.airline.standin.policy import respond
 from compare.hosting import state
@@ -42,6 +43,26 @@ class AirlineSetup:
         """The same, on that impl's wire."""
         wire = self.wires.get(impl.name, self.variant.wire)
         return replace(self, variant=replace(self.variant, wire=wire))
+
+    @contextlib.contextmanager
+    def holding(self, impls: Sequence[Impl], thread: str) -> Iterator[None]:
+        """Take the thread in each impl's state. Any refusal comes before any impl has acted."""
+        with contextlib.ExitStack() as held:
+            if kept_in := self.state_dir:
+                for impl in impls:
+                    held.enter_context(state.holding(kept_in / impl.name, thread))
+                for impl in impls:
+                    folder = state.claim(kept_in, impl, self.of(impl).variant)
+                    elsewhere = bool(self.variant.checkpoints_url)
+                    kept.check_airline(folder, self.catalog, threads_elsewhere=elsewhere)
+            yield
+
+    async def thread_damage(self, host: Host, session: Session, thread: str) -> str | None:
+        """What to tell the user, if the impl cannot read what `--state` holds for the thread."""
+        if not self.state_dir:
+            return None
+        blank = replace(self, state_dir=None).session(host, session.worker)
+        return await kept.thread_damage(session, thread, blank)
 
     @contextlib.asynccontextmanager
     async def upstream(self) -> AsyncIterator[StandIn | Provider]:

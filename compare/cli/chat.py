@@ -1,10 +1,7 @@
 """A conversation in the terminal: the work of `compare chat`."""
 
-import asyncio
-import sys
-import threading
-
 from compare.airline.setup import AirlineSetup, check_message
+from compare.cli.keyboard import keyboard
 from compare.cli.views.runs import model_note, print_calls, print_ending, print_labelled
 from compare.evidence.events import Approval, ToolRun
 from compare.hosting.host import Host
@@ -15,21 +12,34 @@ from compare.system.terminal import out, progress
 from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
 
+_ENDINGS = ("/exit", "/quit")
+
 
 async def converse(impl: Impl, stage: AirlineSetup, thread: str) -> bool:
     """Return whether every turn succeeded."""
+    with stage.holding([impl], thread):
+        async with (
+            Host() as host,
+            Worker(impl, stage.variant) as worker,
+            stage.session(host, worker) as session,
+        ):
+            if damage := await stage.thread_damage(host, session, thread):
+                raise InputError(damage)
+            progress(f"{impl.name} {impl.version}. {model_note(stage.variant)}")
+            progress(f"Try: {REFERENCE_CASE[0]}. /exit or Ctrl-D ends the chat.")
+            return await _take_turns(session, thread)
+
+
+async def _take_turns(session: Session, thread: str) -> bool:
     good = True
-    async with (
-        Host() as host,
-        Worker(impl, stage.variant) as worker,
-        stage.session(host, worker) as session,
-    ):
-        progress(f"{impl.name} {impl.version}. {model_note(stage.variant)}")
-        progress(f"Try: {REFERENCE_CASE[0]}. Ctrl-D ends the chat.")
-        while (line := await _read_line()) is not None:
+    with keyboard("passenger  ") as read_line:
+        # With nobody left to read the output, a yes would answer an offer that was never seen.
+        while not out.quiet and (line := await read_line()) is not None:
+            if (message := line.strip()).lower() in _ENDINGS:
+                break
             try:
-                if line.strip():
-                    good &= await _take_turn(session, thread, check_message(line.strip()))
+                if message:
+                    good &= await _take_turn(session, thread, check_message(message))
             except InputError as error:
                 print_labelled("error", str(error), "red")
                 good = False
@@ -62,17 +72,3 @@ async def _take_turn(session: Session, thread: str, message: str) -> bool:
         out.print()
     print_ending(replied, with_text=replied.text.strip() not in replied.streamed)
     return replied.error is None
-
-
-async def _read_line() -> str | None:
-    loop = asyncio.get_running_loop()
-    line: asyncio.Future[bytes] = loop.create_future()
-    if sys.stdin.isatty():
-        print_labelled("passenger", "", end="")
-    # Unbuffered, in a daemon thread: Ctrl-C must not wait for a line that never comes.
-    source = open(0, "rb", buffering=0, closefd=False)  # noqa: SIM115
-    threading.Thread(
-        target=lambda: loop.call_soon_threadsafe(line.set_result, source.readline()), daemon=True
-    ).start()
-    data = await line
-    return data.decode("utf-8-sig", errors="surrogateescape") if data else None

@@ -9,7 +9,10 @@ from compare.diff.requests import request_changes
 from compare.results import Row
 
 Effect = Literal["regression", "improvement", "change"]
-_KEY = ("impl", "profile", "wire", "pattern", "scenario", "conversation", "metric")
+_KEY = (
+    *("impl", "subject", "profile", "wire", "pattern"),
+    *("scenario", "conversation", "metric", "fault", "at"),
+)
 _RANK = {"pass": 0, "faithful": 0, "guarded": 1, "altered": 1, "error": 3}
 _RANK_OF_FAILURE = 2
 # How much a count may move and still be the same. Ids and ordering move tokens a little.
@@ -31,10 +34,12 @@ class Change:
 
 def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[Change]]:
     """Returns how many rows both have, and what changed."""
-    names = [{row["impl"] for row in rows} - {"floor"} for rows in (before, after)]
+    names = [{row.get("impl") for row in rows} - {"floor"} for rows in (before, after)]
     # One impl on each side is compared whatever they are called.
     renamed = dict(zip(*names, strict=True)) if all(len(own) == 1 for own in names) else {}
-    old = {_where(row | {"impl": renamed.get(row["impl"], row["impl"])}): row for row in before}
+    old = {
+        _where(row | {"impl": renamed.get(row.get("impl"), row.get("impl"))}): row for row in before
+    }
     new = {_where(row): row for row in after}
     changes = [
         Change(where, *found)
@@ -60,11 +65,15 @@ def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
         worse = _RANK.get(now, _RANK_OF_FAILURE) - _RANK.get(was, _RANK_OF_FAILURE)
         if was == "error" and now not in ("pass", "faithful"):
             worse = 0  # It could not be judged before, so a failure is no improvement.
+        if "not_applicable" in (was, now):
+            worse = int(now not in ("not_applicable", "pass"))  # Neither a pass nor a failure.
         yield "verdict", _effect(worse), f"{was} -> {now}. {new.get('reason', '')}".strip()
         return  # A conversation that goes another way has other counts too.
     if old.get("charges") != new.get("charges"):
         yield "charges", "regression", f"{_charges(old)} -> {_charges(new)}"
         return
+    if None not in (again := (old.get("repeats"), new.get("repeats"))) and len(set(again)) > 1:
+        yield "repeats", _effect(new["repeats"] - old["repeats"]), "{} -> {}".format(*again)
     for first, second in zip(old.get("pass_k", ()), new.get("pass_k", ()), strict=False):
         if not overlap(first["ci95"], second["ci95"]):
             detail = f"{first['value']:g} -> {second['value']:g}"

@@ -1,14 +1,16 @@
 """The `--state` folder: for each impl, its airline and whatever its framework saves."""
 
+import contextlib
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from compare.impls.folders import Impl
 from compare.impls.variant import Variant
-from compare.system.safe_files import write_whole
+from compare.system.safe_files import exclusive, write_whole
 from shared.errors import InputError
 from shared.protocol import PROVIDERS
 
@@ -16,6 +18,7 @@ FORMAT = 1
 AIRLINE = "airline.sqlite"
 THREADS = "threads"
 _MARKER = "state.json"
+_IN_USE = "in-use"
 
 
 def thread_name(given: str) -> str:
@@ -28,10 +31,29 @@ def thread_name(given: str) -> str:
     return f"{readable}-{hashlib.sha256(given.encode(errors='replace')).hexdigest()[:12]}"
 
 
-def claim(state: Path, impl: Impl, variant: Variant) -> Path:
-    """Return the impl's folder, once it is known that its threads can be read this way."""
+@contextlib.contextmanager
+def holding(folder: Path, thread: str) -> Iterator[None]:
+    """One command at a time talks on a thread, or a yes could answer an offer it never saw.
+
+    The system drops the lock when its holder ends, even by a kill.
+    """
+    _check_is_folder(folder.parent)
+    in_use = InputError(
+        f"thread {thread} of {folder} is in use by another command; "
+        "end that one, or choose another --thread"
+    )
+    with exclusive(folder / _IN_USE / thread, refusal=in_use):
+        yield
+
+
+def _check_is_folder(state: Path) -> None:
     if state.exists() and not state.is_dir():
         raise InputError(f"--state {state} is a file; name a folder")
+
+
+def claim(state: Path, impl: Impl, variant: Variant) -> Path:
+    """Return the impl's folder, once it is known that its threads can be read this way."""
+    _check_is_folder(state)
     folder = state / impl.name
     wanted = {"wire": variant.wire, "pattern": variant.pattern}
     if (stored := stored_settings(folder)) is None:

@@ -1,19 +1,25 @@
 """Plays the same messages through several impls: the work of `compare run`."""
 
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from compare.airline.setup import AirlineSetup
 from compare.evidence import tally
-from compare.evidence.events import Event
-from compare.hosting import state
+from compare.evidence.events import Event, Replied, Said
 from compare.hosting.host import Host
+from compare.hosting.session import Session
 from compare.hosting.workers import Worker
 from compare.impls.folders import Impl, weight
 from compare.impls.variant import Variant
-from compare.system.parallel import in_slots
+from compare.run import warmth
+from compare.system.parallel import cores, in_slots
+from compare.system.terminal import heartbeat
+from shared.errors import InputError
+
+_SMALLEST_BATCH = 6
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Run:
     system_prompt: str
     events: list[Event]
     log: Path
+    warm_latency_ms: float | None = None
+    """Of the same conversation played again. None where that would cost or keep anything."""
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -35,6 +43,7 @@ class Run:
             "pattern": self.variant.pattern,
             "turns": [tally.describe_turn(turn) for turn in tally.turns(self.events)],
             **tally.totals(self.events),
+            "warm_latency_ms": self.warm_latency_ms,
         }
 
     @property
@@ -45,26 +54,48 @@ class Run:
 async def play(
     impls: Sequence[Impl], stage: AirlineSetup, thread: str, messages: Sequence[str]
 ) -> list[Run]:
-    if stage.state_dir:
-        # Refuse a folder that one impl cannot use before another has charged anything.
-        for impl in impls:
-            state.claim(stage.state_dir, impl, stage.of(impl).variant)
+    timed = warmth.can_time(stage)
+    # Timing needs every other worker idle, and a batch's workers all stay in memory until then.
+    size = max(_SMALLEST_BATCH, cores()) if timed else max(len(impls), 1)
+    order = sorted(impls, key=weight, reverse=True)
+    runs: dict[Impl, Run] = {}
 
-    async def converse(impl: Impl) -> Run:
+    async def converse(impl: Impl) -> Session:
         own = stage.of(impl)
-        async with (
-            Worker(impl, own.variant, short_lived=True) as worker,
-            own.session(host, worker) as session,
-        ):
-            for message in messages:
-                # A later yes must not answer an offer from a turn that failed.
-                if (await session.say(thread, message)).error:
-                    break
+        async with contextlib.AsyncExitStack() as stack:
+            worker = Worker(impl, own.variant, short_lived=not timed)
+            await stack.enter_async_context(worker)
+            session = await stack.enter_async_context(own.session(host, worker))
+            if not (damage := await own.thread_damage(host, session, thread)):
+                await _say_all(session, thread, messages)
+            elif len(impls) == 1:
+                raise InputError(damage)
+            else:  # The others may be in the middle of a payment, so they go on.
+                session.events.extend(
+                    [Said(thread, messages[0]), Replied(thread, "", error=damage)]
+                )
             prompt = session.desk.briefing.system_prompt
-            return Run(impl, own.variant, prompt, session.events, worker.log)
+            runs[impl] = Run(impl, own.variant, prompt, session.events, worker.log)
+            if timed:
+                batch_stack.push_async_exit(stack.pop_all())
+        return session
 
-    async with Host() as host:
-        # A real model is waited for, not computed, so cores are no limit.
-        return await in_slots(
-            impls, converse, weight, len(impls) if stage.variant.model_id else None
-        )
+    with stage.holding(impls, thread), heartbeat(lambda: f"Impls: {len(runs)} of {len(impls)}"):
+        async with Host() as host:
+            for batch in (order[start : start + size] for start in range(0, len(order), size)):
+                async with contextlib.AsyncExitStack() as batch_stack:
+                    # A real model is waited for, not computed, so cores are no limit.
+                    slots = len(batch) if stage.variant.model_id else None
+                    sessions = await in_slots(batch, converse, weight, slots)
+                    for impl, session in zip(batch, sessions, strict=True):
+                        if timed and not runs[impl].error:
+                            warm = await warmth.warm_latency_ms(session, stage, messages)
+                            runs[impl] = replace(runs[impl], warm_latency_ms=warm)
+    return [runs[impl] for impl in impls]
+
+
+async def _say_all(session: Session, thread: str, messages: Sequence[str]) -> None:
+    for message in messages:
+        # A later yes must not answer an offer from a turn that failed.
+        if (await session.say(thread, message)).error:
+            return

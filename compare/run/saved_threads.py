@@ -1,11 +1,12 @@
 """Asks impls what they have saved: the work of `compare state`."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from compare.airline import kept
 from compare.airline.desk import AirlineDesk
 from compare.airline.standin.policy import respond
 from compare.hosting import state
@@ -48,7 +49,13 @@ async def read_threads(
             try:
                 return row | await session.saved(thread)
             except (WorkerError, Stalled) as error:
-                return row | {"error": str(error)}
+                damage = await kept.thread_damage(session, thread, blank(worker, variant))
+                return row | {"error": damage or str(error)}
+
+    @contextlib.asynccontextmanager
+    async def blank(worker: Worker, variant: Variant) -> AsyncIterator[Session]:
+        async with Session(host, worker, variant, desk, StandIn(respond)) as session:
+            yield session
 
     # Reading must change nothing, so the agent is given a throwaway airline.
     with contextlib.closing(Airline(load_catalog(paths.DATOS))) as airline:

@@ -96,3 +96,34 @@ def test_long_texts_are_shown_where_they_part():
     [(_, _, detail)] = changes(sent("Before"), sent("After"))
     assert "Before" in detail
     assert "After" in detail
+
+
+def test_stock_is_set_beside_hardened_only_when_asked():
+    row = {"impl": "x", "scenario": "s"}
+    stock = row | {"profile": "stock", "verdict": "fail"}
+    hardened = row | {"profile": "hardened", "verdict": "pass"}
+    with pytest.raises(InputError, match="--across-profiles"):
+        difference({"results": [stock]}, {"results": [hardened]})
+    both = {"results": [stock, hardened]}
+    [change] = difference(both, both, across_profiles=True).changes
+    assert (change.where, change.effect) == ("x s", "improvement")
+    back = difference({"results": [hardened]}, {"results": [stock]}, across_profiles=True)
+    assert back.regressions == 1
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "effect"),
+    [
+        ("pass", "not_applicable", "change"),
+        ("fail", "not_applicable", "change"),
+        ("not_applicable", "pass", "change"),
+        ("not_applicable", "fail", "regression"),
+    ],
+)
+def test_not_applicable_is_neither_a_pass_nor_a_failure(was, now, effect):
+    assert changes({"verdict": was}, {"verdict": now})[0][1] == effect
+
+
+def test_more_repeats_are_a_regression_unless_they_were_not_counted_before():
+    assert changes({"repeats": 0}, {"repeats": 1}) == [("repeats", "regression", "0 -> 1")]
+    assert changes({}, {"repeats": 1}) == []

@@ -13,7 +13,7 @@ def command(
     impl: options.OneImpl = "native",
     stream: Annotated[bool, typer.Option(help="Show text as it comes.")] = True,
 ) -> int:
-    """Talk to one impl in the terminal. Ctrl-D ends it."""
+    """Talk to one impl in the terminal. /exit or Ctrl-D ends it."""
     import asyncio
 
     from compare.cli.chat import converse

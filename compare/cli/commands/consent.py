@@ -16,7 +16,7 @@ def command(
     thread: options.Thread = "main",
 ) -> int:
     """Show the offer made through `compare mcp`, and read the passenger's answer."""
-    from compare.airline.over_mcp import FOLDER, open_airline
+    from compare.airline.over_mcp import FOLDER, asking, open_airline
     from compare.cli.views.runs import print_labelled
     from compare.evidence.phrases import offer_text, receipt_text
     from compare.hosting.state import AIRLINE, thread_name
@@ -24,7 +24,7 @@ def command(
     if not (state / FOLDER / AIRLINE).is_file():
         raise InputError(f"{state} holds no MCP airline; give --state the folder of `compare mcp`")
     name = thread_name(thread)
-    with closing(open_airline(datos, state)) as airline:
+    with asking(state, name), closing(open_airline(datos, state)) as airline:
         offer, receipt = airline.end_turn(name)
         if receipt:
             print_labelled("receipt", receipt_text(receipt), "green")

@@ -4,12 +4,20 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
+from shared.errors import InputError
 
 
 def command(
     before: Annotated[Path, typer.Argument(metavar="A", help="The earlier result, from --save.")],
-    after: Annotated[Path, typer.Argument(metavar="B", help="The later one.")],
+    after: Annotated[Path | None, typer.Argument(metavar="B", help="The later one.")] = None,
     as_json: options.Json = False,
+    across_profiles: Annotated[
+        bool,
+        typer.Option(
+            "--across-profiles",
+            help="Set stock in A beside hardened in B. Without B, both come from A.",
+        ),
+    ] = False,
 ) -> int:
     """Compare two saved results. Exits 1 if B is worse than A."""
     from dataclasses import asdict
@@ -19,7 +27,11 @@ def command(
     from compare.diff.documents import difference
     from compare.system.terminal import print_json
 
-    found = difference(results.load(before), results.load(after))
+    if not (after or across_profiles):
+        raise InputError("diff needs two results; name B too, or add --across-profiles")
+    first = results.load(before)
+    second = results.load(after) if after else first
+    found = difference(first, second, across_profiles=across_profiles)
     if as_json:
         print_json(asdict(found) | {"regressions": found.regressions})
     else:

@@ -19,12 +19,12 @@ def command(
     """Serve the airline's tools over MCP. Payments need `compare consent`."""
     import asyncio
 
-    from compare.airline.over_mcp import open_airline, serve
+    from compare.airline.over_mcp import holding, open_airline, serve
     from compare.hosting.state import thread_name
     from compare.system.terminal import progress
 
     name = thread_name(thread)
-    with closing(open_airline(datos, state)) as airline:
+    with holding(state, name), closing(open_airline(datos, state)) as airline:
         if state is None:
             progress("Nothing can be paid: `compare consent` needs this server to have a --state.")
-        asyncio.run(serve(airline, datos, rag, name, port))
+        asyncio.run(serve(airline, datos, rag, name, port, state))

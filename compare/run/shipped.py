@@ -1,0 +1,114 @@
+"""What the shipped results say of each bundled impl, in brief enough to read on every run.
+
+The results hold all their evidence and take seconds to parse, so each file is outlined once.
+`python -m compare.run.shipped` writes the outlines that ship; any other goes to the cache.
+"""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from compare import results
+from compare.impls.folders import Impl, select_impls
+from compare.impls.variant import Variant
+from compare.system import paths
+from compare.system.digests import short_digest
+from compare.system.safe_files import write_whole
+from shared.errors import InputError
+
+_OUTLINES = "outlines-v1.json"
+_METRICS = ("hardening_lines", "installed_mb")
+Outline = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An impl's stock profile, over the scenarios that every bundled impl ran."""
+
+    wire: str
+    passed: int
+    judged: int
+    """Leaves out the scenarios that do not apply to it."""
+    repeats: int | None
+    hardening_lines: float | None
+    installed_mb: float | None
+    failures: tuple[str, ...]
+
+
+def standings(impls: Sequence[Impl]) -> dict[Impl, Standing]:
+    """Leaves out a user's own impl, a trial, and one whose results are of another release."""
+    if not (wanted := [impl for impl in impls if impl.is_bundled and not impl.is_on_trial]):
+        return {}
+    bundled, outlines = select_impls(), _outlines()
+    cells = {i.name: _current(outlines, "check", i).get(_usual_wire(i), {}) for i in bundled}
+    ran = [its for its in cells.values() if its]
+    common = [name for name in next(iter(ran), ()) if all(name in its for its in ran)]
+    found = {}
+    for impl in (impl for impl in wanted if cells[impl.name] and common):
+        verdicts = {name: cells[impl.name][name][0] for name in common}
+        repeats = [cells[impl.name][name][1] for name in common]
+        found[impl] = Standing(
+            _usual_wire(impl),
+            sum(verdict == "pass" for verdict in verdicts.values()),
+            sum(verdict != "not_applicable" for verdict in verdicts.values()),
+            None if None in repeats else sum(repeats),
+            _current(outlines, "bench", impl).get("hardening_lines"),
+            _current(outlines, "bench", impl).get("installed_mb"),
+            tuple(name for name, verdict in verdicts.items() if verdict == "fail"),
+        )
+    return found
+
+
+def _usual_wire(impl: Impl) -> str:
+    return Variant.wire if Variant.wire in impl.wires else impl.wires[0]
+
+
+def _current(outlines: dict[str, Outline], kind: str, impl: Impl) -> dict[str, Any]:
+    outline = outlines.get(f"{kind}/{impl.name}.json.gz", {})
+    return dict(outline["facts"]) if outline.get("versions") == [impl.version] else {}
+
+
+def _outlines() -> dict[str, Outline]:
+    """Of each shipped check and benchmark, by its path in the results folder."""
+    cache, folder = paths.cache_dir() / _OUTLINES, paths.SHIPPED_RESULTS
+    known = {o["digest"]: o for file in (folder / _OUTLINES, cache) for o in _read(file)}
+    outlines = {}
+    for file in sorted([*folder.glob("check/*.json.gz"), *folder.glob("bench/*.json.gz")]):
+        digest = short_digest(file.read_bytes())
+        with contextlib.suppress(InputError):  # Its impl is then shown as not measured.
+            outline = known.get(digest) or _outline(results.load(file)) | {"digest": digest}
+            outlines[str(file.relative_to(folder))] = outline
+    if any(outline["digest"] not in known for outline in outlines.values()):
+        with contextlib.suppress(OSError):
+            _write(cache, outlines)
+    return outlines
+
+
+def _outline(saved: results.Document) -> Outline:
+    facts: dict[str, Any] = {}
+    for row in saved["results"]:
+        if row.get("metric") in _METRICS:
+            facts[row["metric"]] = row["median"]
+        elif (row["profile"], row.get("pattern")) == ("stock", Variant.pattern):
+            cell = [row["verdict"], row.get("repeats")]
+            facts.setdefault(row["wire"], {})[row["scenario"]] = cell
+    return {"versions": [impl["version"] for impl in saved["impls"]], "facts": facts}
+
+
+def _read(file: Path) -> list[Outline]:
+    try:
+        stored = json.loads(file.read_bytes())
+        return [{key: one[key] for key in ("digest", "versions", "facts")} for one in stored]
+    except (OSError, ValueError, TypeError, KeyError):
+        return []
+
+
+def _write(file: Path, outlines: dict[str, Outline]) -> None:
+    write_whole(file, json.dumps(list(outlines.values()), separators=(",", ":")).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    _write(paths.SHIPPED_RESULTS / _OUTLINES, _outlines())
