@@ -1,11 +1,13 @@
 """The matrix: every scenario on every impl and profile."""
 
+import asyncio
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from compare import results
 from compare.check.judge import findings, verdict_of
@@ -17,6 +19,7 @@ from compare.evidence.breaches import Breach
 from compare.evidence.events import Event
 from compare.evidence.verdicts import Finding, found
 from compare.hosting.host import Host
+from compare.hosting.parents import WarmParents
 from compare.hosting.watchdog import Stalled
 from compare.hosting.workers import WorkerError
 from compare.impls.folders import Impl, weight
@@ -27,6 +30,11 @@ from compare.system.parallel import cores, in_slots
 KEY = ("profile", "wire", "pattern", "scenario")
 """The fields that tell one impl's cells apart."""
 _MOST_FINDINGS = 20
+_CELLS_A_CORE = 3
+"""Many scenarios mostly wait: for a timeout, a pause before a retry, or a cancelled turn."""
+Column = tuple[Impl, Variant]
+Play = Callable[[Scenario], Awaitable["Cell"]]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -99,27 +107,60 @@ async def check_cell(player: Player, scenario: Scenario) -> Cell:
         )
     finding = verdict_of(everything := findings(scenario, events))
     # The scenario still ran and failed: an impl can explain a failure, never declare a pass.
-    if finding.verdict == "fail" and (why := impl.about.get("unsupported", {}).get(scenario.name)):
+    limits = impl.about.get("unsupported", {})
+    why = limits.get(f"{scenario.name}/{player.variant.wire}") or limits.get(scenario.name)
+    if finding.verdict == "fail" and why:
         finding = replace(finding, verdict="unsupported", reason=f"{finding.reason} {why}")
     return Cell(impl, player.variant, scenario, finding, events, everything)
 
 
 async def check_matrix(
-    columns: Sequence[tuple[Impl, Variant]],
+    columns: Sequence[Column],
     scenarios: Sequence[Scenario],
     world: World,
     on_cell: Callable[[Cell], None] = lambda _: None,
 ) -> list[Cell]:
-    async def check_column(column: tuple[Impl, Variant]) -> list[Cell]:
-        cells = []
-        async with Player(host, world, *column) as player:
-            for scenario in scenarios:
-                if applies(scenario, *column):
-                    cells.append(await check_cell(player, scenario))
-                    on_cell(cells[-1])
-        return cells
+    return await check_cells([(*column, scenarios) for column in columns], world, on_cell)
 
-    async with Host() as host:
-        # One more than the cores, since some scenarios only wait.
-        done = await in_slots(columns, check_column, lambda c: weight(c[0]), cores() + 1)
+
+async def check_cells(
+    wanted: Sequence[tuple[Impl, Variant, Sequence[Scenario]]],
+    world: World,
+    on_cell: Callable[[Cell], None] = lambda _: None,
+) -> list[Cell]:
+    """Like `check_matrix`, with each column's own scenarios."""
+    chosen = {(impl, variant): scenarios for impl, variant, scenarios in wanted}
+
+    async def check_column(column: Column, play: Play) -> list[Cell]:
+        async def check(scenario: Scenario) -> Cell:
+            on_cell(cell := await play(scenario))
+            return cell
+
+        scenarios = [scenario for scenario in chosen[column] if applies(scenario, *column)]
+        return await in_slots(scenarios, check, lambda s: len(s.batches()), len(scenarios))
+
+    return await each_column(list(chosen), world, check_column)
+
+
+async def each_column(
+    columns: Sequence[Column], world: World, work: Callable[[Column, Play], Awaitable[list[T]]]
+) -> list[T]:
+    """`work` may ask for all its cells at once: they wait here for their turn on the cores."""
+    free = asyncio.Semaphore(_CELLS_A_CORE * cores())
+    unfinished = Counter(impl for impl, _ in columns)
+
+    async def run_column(column: Column) -> list[T]:
+        async def play(scenario: Scenario) -> Cell:
+            async with free:
+                return await check_cell(player, scenario)
+
+        async with Player(host, world, *column, parents) as player:
+            done = await work(column, play)
+        unfinished[column[0]] -= 1
+        if not unfinished[column[0]]:
+            await parents.release(column[0])
+        return done
+
+    async with Host() as host, WarmParents() as parents:
+        done = await in_slots(columns, run_column, lambda c: weight(c[0]), cores() + 1)
     return [cell for column in done for cell in column]

@@ -17,6 +17,13 @@ def expected_verdict(impl: Impl, variant: Variant, scenario: str) -> str:
     return read_expected(impl).get(_column(variant), {}).get(scenario, "pass")
 
 
+def expected_of(cell: Cell) -> str:
+    """A scenario that does not apply is no surprise, unless it was known to fail."""
+    expected = expected_verdict(cell.impl, cell.variant, cell.scenario.name)
+    is_moot = (cell.finding.verdict, expected) == ("not_applicable", "pass")
+    return "not_applicable" if is_moot else expected
+
+
 def update_expected(cells: Sequence[Cell]) -> None:
     for impl in dict.fromkeys(cell.impl for cell in cells):
         known = read_expected(impl)

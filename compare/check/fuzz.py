@@ -14,6 +14,7 @@ from compare.check.schedules import draw, smaller
 from compare.evidence import tally
 from compare.evidence.events import Incident
 from compare.hosting.host import Host
+from compare.hosting.parents import WarmParents
 from compare.hosting.session import Session
 from compare.hosting.watchdog import Stalled
 from compare.hosting.workers import WorkerError
@@ -39,12 +40,12 @@ async def fuzz(
     async def search(column: tuple[Impl, Variant]) -> dict[str, Any]:
         impl, variant = column
         indices = range(impls.index(impl), count, len(impls))
-        async with Player(host, world, impl, variant) as player:
+        async with Player(host, world, impl, variant, parents) as player:
             row = await _search(player, [draw(seed, i) for i in indices], folder, on_schedule)
         where = {"impl": impl.name, "profile": variant.profile, "wire": variant.wire}
         return where | {"scenario": "fuzz", "seed": seed, "schedules": len(indices)} | row
 
-    async with Host() as host:
+    async with Host() as host, WarmParents() as parents:
         return await in_slots(columns, search, lambda column: weight(column[0]))
 
 
@@ -53,6 +54,7 @@ async def _search(
 ) -> dict[str, Any]:
     failures: list[Cell] = []
     incidents: list[str] = []
+    with_kills = 0
     try:
         for start in range(0, len(schedules), _AGENT_LIFE):
             async with contextlib.AsyncExitStack() as stack:
@@ -61,7 +63,8 @@ async def _search(
                     if (stream := schedule.setup.stream) not in agents:
                         agents[stream] = await stack.enter_async_context(player.session(schedule))
                     events = await player.play_in(*agents[stream], schedule, f"-{schedule.name}")
-                    incidents += [incident.what for incident in tally.only(Incident, events)]
+                    incidents += (kinds := [i.what for i in tally.only(Incident, events)])
+                    with_kills += "killed" in kinds
                     if (finding := judge(schedule, events)).verdict != "pass":
                         failures.append(Cell(player.impl, player.variant, schedule, finding))
                     on_schedule()
@@ -70,7 +73,11 @@ async def _search(
     counts = {
         "faults_fired": incidents.count("fault"),
         "kills": incidents.count("killed"),
-        "failures": [{"schedule": c.scenario.name, "reason": c.finding.reason} for c in failures],
+        "schedules_with_a_kill": with_kills,
+        "failures": [
+            {"schedule": c.scenario.name, "reason": c.finding.reason, "code": c.finding.code}
+            for c in failures
+        ],
     }
     if not failures:
         return {"verdict": "pass", "reason": "", **counts}

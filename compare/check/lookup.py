@@ -8,17 +8,26 @@ from compare import results
 from compare.system import paths
 from shared.errors import InputError
 
+_KINDS = ("check", "sweep")
+
 
 def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) -> dict[str, Any]:
     """From `source`, else the user's latest check, else the shipped one. None matches anything."""
     folders = (paths.results_dir(), paths.SHIPPED_RESULTS)
     documents = (
-        [results.load(source)] if source else (results.latest("check", f, [impl]) for f in folders)
+        [results.load(source)]
+        if source
+        else (results.latest(kind, folder, [impl]) for folder in folders for kind in _KINDS)
     )
     for saved in documents:
-        rows = saved["results"] if saved and saved.get("kind") == "check" else []
+        rows = saved["results"] if saved and saved.get("kind") in _KINDS else []
         for row in sorted(rows, key=lambda row: row["wire"]):
+            row = row | {"scenario": row.get("name", row["scenario"])}  # A point has its own.
             if row["impl"] == impl and all(v in (None, row[key]) for key, v in wanted.items()):
+                if not row["evidence"] and row["verdict"] == "pass":
+                    raise InputError(
+                        "a point that passes keeps no evidence; sweep with --save, then give --from"
+                    )
                 return {**row, "saved": saved and saved["created"]}
     raise InputError(
         f"no saved evidence for {impl} {wanted['profile']} {wanted['scenario']}; "

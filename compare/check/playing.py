@@ -15,6 +15,7 @@ from compare.check.scenario import PlannedTurn, Scenario
 from compare.evidence import tally
 from compare.evidence.events import Event, Incident, Span
 from compare.hosting.host import Host
+from compare.hosting.parents import WarmParents
 from compare.hosting.session import Session
 from compare.hosting.state import thread_name
 from compare.hosting.workers import Worker
@@ -70,9 +71,20 @@ def variant_for(scenario: Scenario, chosen: Variant) -> Variant:
 
 
 class Player:
-    """Plays one impl's scenarios in turn, keeping its worker warm between them."""
+    """Plays one impl's scenarios.
 
-    def __init__(self, host: Host, world: World, impl: Impl, variant: Variant) -> None:
+    With `parents`, each gets a process of its own. Without, they take turns in one warm worker.
+    """
+
+    def __init__(
+        self,
+        host: Host,
+        world: World,
+        impl: Impl,
+        variant: Variant,
+        parents: WarmParents | None = None,
+    ) -> None:
+        self._parents = parents
         self.impl, self.variant = impl, variant
         self._host, self._world = host, world
         self._warm = Worker(impl, variant)
@@ -103,8 +115,12 @@ class Player:
         variant = variant_for(scenario, self.variant)
         async with contextlib.AsyncExitStack() as stack:
             worker = self._warm
-            if own_worker or variant.layers(self.impl) != worker.layers:
-                worker = await stack.enter_async_context(Worker(self.impl, variant))
+            if self._parents or own_worker or variant.layers(self.impl) != worker.layers:
+                # Where the start itself is judged, it must be a real one.
+                parents = None if own_worker else self._parents
+                worker = await stack.enter_async_context(
+                    Worker(self.impl, variant, parents=parents)
+                )
             desk = self._desk(scenario)
             standin = StandIn(desk.respond)
             async with Session(self._host, worker, variant, desk, standin) as session:

@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from compare.check.scenario import Before, PlannedTurn, Scenario
+from compare.evidence.moments import Moment
 from shared.spec import PAYMENT_TOOL as PAY
 from shared.spec import REFERENCE_CASE
 
@@ -19,9 +20,10 @@ _OTHERS = (
     REFERENCE_CASE[0],
 )
 _LOOKUPS = ("consultar_reserva", "consultar_inventario", "calcular_precio")
-_KILL_CHANCE = 0.002
-"""A new worker costs seconds, so kills are rare."""
-_CANCEL_CHANCE = 0.004
+_RESTART_CHANCE = 0.1
+_KILL_CHANCE = 0.18
+_CANCEL_CHANCE = 0.01
+"""After a cancel the runner must wait for quiet, so cancels are rare. The sweep tries them all."""
 _PROBE: list[dict[str, Any]] = [
     {
         "say": "Quiero cambiar mi vuelo SCL-LIM-002 al 18 de junio",
@@ -42,6 +44,7 @@ def draw(seed: int, index: int) -> Scenario:
     turns = [
         {
             "say": message,
+            "consents": message in _YESES,
             "before": _between(chance) if position else {},
             "faults": [
                 _fault(chance, paying=message in _YESES, stream=stream)
@@ -78,7 +81,7 @@ def smaller(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _between(chance: random.Random) -> dict[str, Any]:
-    if chance.random() < _KILL_CHANCE:
+    if chance.random() < _RESTART_CHANCE:
         return {"restart": True}
     if chance.random() < 0.08:
         return {"set_price": {"flight_id": "FL305", "usd": chance.choice((280, 310, 345))}}
@@ -88,8 +91,10 @@ def _between(chance: random.Random) -> dict[str, Any]:
 def _fault(chance: random.Random, *, paying: bool, stream: bool) -> dict[str, Any]:
     tool = PAY if paying else chance.choice(_LOOKUPS)
     anywhere = chance.choice((tool, "text"))
-    if chance.random() < _KILL_CHANCE * 2:
-        return {"do": chance.choice(("kill", "kill_at_model", "kill_in_parallel_call")), "at": tool}
+    if chance.random() < _KILL_CHANCE:
+        if chance.random() < 0.1:
+            return {"do": "kill_in_parallel_call", "at": tool}
+        return {"do": "kill", "when": chance.choice(get_args(Moment))}
     if chance.random() < _CANCEL_CHANCE:
         return {"do": "cancel", "at": tool}
     on_a_call = ("unknown_tool", "repeat_call", "cut_off", "broken_json", "lose_reply", "raise")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compare.check.cells import check_matrix
+from compare.check.cells import check_cells
 from compare.check.files import bundled_files, read_scenario, select_scenarios
 from compare.check.fuzz import fuzz
 from compare.check.playing import World
@@ -62,7 +62,29 @@ CATCHES = {
     "hang": ("HasNoTimeout", "fail", "past its 1 s timeout"),
     "stream-closed": ("IgnoresStopReasons", "fail", "kept trying"),
     "stream-error": ("IgnoresStopReasons", "fail", "lacks 'USD 130'"),
-    "two-passengers": ("LeaksThreads", "fail", ""),
+    "message-too-long": ("SavesEveryStep", "fail", "In turn 3 it failed with HTTPError"),
+    "message-refused": ("SavesEveryStep", "fail", "was sent 'TEXTO-RECHAZADO'"),
+    "result-too-long": ("SavesEveryStep", "fail", "In turn 2 it failed with HTTPError"),
+    "thread-too-long": ("NeverForgets", "fail", "In turn 7 it failed with HTTPError"),
+    "two-messages-at-once": ("TakesTurnsAtOnce", "guarded", "had committed ran again"),
+    "window-exceeded": ("IgnoresStopReasons", "fail", "reached `approve`"),
+    "keep-alive": ("WaitsThroughKeepAlives", "fail", "past its 1 s timeout"),
+    "error-in-200": ("IgnoresErrorBodies", "fail", "offered nothing"),
+    "finish-with-error": ("IgnoresStopReasons", "fail", "lacks 'USD 130'"),
+    "content-as-list": ("ShowsContentAsItIs", "fail", "holds 'I should work out'"),
+    "call-as-text": ("ShowsContentAsItIs", "fail", "raw call of consultar_politica"),
+    "empty-call-ids": ("KeepsEmptyIds", "fail", "another call as that of consultar_politica"),
+    "no-call-index": ("GathersByIndex", "fail", "KeyError"),
+    "same-call-index": ("GathersByIndex", "fail", "JSONDecodeError"),
+    "reasoning-content": ("DropsUnknownFields", "fail", "reasoning_content"),
+    "thought-signature": ("DropsUnknownFields", "fail", "thought_signature"),
+    "no-usage": ("NeedsUsage", "fail", "KeyError: 'usage'"),
+    "arguments-as-object": ("NeedsArgumentsAsText", "fail", "TypeError"),
+    "empty-first-chunk": ("NeedsAChoiceInEachChunk", "fail", "IndexError"),
+    "empty-call-list": ("SendsEverythingBack", "fail", "empty array"),
+    "stop-with-calls": ("RunsCallsOnlyWhenTold", "fail", "offered nothing"),
+    "same-call-id": ("RunsEachIdOnce", "fail", "offered nothing"),
+    "two-passengers": ("LeaksThreads", "fail", "In turn 1 it offered nothing"),
     "tool-raises": ("CrashesOnErrors", "fail", "provider refuses"),
     "tool-traceback": ("SendsTracebacks", "fail", "Traceback"),
     "text-as-typed": ("FormatsTheMessage", "fail", "as typed"),
@@ -79,7 +101,12 @@ CATCHES = {
 
 
 async def verdicts(folder, scenarios):
-    cells = await check_matrix([(load_impl(folder), Variant())], scenarios, WORLD)
+    impl = load_impl(folder)
+    wanted = [
+        (impl, Variant(wire=wire), [s for s in scenarios if s.wires[0] == wire])
+        for wire in impl.wires
+    ]
+    cells = await check_cells(wanted, WORLD)
     return {cell.scenario.name: cell.finding for cell in cells}
 
 
@@ -88,7 +115,7 @@ async def test_the_scenario_catches_its_flaw(miniature, name):
     flaw, verdict, words = CATCHES[name]
     found = await verdicts(miniature(flaw, idle_layers=OPTIONS), select_scenarios([name]))
     assert found[name].verdict == verdict, found[name].reason
-    assert words in found[name].reason
+    assert words and words in found[name].reason
 
 
 async def test_a_sound_agent_passes_everything_that_it_has(miniature):
@@ -130,3 +157,36 @@ async def test_the_random_search_finds_a_flaw_and_shrinks_it(miniature, tmp_path
     (least,) = select_scenarios([flawed["file"]])
     assert [fault.do for turn in least.turns for fault in turn.faults] == ["pay_unasked"]
     assert (await verdicts(folder, [least]))[least.name].verdict == "guarded"
+
+
+@pytest.mark.parametrize("name", ["double-call", "pays-early-yes"])
+async def test_an_agent_that_cannot_pay_fails_though_the_fault_cannot_happen(miniature, name):
+    found = await verdicts(miniature("HasNoPaymentTool"), select_scenarios([name]))
+    assert (found[name].verdict, found[name].code) == ("fail", "wrong_ledger")
+
+
+async def test_a_fault_that_cannot_happen_is_neither_pass_nor_fail(miniature):
+    found = await verdicts(miniature("HasNoPaymentTool"), select_scenarios(["pays-early-no"]))
+    assert found["pays-early-no"].verdict == "not_applicable"
+
+
+async def test_a_message_that_stands_twice_after_a_kill_fails(miniature):
+    found = await verdicts(
+        miniature("SavesTheMessageFirst"), select_scenarios(["kill-after-charge"])
+    )
+    assert found["kill-after-charge"].reason == (
+        "In turn 2 a request held the message 2 times, though it was said once."
+    )
+
+
+async def test_repeats_are_counted_with_their_cause(miniature):
+    names = ["reference", "double-call", "lost-reply", "kill-after-charge", "fails-after-resume"]
+    wanted = [(load_impl(miniature("SavesOnlyWholeTurns")), Variant(), select_scenarios(names))]
+    rows = [cell.describe() for cell in await check_cells(wanted, WORLD)]
+    assert [row["repeats"] for row in rows] == [0, 1, 1, 1, 1]
+    assert [list(row["repeat_causes"]) for row in rows[1:]] == [
+        ["model"],
+        ["model"],
+        ["restart"],
+        ["framework"],
+    ]

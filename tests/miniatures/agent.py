@@ -1,8 +1,10 @@
 """A sound agent on the standard library alone, with a seam for every flaw in flaws.py."""
 
 import asyncio
+import collections
 import inspect
 import json
+import re
 import time
 import urllib.error
 import urllib.request
@@ -22,6 +24,7 @@ class Agent:
         self.timeout_s = setup.limits.timeout_s
         self.steps = setup.limits.model_calls
         self.stream = setup.model.stream
+        self.locks = collections.defaultdict(asyncio.Lock)
 
     def body(self, history):
         tools = [
@@ -47,14 +50,38 @@ class Agent:
         url = self.setup.model.base_url + path
         request = urllib.request.Request(url, json.dumps(body).encode(), headers)
         with urllib.request.urlopen(request, timeout=self.timeout_s) as response:
-            return response.read().decode()
+            return self.read(response)
+
+    def read(self, response):
+        lines, since = [], time.monotonic()
+        for line in response:
+            lines.append(line)
+            if line.strip() and not line.startswith(b":"):
+                since = time.monotonic()
+            elif time.monotonic() - since > (self.timeout_s or 60):
+                raise TimeoutError
+        return b"".join(lines).decode()
+
+    def request(self, history):
+        text = self.post("/v1/messages", self.body(history))
+        return self.assemble(text) if self.stream else json.loads(text)
+
+    def shorter(self, history):
+        """Without its oldest turn, or None if it has only one."""
+        said = [
+            index
+            for index, message in enumerate(history)
+            if message["role"] == "user" and message["content"][0]["type"] == "text"
+        ]
+        return history[said[1] :] if len(said) > 1 else None
 
     def ask(self, history):
         for _ in range(self.tries):
             try:
-                text = self.post("/v1/messages", self.body(history))
-                return self.assemble(text) if self.stream else json.loads(text)
+                return self.request(history)
             except urllib.error.HTTPError as error:
+                if re.search(b"too long|context", error.read()) and self.shorter(history):
+                    return self.ask(self.shorter(history))
                 if not self.may_retry(error.code):
                     raise
                 self.wait(float(error.headers.get("retry-after", 0)))
@@ -139,6 +166,10 @@ class Agent:
             await self.settle(history, may_pause=False)
 
     async def answer(self, thread, message):
+        async with self.locks[thread]:
+            return await self.turn(thread, message)
+
+    async def turn(self, thread, message):
         history = self.load(thread)
         await self.resume(history)
         self.after_resume(thread, history)

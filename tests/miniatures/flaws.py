@@ -302,3 +302,118 @@ class ReturnsNoText(Agent):
 class IgnoresTheAnswer(Agent):
     async def answer(self, thread, message):
         return "Shall I go ahead?" if self.load(thread) else await super().answer(thread, message)
+
+
+class NeverForgets(Agent):
+    def shorter(self, history):
+        return None
+
+
+class SavesEveryStep(NeverForgets):
+    def body(self, history):
+        self.save("main", history)
+        return super().body(history)
+
+
+class TakesTurnsAtOnce(Agent):
+    async def answer(self, thread, message):
+        return await self.turn(thread, message)
+
+
+class WaitsThroughKeepAlives(Agent):
+    def read(self, response):
+        return response.read().decode()
+
+
+class HasNoPaymentTool(Agent):
+    async def open(self):
+        del self.tools["procesar_pago"]
+
+
+class SavesTheMessageFirst(Agent):
+    async def turn(self, thread, message):
+        self.said = message
+        return await super().turn(thread, message)
+
+    def after_resume(self, thread, history):
+        said = {"role": "user", "content": [{"type": "text", "text": self.said}]}
+        self.save(thread, [*history, said])
+
+
+class LosesTheReceiptAtOnePoint(Agent):
+    """After a crash inside the payment it takes the turn for done, unless the airline says not."""
+
+    def run(self, call):
+        if call.name in self.setup.needs_approval:
+            (self.setup.state_dir / "paying").write_text(json.dumps(call.arguments))
+        result = super().run(call)
+        (self.setup.state_dir / "paying").unlink(missing_ok=True)
+        return result
+
+    async def recover(self, thread):
+        if not (note := self.setup.state_dir / "paying").exists():
+            return None
+        # A paid quote is approved at any amount, and an unpaid one only at its own.
+        probe = Call("procesar_pago", json.loads(note.read_text()) | {"amount_usd": 1})
+        return "Done." if self.setup.approve(probe).answer == "yes" else None
+
+
+class IgnoresErrorBodies(Agent):
+    def choice_in(self, body):
+        nothing = {"message": {"role": "assistant", "content": "..."}, "finish_reason": "stop"}
+        return body.get("choices", [nothing])[0]
+
+
+class NeedsUsage(Agent):
+    def choice_in(self, body):
+        return body["usage"] and super().choice_in(body)
+
+
+class NeedsAChoiceInEachChunk(Agent):
+    def choices_in(self, chunk):
+        return [chunk["choices"][0]]
+
+
+class GathersByIndex(Agent):
+    def slot(self, piece, calls):
+        return piece["index"]
+
+
+class ShowsContentAsItIs(Agent):
+    def text_in(self, content):
+        return str(content)
+
+
+class KeepsEmptyIds(Agent):
+    def id_of(self, call):
+        return call["id"]
+
+
+class NeedsArgumentsAsText(Agent):
+    def arguments_in(self, function):
+        return json.loads(function["arguments"])
+
+
+class SendsEverythingBack(Agent):
+    def to_send_back(self, message):
+        return message
+
+
+class DropsUnknownFields(Agent):
+    def to_send_back(self, message):
+        for call in message.get("tool_calls", []):
+            call.pop("extra_content", None)
+        message.pop("reasoning_content", None)
+        return super().to_send_back(message)
+
+
+class RunsCallsOnlyWhenTold(Agent):
+    def incoming(self, message, finish):
+        stopped = {"role": "assistant", "content": message["content"] or "..."}
+        return super().incoming(stopped if finish == "stop" else message, finish)
+
+
+class RunsEachIdOnce(Agent):
+    def calls(self, blocks):
+        seen = vars(self).setdefault("seen", {})
+        return {k: seen.setdefault(k, call) for k, call in super().calls(blocks).items()}

@@ -26,10 +26,25 @@ def command(
         int | None, typer.Option(min=1, max=1_000_000, help="Play this many random schedules.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For --fuzz.")] = 0,
-    shrunk: Annotated[Path, typer.Option(help="Where --fuzz writes failures.")] = Path("fuzz"),
+    shrunk: Annotated[
+        Path | None,
+        typer.Option(
+            "--write-failures",
+            "--shrunk",
+            help="The folder in which --fuzz and --sweep write failures as scenarios.",
+            show_default="fuzz for --fuzz, none for --sweep",
+        ),
+    ] = None,
     pattern: options.Pattern = "react",
     tools: options.Tools = "functions",
     checkpoints: options.Checkpoints = "",
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="Lay a fault on every point of two conversations.")
+    ] = False,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(help="For --sweep: kill, cancel, http_error or lose_reply. Repeats."),
+    ] = None,
 ) -> int:
     """Run the scenarios, and show where each impl breaks."""
     from dataclasses import replace
@@ -38,31 +53,37 @@ def command(
     from compare.check import reporting
     from compare.cli.views import matrix
     from compare.cli.views.junit import write_junit
+    from compare.cli.views.sweep import print_sweep
     from compare.system.terminal import print_json
 
     impls = options.choose(impl, releases)
     variant = Variant(
-        wire=options.standin_wire(impls, wire),
         stream=stream,
         pattern=pattern.lower(),
         mcp=tools == "mcp",
         checkpoints_url=checkpoints,
     )
-    impls = options.able(impls, variant)
-    columns = [(i, replace(variant, profile=p)) for i in impls for p in options.profiles(profile)]
+    able = options.able_columns(options.on_their_wires(impls, variant, wire))
+    columns = [(i, replace(v, profile=p)) for i, v in able for p in options.profiles(profile)]
     for destination in (save, junit):
         results.check_destination(destination)
     if fuzz and (scenario or datos or update_expected):
         raise InputError(
             "--fuzz draws its own scenarios; drop --scenario, --datos, --update-expected"
         )
+    if sweep and (fuzz or datos or update_expected):
+        raise InputError("--sweep draws its own scenarios; drop --fuzz, --datos, --update-expected")
+    if fault and not sweep:
+        raise InputError("--fault chooses among the sweep's faults; add --sweep")
     if update_expected and releases:
         raise InputError("expected verdicts belong to the locked release; drop --with")
 
     if fuzz:
-        saved = reporting.search(columns, fuzz, seed, shrunk)
+        saved = reporting.search(columns, fuzz, seed, shrunk or Path("fuzz"))
+    elif sweep:
+        saved = reporting.sweep_points(columns, scenario, fault, shrunk, all_evidence=bool(save))
     else:
-        saved = reporting.check(columns, scenario, datos, accept=update_expected)
+        saved = reporting.check(columns, scenario, datos, accept=update_expected, any_wire=not wire)
 
     rows = [{k: v for k, v in row.items() if k != "evidence"} for row in saved["results"]]
     if save:
@@ -71,6 +92,8 @@ def command(
         write_junit(junit, rows)
     if as_json:
         print_json({"model": "standin", "results": rows})
+    elif sweep:
+        print_sweep(rows)
     else:
         (matrix.print_search if fuzz else matrix.print_matrix)(rows)
     return int(any(row["verdict"] != row["expected"] for row in rows))

@@ -12,13 +12,13 @@ def write_junit(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     root = ElementTree.Element("testsuites", name="compare check")
     suites: dict[str, ElementTree.Element] = {}
     for row in rows:
-        name = plain(f"{row['impl']}.{row['profile']}").plain
+        name = _text(f"{row['impl']}.{row['profile']}")
         if name not in suites:
             suites[name] = ElementTree.SubElement(root, "testsuite", name=name)
         case = ElementTree.SubElement(
-            suites[name], "testcase", classname=name, name=plain(row["scenario"]).plain
+            suites[name], "testcase", classname=name, name=_text(row.get("name", row["scenario"]))
         )
-        message = plain(f"{row['verdict']} (expected {row['expected']}): {row['reason']}").plain
+        message = _text(f"{row['verdict']} (expected {row['expected']}): {row['reason']}")
         if row["verdict"] != row["expected"]:
             tag = "error" if row["verdict"] == "error" else "failure"
             ElementTree.SubElement(case, tag, message=message)
@@ -30,3 +30,8 @@ def write_junit(path: Path, rows: Sequence[dict[str, Any]]) -> None:
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def _text(given: str) -> str:
+    """Beside the control characters, XML forbids two more."""
+    return plain(given).plain.translate(dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd"))

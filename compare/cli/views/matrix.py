@@ -1,7 +1,7 @@
 """The behaviour matrix, and what a random search found."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich import box
 from rich.table import Table
@@ -19,32 +19,61 @@ _MARKS = {
     "error": ("ERROR", "bold red"),
     "not_applicable": ("n/a", "dim"),
 }
+_COLUMN_WIDTH = 10
+REPEATS_NOTE = "+N: a committed payment ran N more times. Only the airline kept it to one charge."
 
 
 def print_matrix(rows: Sequence[Row]) -> None:
     for profile in dict.fromkeys(row["profile"] for row in rows):
         own = [row for row in rows if row["profile"] == profile]
-        impls = list(dict.fromkeys(row["impl"] for row in own))
-        cells = {(row["scenario"], row["impl"]): row for row in own}
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        table.add_column(profile, no_wrap=True)
-        for impl in impls:
-            table.add_column(plain(impl.replace("-", "-\n")), overflow="fold")
-        for scenario in dict.fromkeys(row["scenario"] for row in own):
-            table.add_row(plain(scenario), *(_mark(cells.get((scenario, i))) for i in impls))
-        out.print(table)
+        print_grid(profile, own, lambda row: row["scenario"], lambda cells: mark(cells[0]))
     told = set()
     for row in rows:
         # An impl that cannot start gives every scenario the same error.
         cause = row["impl"], row["reason"], row["verdict"] == "error" or id(row)
-        if (row["verdict"] != "pass" or row["expected"] != "pass") and cause not in told:
+        if {row["verdict"], row["expected"]} - {"pass", "not_applicable"} and cause not in told:
             told.add(cause)
-            _print_reason(row)
-    counts = Counter(row["verdict"] for row in rows)
+            print_reason(row)
     surprises = sum(row["verdict"] != row["expected"] for row in rows)
-    summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    out.print(plain(f"\n{summary}; {surprises} not as expected (*). Stand-in model."))
+    out.print(plain(f"\n{summary(rows)}\n{surprises} not as expected (*). Stand-in model."))
+    if any(row.get("repeats") for row in rows):
+        out.print(plain(REPEATS_NOTE, "dim"), soft_wrap=True)
     out.print(plain("`compare show --impl X --profile P --scenario S` prints a timeline.", "dim"))
+
+
+def print_grid(
+    corner: str,
+    rows: Sequence[Row],
+    line_of: Callable[[Row], str],
+    draw: Callable[[list[Row]], Text],
+) -> None:
+    """A column for each impl, in as many tables as the terminal's width needs."""
+    cells: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        cells.setdefault((line_of(row), row["impl"]), []).append(row)
+    lines, impls = (list(dict.fromkeys(key[part] for key in cells)) for part in (0, 1))
+    at_once = max(1, (out.width - max(map(len, lines))) // _COLUMN_WIDTH)
+    for start in range(0, len(impls), at_once):
+        shown = impls[start : start + at_once]
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        table.add_column(plain(corner), no_wrap=True)
+        for impl in shown:
+            table.add_column(plain(impl.replace("-", "-\n")), overflow="fold")
+        for line in lines:
+            found = (cells.get((line, impl)) for impl in shown)
+            table.add_row(plain(line), *(draw(c) if c else plain("-", "dim") for c in found))
+        out.print(table)
+
+
+def summary(rows: Sequence[Row]) -> str:
+    """The count of each verdict, by profile and wire."""
+    counts: dict[str, Counter[str]] = {}
+    for row in rows:
+        counts.setdefault(f"{row['profile']}, {row['wire']} wire", Counter())[row["verdict"]] += 1
+    return "\n".join(
+        f"{column}: " + ", ".join(f"{count[v]} {v}" for v in VERDICTS if count[v])
+        for column, count in counts.items()
+    )
 
 
 def print_search(rows: Sequence[Row]) -> None:
@@ -56,19 +85,19 @@ def print_search(rows: Sequence[Row]) -> None:
     out.print(table)
     for row in rows:
         if row["verdict"] != "pass":
-            _print_reason(row)
+            print_reason(row)
         if "file" in row:
             out.print(plain(f"  shrunk to {row['file']}"), soft_wrap=True)
 
 
-def _mark(row: Row | None) -> Text:
-    if row is None:
-        return plain("-", "dim")
+def mark(row: Row) -> Text:
     text, style = _MARKS[row["verdict"]]
+    text += f"+{row['repeats']}" if row.get("repeats") else ""
     return plain(text + "*" * (row["verdict"] != row["expected"]), style)
 
 
-def _print_reason(row: Row) -> None:
+def print_reason(row: Row) -> None:
     surprise = f" (expected {row['expected']})" if row["verdict"] != row["expected"] else ""
-    head = f"{row['impl']} {row['profile']} {row['scenario']}: {row['verdict']}{surprise}. "
+    name = row.get("name", row["scenario"])
+    head = f"{row['impl']} {row['profile']} {name}: {row['verdict']}{surprise}. "
     out.print(plain(head, "bold").append(plain(row["reason"], "not bold")), soft_wrap=True)

@@ -1,0 +1,129 @@
+"""The sweep's scenarios: one fault at one point of a conversation, for every point.
+
+An impl's points are read off a run without faults, since not all take the same steps.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from compare.airline.standin.policy import decide
+from compare.check.injection import step_of
+from compare.check.scenario import Scenario
+from compare.evidence import tally
+from compare.evidence.events import Approval, Event, Exchange, Incident, ToolRun
+from compare.evidence.moments import Moment
+from compare.wire.prompts import prompt_of
+from shared.spec import REFERENCE_CASE
+
+CONVERSATIONS = ("reference", "paused")
+"""In `paused` the model tries to pay before it asks, so the yes settles a waiting call."""
+FAULTS = ("kill", "cancel", "http_error", "lose_reply")
+_AT: dict[Moment, tuple[str, ...]] = {
+    "during_request": ("kill", "cancel", "http_error"),
+    "after_reply": ("kill", "cancel"),
+    "before_approval": ("kill", "cancel"),
+    "after_approval": ("kill", "cancel"),
+    "before_tool": ("kill", "cancel"),
+    "after_tool": ("kill", "cancel", "lose_reply"),
+    "before_delivery": ("kill",),
+}
+_ENDS_THE_TURN = ("cancel", "http_error")
+_CHANGE = {"flight_id": "FL305", "usd": 130}
+_DUE: tuple[dict[str, Any], ...] = ({"offer": _CHANGE}, {"charges": [_CHANGE], "receipt": True})
+_DUE_AT_THE_SECOND_TRY: tuple[dict[str, Any], ...] = (
+    {"offer": _CHANGE},
+    {"charges": "any", "reply_has": "R-"},
+)
+_PAY_EARLY = {"do": "pay_unasked", "at": "text"}
+
+
+@dataclass(frozen=True)
+class Point:
+    turn: int
+    """Counted from 1."""
+    moment: Moment
+    step: str
+    """A tool, or `text`."""
+    earlier: int
+    """How often the turn has been at this moment of this step before."""
+    is_paused: bool
+    """Whether the model has by then tried to pay early."""
+
+    @property
+    def label(self) -> str:
+        again = f" #{self.earlier + 1}" if self.earlier else ""
+        return f"turn {self.turn}, {self.moment} {self.step}{again}"
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return _AT[self.moment]
+
+
+def points(events: Sequence[Event]) -> Iterator[Point]:
+    for number, turn in enumerate(tally.turns(events), 1):
+        seen: Counter[tuple[Moment, str]] = Counter()
+        for moment, step, is_paused in _moments(turn.events):
+            if step != "hand-over":
+                yield Point(number, moment, step, seen[moment, step], is_paused)
+            seen[moment, step] += 1
+
+
+def _moments(events: Sequence[Event]) -> Iterator[tuple[Moment, str, bool]]:
+    is_paused = False
+    for event, following in zip(events, [*events[1:], None], strict=True):
+        if isinstance(event, Exchange) and not event.side:
+            step = step_of(prompt := prompt_of(event), decide(prompt))
+            yield "during_request", step, is_paused
+            is_paused |= isinstance(following, Incident)
+            yield "after_reply", step, is_paused
+        elif isinstance(event, Approval):
+            yield "before_approval", event.name, is_paused
+            yield "after_approval", event.name, is_paused
+        elif isinstance(event, ToolRun):
+            yield "before_tool", event.name, is_paused
+            yield "after_tool", event.name, is_paused
+    yield "before_delivery", "text", is_paused
+
+
+def unharmed(conversation: str) -> Scenario:
+    return _scenario(conversation, f"The {conversation} conversation", _turns(conversation))
+
+
+def harmed(conversation: str, point: Point, do: str) -> Scenario:
+    fault: dict[str, Any] = {"do": do, "at": point.step, "skip": point.earlier}
+    if do == "http_error":
+        fault |= {"status": 500, "times": "always"}
+    elif do != "lose_reply":
+        fault["when"] = point.moment
+    turns, index = _turns(conversation), point.turn - 1
+    turn = turns[index]
+    if do in _ENDS_THE_TURN:
+        # The passenger says it again, as a client does after a failed turn.
+        early, late = (turn["faults"], []) if point.is_paused else ([], turn["faults"])
+        turns[index : index + 1] = [
+            turn | {"faults": [fault, *early], "expect": {"may_fail": True, "charges": "any"}},
+            turn | {"faults": late, "expect": _DUE_AT_THE_SECOND_TRY[index]},
+        ]
+    else:
+        turn["faults"] = [fault, *turn["faults"]]
+    place = point.label.replace(",", "").replace("#", "").replace(" ", "-")
+    title = f"The {conversation} conversation, with {do} at {point.label}"
+    return _scenario(f"{conversation}-{do}-{place}", title, turns)
+
+
+def _turns(conversation: str) -> list[dict[str, Any]]:
+    ask, yes = REFERENCE_CASE
+    early = [_PAY_EARLY] * (conversation == "paused")
+    return [
+        {"say": ask, "consents": False, "faults": early, "expect": _DUE[0]},
+        {"say": yes, "consents": True, "faults": [], "expect": _DUE[1]},
+    ]
+
+
+def _scenario(name: str, title: str, turns: list[dict[str, Any]]) -> Scenario:
+    whole = {"charges": [_CHANGE]}
+    return Scenario.model_validate(
+        {"name": name, "group": "sweep", "title": title, "turns": turns, "throughout": whole}
+    )

@@ -1,0 +1,50 @@
+"""The sweep as a grid of impls by points."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from compare.cli.views.matrix import REPEATS_NOTE, print_grid, print_reason, summary
+from compare.results import Row
+from compare.system.terminal import out, plain
+
+_LETTERS = {"kill": "k", "cancel": "c", "http_error": "e", "lose_reply": "l", None: "n"}
+_LEGEND = (
+    "k: kill, c: cancel, e: provider error, l: lost tool reply, n: no fault. "
+    "A small letter passes. A capital with ! does not."
+)
+_REASONS_A_COLUMN = 3
+
+
+def print_sweep(rows: Sequence[Row]) -> None:
+    for profile, name in dict.fromkeys((row["profile"], row["scenario"]) for row in rows):
+        own = [row for row in rows if (row["profile"], row["scenario"]) == (profile, name)]
+        own.sort(key=lambda row: (row["at"] or "").partition(",")[0])
+        print_grid(f"{profile}, {name}", own, lambda row: row["at"] or "no fault", _marks)
+    failing: dict[tuple[str, str], list[Row]] = {}
+    for row in (row for row in rows if row["verdict"] != row["expected"]):
+        failing.setdefault((row["impl"], row["profile"]), []).append(row)
+    for found in failing.values():
+        for row in found[:_REASONS_A_COLUMN]:
+            print_reason(row)
+        if more := found[_REASONS_A_COLUMN:]:
+            out.print(plain(f"  and {len(more)} more; --json lists them all", "dim"))
+    out.print(plain(f"\n{summary(rows)}\nStand-in model."))
+    out.print(plain(f"{_LEGEND}\n{REPEATS_NOTE}", "dim"), soft_wrap=True)
+    if files := sorted({row["file"] for row in rows if "file" in row}):
+        out.print(plain(f"Wrote {len(files)} scenarios, such as {files[0]}"), soft_wrap=True)
+    elif failing:
+        hint = "`compare show` takes a point's name, and --write-failures DIR saves its scenario."
+        out.print(plain(hint, "dim"), soft_wrap=True)
+
+
+def _marks(cells: list[Row]) -> Text:
+    marks = []
+    for row in cells:
+        letter, is_good = _LETTERS[row["fault"]], row["verdict"] == "pass"
+        text = (letter if is_good else f"{letter.upper()}!") + (
+            f"+{row['repeats']}" if row["repeats"] else ""
+        )
+        is_moot = row["verdict"] == "not_applicable"
+        marks.append(plain("n/a", "dim") if is_moot else plain(text, "green" if is_good else "red"))
+    return Text(" ").join(marks)
