@@ -9,7 +9,8 @@ from shared.airline.trail import read_trail
 from shared.errors import InputError
 
 
-def read_events(state: Path, impls: Sequence[str], thread: str | None) -> list[dict[str, Any]]:
+def airlines(state: Path, impls: Sequence[str]) -> dict[str, Path]:
+    """The database of each impl asked for, by its name."""
     files = {path.parent.name: path for path in sorted(state.glob(f"*/{AIRLINE}"))}
     if not files:
         raise InputError(f"{state} holds no airline; give --state the folder that a run used")
@@ -17,10 +18,15 @@ def read_events(state: Path, impls: Sequence[str], thread: str | None) -> list[d
     asked = {Path(impl).resolve().name.lower() for impl in impls}
     if unknown := sorted(asked - {"all", *by_folded_name}):
         raise InputError(f"{state} has nothing for {unknown[0]}; choose from {', '.join(files)}")
+    return {
+        name: path for name, path in files.items() if not asked or asked & {"all", name.lower()}
+    }
+
+
+def read_events(state: Path, impls: Sequence[str], thread: str | None) -> list[dict[str, Any]]:
     events = [
         {"impl": name, **event}
-        for name, path in files.items()
-        if not asked or asked & {"all", name.lower()}
+        for name, path in airlines(state, impls).items()
         for event in read_trail(path)
     ]
     if thread is None:
