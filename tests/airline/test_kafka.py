@@ -52,6 +52,7 @@ def received(broker):
     return events
 
 
+@pytest.mark.slow
 def test_every_event_arrives_though_the_sender_is_killed_midway(cli, broker, airline, tmp_path):
     pay(airline, accepted(airline))
     with closing(sqlite3.connect(tmp_path / "native" / AIRLINE)) as db, db:
