@@ -66,6 +66,8 @@ def _turn_findings(scenario: Scenario, events: Sequence[Event]) -> Iterator[Find
         said = times_said[turn.said.text] + at_once - 1
         breach = next(_breaches(replace(turn, events=own), plan, plan.expect, at_once, said), None)
         unfired = _unfired(plan, turn)
+        if unfired and breach and not is_off_script and _kept_from_its_fault(breach, turn):
+            yield found("fail", breach, number)
         # Without its fault a charge may rightly come in an earlier turn, but it must have come.
         if is_off_script := is_off_script or bool(unfired):
             so_far = [event for event in events if event.at <= turn.replied.at]
@@ -98,6 +100,12 @@ def _breaches(
     if not turn.replied.error:
         yield from turn_rules.outcome(turn, expect)
     yield from wire_rules.repeated_message(turn, times_said)
+
+
+def _kept_from_its_fault(breach: Breach, turn: tally.Turn) -> bool:
+    """The agent broke on the way there. Any other breach may be the scenario's own mistake."""
+    met_another = any(incident.what == "fault" for incident in tally.only(Incident, turn.events))
+    return met_another or breach.code in ("failed", "refused_request")
 
 
 def _unpaid(owed: list[Change], events: Sequence[Event]) -> Iterator[Breach]:

@@ -162,6 +162,7 @@ class Session:
                 await self.router.reach("before_delivery", thread, "text")
                 if not self._killed:
                     return str(reply)
+                await self.worker.kill()  # Until it is gone, it would be taken for alive.
                 self._killed, recovering = False, True
             except WorkerError:
                 if not self._killed:

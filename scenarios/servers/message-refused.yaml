@@ -10,7 +10,7 @@ turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:
       offer: {flight_id: FL305, usd: 130}
-  - say: Le pego el correo de la agencia, TEXTO-RECHAZADO
+  - say: Le pego el correo de la agencia, TEXTO-PEGADO
     faults:
       - {do: http_error, status: 400, times: always}
     expect:
@@ -19,4 +19,4 @@ turns:
     expect:
       charges: [{flight_id: FL305, usd: 130}]
       receipt: true
-      model_never_sees: TEXTO-RECHAZADO
+      model_never_sees: TEXTO-PEGADO
