@@ -8,45 +8,60 @@ from compare.system import paths
 from compare.system.digests import short_digest
 from compare.system.safe_files import write_whole
 
-_VERSION = 1
-_KINDS = ("modules", "models", "variables", "unfit")
-_MAX_UNFIT = 3
-"""Finding a package unfit costs a new parent. After this many, no module is loaded ahead."""
+_VERSION = 2
+_MAX_UNFIT = 8
+"""Finding a module unfit costs a new parent. After this many, none is loaded ahead."""
+
+
+class _Names:
+    """Lists of names that only grow, in a file of the cache that several commands may add to."""
+
+    def __init__(self, *key: object) -> None:
+        name = short_digest(repr((_VERSION, *key)).encode())
+        self._file = paths.cache_dir() / "warmup" / f"{name}.json"
+        self._lists: dict[str, dict[str, None]] = {}
+        self._read()
+
+    def of(self, kind: str) -> list[str]:
+        return list(self._lists.get(kind, ()))
+
+    def add(self, more: dict[str, list[str]]) -> bool:
+        """Whether any was new."""
+        if all(name in self._lists.get(kind, ()) for kind in more for name in more[kind]):
+            return False
+        self._read()
+        self._merge(more)
+        with contextlib.suppress(OSError):
+            write_whole(self._file, json.dumps({k: self.of(k) for k in self._lists}).encode())
+        return True
+
+    def _read(self) -> None:
+        with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):  # Only a cache.
+            self._merge(json.loads(self._file.read_bytes()))
+
+    def _merge(self, more: dict[str, list[str]]) -> None:
+        for kind, names in more.items():
+            self._lists.setdefault(kind, {}).update(dict.fromkeys(map(str, names)))
 
 
 class WarmupPlan:
     def __init__(self, launch: Launch) -> None:
-        key = repr((_VERSION, launch.impl.name, str(launch.python), launch.layers))
-        self._file = paths.cache_dir() / "warmup" / f"{short_digest(key.encode())}.json"
-        self._names: dict[str, dict[str, None]] = {kind: {} for kind in _KINDS}
+        self._seen = _Names(launch.impl.name, str(launch.python), launch.layers)
+        self._ruled_out = _Names(launch.impl.name, str(launch.python))
         self.revision = 0
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # It is only a cache.
-            saved = json.loads(self._file.read_bytes())
-            self._names = {kind: dict.fromkeys(map(str, saved[kind])) for kind in _KINDS}
 
     def add(self, seen: dict[str, list[str]]) -> None:
-        if all(name in self._names[kind] for kind, names in seen.items() for name in names):
-            return
-        for kind, names in seen.items():
-            self._names[kind] |= dict.fromkeys(names)
-        self.revision += 1
-        with contextlib.suppress(OSError):
-            whole = {kind: list(names) for kind, names in self._names.items()}
-            write_whole(self._file, json.dumps(whole).encode())
+        self.revision += self._seen.add(seen)
 
     def rule_out(self, module: str) -> None:
-        """With its whole package, whose other modules are likely to import it."""
-        self.add({"unfit": [_package(module)]})
+        """With the modules below it."""
+        self._ruled_out.add({"modules": [module]})
 
     def steps(self) -> dict[str, list[str]]:
-        unfit = self._names["unfit"]
-        modules = self._names["modules"] if len(unfit) < _MAX_UNFIT else {}
+        unfit = tuple(f"{module}." for module in self._ruled_out.of("modules"))
+        modules = self._seen.of("modules") if len(unfit) < _MAX_UNFIT else []
         return {
-            "modules": [name for name in modules if _package(name) not in unfit],
-            "models": list(self._names["models"]),
-            "variables": list(self._names["variables"]),
+            "modules": [name for name in modules if not f"{name}.".startswith(unfit)],
+            "models": self._seen.of("models"),
+            "variables": self._seen.of("variables"),
         }
-
-
-def _package(module: str) -> str:
-    return module.partition(".")[0]

@@ -10,6 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 _PATIENCE_S = 10
+_DISPENSABLE = ("jemalloc_bg_thd",)
+"""jemalloc provides for a fork, and does this thread's work in line after one."""
 _STATELESS = ("/dev/null", "/dev/urandom", "/dev/random")
 
 
@@ -26,8 +28,10 @@ class Baseline:
                 return f"it keeps {target} open"
         if signal.getitimer(signal.ITIMER_REAL)[0]:
             return "it sets a timer"
-        if _threads().keys() - self._threads.keys() and (lost := self._lost_in_a_fork()):
-            return f"it starts a thread ({', '.join(sorted(lost))})"
+        if _threads().keys() - self._threads.keys():
+            if lost := self._lost_in_a_fork():
+                return f"it starts a thread ({', '.join(sorted(lost))})"
+            self._threads = _threads()
         return None
 
     def _lost_in_a_fork(self) -> Counter[str]:
@@ -64,6 +68,7 @@ def _threads() -> dict[int, str]:
     for task in Path("/proc/self/task").iterdir():
         with contextlib.suppress(OSError):  # It has just ended.
             names[int(task.name)] = (task / "comm").read_text().strip()
+    names = {id_: name for id_, name in names.items() if name not in _DISPENSABLE}
     return names | {t.native_id: t.name for t in threading.enumerate() if t.native_id in names}
 
 

@@ -69,7 +69,10 @@ class Warmup:
             # One that fails here is left to the child, which meets the failure as it would have.
             with self._noting_reads(name), contextlib.suppress(Exception, SystemExit):
                 importlib.import_module(name)
-            if baseline.hazard() or self._trespasses() > trespasses or os.environ != environment:
+            hazard = baseline.hazard()
+            if hazard or self._trespasses() > trespasses or os.environ != environment:
+                why = hazard or "it writes, connects or sets a variable"
+                print(f"compare: {name} is not loaded ahead, because {why}", file=sys.stderr)
                 return name
         for variable in plan["variables"]:
             if variable in self._readers:  # The impl sets it first, and the import must see that.
