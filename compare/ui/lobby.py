@@ -41,6 +41,12 @@ class Lobby:
         self.leave(visitor)
         self._visits[visitor] = [self._open_side(name, profile) for name, profile in choices]
 
+    def choose(self, visitor: str, choices: Sequence[tuple[str, Profile]]) -> None:
+        """Start afresh only if the choices are not the sides that the visitor already has."""
+        held = [(side.worker.impl.name, side.stage.variant.profile) for side in self.sides(visitor)]
+        if held != list(choices):
+            self.enter(visitor, choices)
+
     def leave(self, visitor: str) -> None:
         for side in self._visits.pop(visitor, []):
             side.leave()
@@ -66,7 +72,8 @@ class Lobby:
         return sides
 
     def _open_side(self, name: str, profile: Profile) -> Side:
-        stage = replace(self.stage, variant=replace(self.stage.variant, profile=profile))
+        stage = self.stage.of(self.impls[name])
+        stage = replace(stage, variant=replace(stage.variant, profile=profile))
         if (name, profile) not in self._workers:
             worker = self._workers[name, profile] = Worker(self.impls[name], stage.variant)
             self._stack.push_async_callback(worker.close)

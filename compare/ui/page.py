@@ -1,6 +1,8 @@
 """The Gradio components, and what each event does to the lobby."""
 
 import asyncio
+import json
+import secrets
 from collections.abc import AsyncIterator, Callable
 from html import escape
 from typing import Any, Literal, get_args
@@ -11,6 +13,7 @@ from compare.impls.variant import Profile
 from compare.ui import transcript
 from compare.ui.lobby import Lobby
 from compare.ui.side import Side
+from compare.ui.suggestion import most_changed
 from shared.errors import InputError
 from shared.spec import REFERENCE_CASE
 
@@ -22,6 +25,11 @@ _REFRESH_S = 0.08
 _STANDIN = (
     "The model is a rule-based stand-in, not an LLM: the figures measure frameworks, not models."
 )
+_PROFILES = (
+    "An <b>impl</b> is this agent built in one framework. <b>Stock</b> is how the framework's docs "
+    "have you write it. <b>Hardened</b> adds the least code that makes it survive faults."
+)
+_EXAMPLES = (REFERENCE_CASE[0], "I want to change my flight SCL-BOG-001 from June 15 to June 17")
 
 
 class Panel:
@@ -64,16 +72,8 @@ class Page:
             elem_classes="intro",
         )
         second = names[1] if len(names) == 2 else _NOBODY
-        with gr.Row():
-            self._choices = [
-                gr.Dropdown(choices, value=value, label=label, min_width=140, filterable=False)
-                for label, choices, value in (
-                    ("Impl", names, "native" if len(names) > 2 and "native" in names else names[0]),
-                    ("Profile", get_args(Profile), variant.profile),
-                    ("Second impl", [_NOBODY, *names], second),
-                    ("Second profile", get_args(Profile), variant.profile),
-                )
-            ]
+        with gr.Column(elem_id="settings"):
+            self._lay_out_choices(names, second)
         with gr.Row():
             self._panels = [Panel(visible=True), Panel(visible=second != _NOBODY)]
         self._notice = gr.HTML(visible=False)
@@ -83,21 +83,54 @@ class Page:
             placeholder="Write in Spanish or English",
             submit_btn="Send",
             max_lines=6,
+            elem_id="message",
         )
-        with gr.Row():
-            self._example = gr.Button(
-                f"Try: {REFERENCE_CASE[0]}", size="md", scale=3, min_width=300
-            )
+        self._unsent = gr.Textbox(visible="hidden")
+        with gr.Row(elem_id="examples"):
+            self._examples = {
+                gr.Button(f"Try: {text}", size="md", scale=3, min_width=300): text
+                for text in _EXAMPLES
+            }
             self._restart = gr.Button("New conversation", size="md")
 
+    def _lay_out_choices(self, names: list[str], second: str) -> None:
+        profile = self._lobby.stage.variant.profile
+        with gr.Row():
+            self._choices = [
+                gr.Dropdown(choices, value=value, label=label, min_width=140, filterable=False)
+                for label, choices, value in (
+                    ("Impl", names, "native" if len(names) > 2 and "native" in names else names[0]),
+                    ("Profile", get_args(Profile), profile),
+                    ("Second impl", [_NOBODY, *names], second),
+                    ("Second profile", get_args(Profile), profile),
+                )
+            ]
+        with gr.Row(equal_height=True):
+            gr.HTML(f"<p>{_PROFILES}</p>", elem_classes="gloss")
+            if suggested := most_changed(names):
+                name, count = suggested
+                gr.Button(
+                    f"Put {name} stock beside hardened: they differ in {count} "
+                    f"scenario{'' if count == 1 else 's'} of the shipped results",
+                    size="sm",
+                    scale=0,
+                    min_width=300,
+                ).click(
+                    lambda: [name, "stock", name, "hardened"],
+                    outputs=self._choices,
+                    show_progress="hidden",
+                    api_visibility="undocumented",
+                )
+
     def _connect(self) -> None:
-        shown = [self._notice, self._message, *(c for p in self._panels for c in p.show(None))]
+        shown = [self._notice, self._unsent, *(c for p in self._panels for c in p.show(None))]
 
         def on(
             triggers: list[Any],
             handler: Callable[..., Any],
             inputs: list[Any],
             repeats: _Repeats = "once",
+            js: str | None = None,
         ) -> None:
             gr.on(
                 triggers,
@@ -107,43 +140,49 @@ class Page:
                 show_progress="hidden",
                 api_visibility="undocumented",
                 trigger_mode=repeats,
+                js=js,
             )
 
-        changes = [choice.change for choice in self._choices]
-        on(
-            [self.blocks.load, self._restart.click, *changes],
-            self._enter,
-            self._choices,
-            "always_last",
-        )
-        on([self._message.submit], self._send, [self._message], "multiple")
-        on([self._example.click], self._send_example, [])
+        on([self.blocks.load, self._restart.click], self._enter, self._choices, "always_last")
+        on([choice.change for choice in self._choices], self._choose, self._choices, "always_last")
+        take = "(typed) => takeMessage(typed)"
+        on([self._message.submit], self._send, [self._message], "multiple", take)
+        self._unsent.change(None, [self._unsent], js="(unsent) => returnMessage(unsent)")
+        for button, text in self._examples.items():
+            on([button.click], self._send_example, [gr.State(text)])
         for position, panel in enumerate(self._panels):
             for button in panel.buttons:
                 # As an input, a button gives the label that the visitor saw.
                 on([button.click], self._press, [button, gr.State(position)])
         self.blocks.unload(self._leave)
 
-    async def _enter(
-        self, request: gr.Request, first: str, profile: Profile, second: str, its_profile: Profile
-    ) -> Updates:
-        choices = [(first, profile), (second, its_profile)]
-        self._lobby.enter(_visitor(request), [c for c in choices if c[0] in self._lobby.impls])
+    async def _enter(self, request: gr.Request, *values: Any) -> Updates:
+        self._lobby.enter(_visitor(request), self._chosen(*values))
         return self._view(request) | self._tell("")
+
+    async def _choose(self, request: gr.Request, *values: Any) -> Updates:
+        self._lobby.choose(_visitor(request), self._chosen(*values))
+        return self._view(request) | self._tell("")
+
+    def _chosen(
+        self, first: str, profile: Profile, second: str, its_profile: Profile
+    ) -> list[tuple[str, Profile]]:
+        choices = [(first, profile), (second, its_profile)]
+        return [choice for choice in choices if choice[0] in self._lobby.impls]
 
     async def _leave(self, request: gr.Request) -> None:
         self._lobby.leave(_visitor(request))
 
     async def _send(self, request: gr.Request, message: str | None) -> AsyncIterator[Updates]:
+        # The box has been emptied, so a refused message goes back. The id makes it a change.
+        unsent = json.dumps({"id": secrets.token_hex(4), "text": message or ""})
         async for updates in self._play(
-            request, lambda who: self._lobby.say(who, message or ""), {self._message: ""}
+            request, lambda who: self._lobby.say(who, message or ""), {self._unsent: unsent}
         ):
             yield updates
 
-    async def _send_example(self, request: gr.Request) -> AsyncIterator[Updates]:
-        async for updates in self._play(
-            request, lambda who: self._lobby.say(who, REFERENCE_CASE[0]), {}
-        ):
+    async def _send_example(self, request: gr.Request, text: str) -> AsyncIterator[Updates]:
+        async for updates in self._play(request, lambda who: self._lobby.say(who, text), {}):
             yield updates
 
     async def _press(
@@ -155,22 +194,23 @@ class Page:
             yield updates
 
     async def _play(
-        self, request: gr.Request, act: Callable[[str], None], once_sent: Updates
+        self, request: gr.Request, act: Callable[[str], None], if_refused: Updates
     ) -> AsyncIterator[Updates]:
         """Do what the visitor asked, then show every change until no side is answering."""
         try:
             act(_visitor(request))
         except InputError as error:
-            yield self._tell(str(error))
+            yield self._tell(str(error)) | if_refused
             return
         view = self._view(request)
-        yield view | self._tell("") | once_sent
+        yield view | self._tell("")
         busy = True
         while busy:
             await asyncio.sleep(_REFRESH_S)
             busy = any(side.busy for side in self._lobby.sides(_visitor(request)))
             if view != (view := self._view(request)):
                 yield dict(view)
+        yield self._tell("")  # "Still answering" is no longer true.
 
     def _view(self, request: gr.Request) -> Updates:
         sides = [*self._lobby.sides(_visitor(request)), None, None]

@@ -41,6 +41,7 @@ def _app(lobby: Lobby) -> FastAPI:
             button_primary_background_fill="*primary_700"
         ),
         css_paths=Path(__file__).with_name("page.css"),
+        head=f"<script>{Path(__file__).with_name('page.js').read_text('utf-8')}</script>",
         footer_links=[],
         run_history=False,
         enable_monitoring=False,

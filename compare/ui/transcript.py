@@ -10,6 +10,8 @@ from compare.evidence import phrases
 from compare.evidence.events import ToolRun
 from compare.system.terminal import plain
 from compare.ui.side import ShownTurn, Side
+from shared.airline.consent import read_answer
+from shared.airline.terms import Terms
 
 _TEMPLATES = Environment(
     loader=PackageLoader("compare.ui", "."),
@@ -23,7 +25,18 @@ _TEMPLATES = Environment(
 
 def render(side: Side) -> str:
     template = _TEMPLATES.get_template("transcript.html")
-    return template.render(side=side, phrases=phrases, sources=_sources)
+    return template.render(side=side, phrases=phrases, sources=_sources, fate=_fate)
+
+
+def _fate(offer: dict[str, Any], following: ShownTurn | None) -> str:
+    """What the next turn did with an offer."""
+    if following is None or (replied := following.replied) is None:
+        return "open"
+    if replied.receipt and replied.receipt["quote_id"] == offer["quote_id"]:
+        return "paid"
+    if replied.offer:
+        return "repeated" if replied.offer["quote_id"] == offer["quote_id"] else "replaced"
+    return "declined" if read_answer(following.message, Terms()) == "refusal" else "withdrawn"
 
 
 def _sources(turn: ShownTurn) -> list[str]:

@@ -41,6 +41,7 @@ def send(page, message):
     page.get_by_role("button", name="Send", exact=True).click()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("gradio"), reason="the ui extra is not installed")
 def test_a_flight_change_side_by_side(miniature):
     parrot = miniature(name="parrot")
@@ -77,7 +78,7 @@ def test_a_flight_change_side_by_side(miniature):
         other = page.context.new_page()
         other.goto(origin)
         expect(other.get_by_text("No messages yet")).to_have_count(2)
-        other.get_by_role("button", name="Try:").click()
+        other.get_by_role("button", name="Try: Quiero").click()
         expect(other.get_by_role("button", name="Confirm USD 130")).to_have_count(2)
         expect(other.locator(".passenger")).to_have_text([REFERENCE_CASE[0]] * 2)
 

@@ -1,0 +1,119 @@
+"""What a visitor does on the page, in a browser. The tests share one server."""
+
+from importlib.util import find_spec
+
+import pytest
+from playwright.sync_api import expect
+
+from shared.spec import MAX_MESSAGE_CHARS
+from tests.browser import open_page
+from tests.ui.test_page import send, serving
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("gradio"), reason="the ui extra is not installed"),
+]
+
+
+@pytest.fixture(scope="module")
+def site():
+    expect.set_options(timeout=60_000)
+    with open_page() as page, serving("--impl", "native", "--rag") as (_, origin):
+        yield page, origin
+
+
+@pytest.fixture
+def page(site):
+    page, origin = site
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(origin)
+    expect(page.get_by_text("No messages yet")).to_be_visible()
+    return page
+
+
+def say(page, message):
+    turns = page.locator(".figures").count()
+    send(page, message)
+    expect(page.locator(".figures")).to_have_count(turns + 1)
+
+
+def ask(page):
+    page.get_by_role("button", name="Try: I want to change").click()
+    expect(page.locator(".offer")).to_contain_text("FL305")
+
+
+def choose(page, label, value):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=value).click()
+
+
+def test_confirm_pays_after_a_day_without_flights(page):
+    ask(page)
+    say(page, "What about June 20?")
+    expect(page.locator(".offer")).to_have_count(1)
+    page.get_by_role("button", name="Confirm USD 130 for FL305").click()
+    expect(page.locator(".receipt")).to_contain_text("is on FL305")
+    expect(page.locator(".agent").last).to_contain_text("Change confirmed")
+    expect(page.locator(".closed")).to_contain_text("Offer paid")
+    expect(page.locator(".offer")).to_have_count(0)
+
+
+def test_choosing_among_flights_and_declining(page):
+    ask(page)
+    say(page, "Can I get the morning flight?")
+    expect(page.locator(".offer")).to_contain_text("FL301")
+    say(page, "Do you have anything on the 18th?")
+    say(page, "the 16:00 one")
+    expect(page.locator(".offer")).to_contain_text("FL315, 2026-06-18 16:00")
+    expect(page.get_by_text("_rag(")).to_have_count(0)
+    page.get_by_role("button", name="Decline USD 110 for FL315").click()
+    expect(page.locator(".closed b")).to_have_text(["Offer replaced"] * 2 + ["Offer declined"])
+    say(page, "Don't change SCL-BOG-001 to June 17, just tell me the fee")
+    expect(page.locator(".agent").last).to_contain_text("I am a script")
+    expect(page.locator(".offer")).to_have_count(0)
+
+
+def test_text_typed_just_after_a_double_enter_stays(page):
+    box = page.get_by_placeholder("Write in")
+    box.press_sequentially("Hello\n\nand then")
+    expect(page.locator(".figures")).to_have_count(1)
+    expect(page.locator(".passenger")).to_have_text(["Hello"])
+    expect(box).to_have_value("and then")
+    expect(page.locator(".notice")).to_have_count(0)
+    box.press("Enter")
+    expect(page.locator(".passenger")).to_have_text(["Hello", "and then"])
+
+
+def test_a_refused_message_is_given_back(page):
+    for _ in range(2):
+        send(page, "x" * (MAX_MESSAGE_CHARS + 1))
+        expect(page.locator(".notice")).to_contain_text("the limit is 100,000")
+        expect(page.get_by_placeholder("Write in")).to_have_value("x" * (MAX_MESSAGE_CHARS + 1))
+
+
+def test_only_a_choice_that_changes_a_side_starts_afresh(page):
+    ask(page)
+    choose(page, "Second profile", "stock")
+    say(page, "yes")
+    expect(page.locator(".receipt")).to_have_count(1)
+    choose(page, "Profile", "stock")
+    expect(page.get_by_label("native, stock")).to_contain_text("No messages yet")
+
+
+def test_the_profiles_are_explained_and_a_pair_is_suggested(page):
+    expect(page.locator(".gloss").first).to_contain_text("Hardened adds")
+    page.get_by_role("button", name="Put native stock beside hardened").click()
+    expect(page.get_by_label("native, stock")).to_be_visible()
+    expect(page.get_by_label("native, hardened")).to_be_visible()
+
+
+@pytest.mark.parametrize("second", ["(none)", "native"])
+def test_a_phone_shows_the_box_and_both_examples_at_once(page, second):
+    choose(page, "Second impl", second)
+    expect(page.locator(".side")).to_have_count(1 + (second == "native"))
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_placeholder("Write in")).to_be_in_viewport(ratio=1)
+    assert page.locator(".gloss").first.bounding_box()["width"] > 300
+    for example in ("Try: Quiero", "Try: I want"):
+        expect(page.get_by_role("button", name=example)).to_be_in_viewport(ratio=1)
