@@ -1,7 +1,263 @@
-"""Nothing yet."""
+"""What the stock agent needs to hold in every scenario."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from typing import Any
+from weakref import WeakValueDictionary
+
+from agent_framework import (
+    AgentSession,
+    ChatContext,
+    ChatMiddleware,
+    ChatResponse,
+    ChatResponseUpdate,
+    Content,
+    FunctionInvocationContext,
+    FunctionMiddleware,
+    InMemoryHistoryProvider,
+    Message,
+    MiddlewareTypes,
+    ResponseStream,
+    SessionStore,
+)
+from agent_framework.exceptions import ChatClientInvalidResponseException
+from typing_extensions import override
 
 from agent import Agent
+from shared.protocol import Setup
+
+Next = Callable[[], Awaitable[None]]
+Stream = ResponseStream[ChatResponseUpdate, ChatResponse[Any]]
+
+RAW_CALL = re.compile(r"""<tool_call>|\[TOOL_CALLS]|<function=|"name":\s*"\w+",\s*"arguments":""")
+OVERFLOW = re.compile(r"context.(length|window|size)|(prompt|input) is too long|too.large", re.I)
+ACTED, UNFINISHED = "acted", "unfinished"
+"""Keys in a session's state."""
+
+
+def require_whole(response: ChatResponse[Any]) -> None:
+    if response.finish_reason not in ("stop", "tool_calls"):
+        raise ChatClientInvalidResponseException(f"the reply ended with {response.finish_reason}")
+    if any(c.type == "function_call" for message in response.messages for c in message.contents):
+        return
+    if not response.text.strip() or RAW_CALL.search(response.text):
+        raise ChatClientInvalidResponseException("the reply is empty, or a call written as text")
+
+
+# Fix (custom) for call-as-text: the OpenAI clients pass on a reply whatever its finish reason, and
+# every client takes any text for the answer.
+class RequireWholeReplies(ChatMiddleware):
+    @override
+    async def process(self, context: ChatContext, call_next: Next) -> None:
+        await call_next()
+        if isinstance(context.result, ResponseStream):
+            context.result.with_result_hook(require_whole)
+        elif context.result:
+            require_whole(context.result)
+
+
+def relayed(stream: Stream, updates: AsyncIterator[ChatResponseUpdate]) -> Stream:
+    return ResponseStream(updates, finalizer=lambda _: stream.get_final_response())
+
+
+# Fix (custom) for keep-alive: the SDK's timeout is between bytes, and a keep-alive is bytes.
+class StreamDeadline(ChatMiddleware):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+    @override
+    async def process(self, context: ChatContext, call_next: Next) -> None:
+        await call_next()
+        if isinstance(context.result, ResponseStream):
+            context.result = relayed(context.result, self.watched(context.result))
+
+    async def watched(self, stream: Stream) -> AsyncIterator[ChatResponseUpdate]:
+        while True:
+            async with asyncio.timeout(self.seconds):
+                update = await anext(stream, None)
+            if update is None:
+                return
+            yield update
+
+
+# Fix (custom) for thread-too-long: the built-in compaction needs the window's size beforehand.
+# This asks again without the older half of the turns. The saved history stays whole.
+class DropOldTurns(ChatMiddleware):
+    @override
+    async def process(self, context: ChatContext, call_next: Next) -> None:
+        while True:
+            try:
+                await call_next()
+                if isinstance(stream := context.result, ResponseStream):
+                    # A stream sends its request only when it is first read.
+                    context.result = relayed(stream, self.rest(await anext(stream, None), stream))
+                return
+            except Exception as error:
+                turns = [i for i, m in enumerate(context.messages) if m.role == "user" and m.text]
+                if len(turns) < 2 or not OVERFLOW.search(str(error)):
+                    raise
+                context.messages = context.messages[turns[len(turns) // 2] :]
+
+    async def rest(
+        self, first: ChatResponseUpdate | None, stream: Stream
+    ) -> AsyncIterator[ChatResponseUpdate]:
+        if first:
+            yield first
+            async for update in stream:
+                yield update
+
+
+# Fix (custom) for double-call: the calls of one reply run side by side, equal ones too. Here the
+# second waits for the first and shares its result.
+class RunEqualCallsOnce(FunctionMiddleware):
+    def __init__(self, tools: Collection[str]) -> None:
+        self.tools = tools
+        self.running: dict[tuple[int, str, str], asyncio.Task[Any]] = {}
+
+    @override
+    async def process(self, context: FunctionInvocationContext, call_next: Next) -> None:
+        if context.function.name not in self.tools:
+            return await call_next()
+
+        async def run() -> Any:
+            await call_next()
+            return context.result
+
+        arguments = json.dumps(dict(context.arguments), sort_keys=True, default=str)
+        key = id(context.session), context.function.name, arguments
+        if key not in self.running:
+            self.running[key] = asyncio.create_task(run())
+            self.running[key].add_done_callback(lambda _: self.running.pop(key))
+        context.result = await self.running[key]
+        return None
+
+
+class NoteActions(FunctionMiddleware):
+    def __init__(self, tools: Collection[str]) -> None:
+        self.tools = tools
+
+    @override
+    async def process(self, context: FunctionInvocationContext, call_next: Next) -> None:
+        if context.session and context.function.name in self.tools:
+            context.session.state[ACTED] = True
+        await call_next()
+
+
+class SaveBeforeAsking(ChatMiddleware):
+    def __init__(self, store: SessionStore) -> None:
+        self.store = store
+
+    @override
+    async def process(self, context: ChatContext, call_next: Next) -> None:
+        if context.session and context.session.state.pop(ACTED, False):
+            so_far = AgentSession(session_id=context.session.session_id)
+            history = InMemoryHistoryProvider()
+            state = so_far.state.setdefault(history.source_id, {})
+            await history.save_messages(so_far.session_id, context.messages, state=state)
+            so_far.state[UNFINISHED] = True
+            await self.store.set(so_far.session_id, so_far)
+        await call_next()
+
+
+# Fix (custom) for fails-after-resume: a tool's result joins the history only once the model has
+# answered it, so after a failure the call still looks paused. This saves the result first.
+def save_actions(store: SessionStore, tools: Collection[str]) -> list[MiddlewareTypes]:
+    return [NoteActions(tools), SaveBeforeAsking(store)]
+
+
+def is_json(text: Any) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (TypeError, ValueError):
+        return False
+
+
+# Fix (custom) for content-as-list, reasoning-content, thought-signature, same-call-index: the
+# Chat Completions client leaves other servers' fields to a `response_parser`.
+def read_server_fields(message: Any, contents: list[Content]) -> list[Content]:
+    calls = [content for content in contents if content.type == "function_call"]
+    for call, sent in zip(calls, message.tool_calls or [], strict=False):
+        if sent.id and is_json(call.arguments):
+            call.additional_properties = {}  # A whole call is known by its id, not by its index.
+        if sent.model_extra:
+            call.additional_properties["server_fields"] = sent.model_extra
+    if isinstance(message.content, list):
+        text = "".join(part["text"] for part in message.content if part.get("type") == "text")
+        contents = [Content.from_text(text, merge_mode="append"), *contents]
+    if thought := getattr(message, "reasoning_content", None):
+        contents = [Content.from_text_reasoning(text=thought, merge_mode="append"), *contents]
+    return contents
+
+
+# Fix (custom) for reasoning-content, thought-signature: a `message_preparer` sends them back.
+def return_server_fields(message: Message, sent: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    thoughts = [c.text for c in message.contents if c.type == "text_reasoning" and c.text]
+    # The client has made a message of each thought.
+    sent = [entry for entry in sent if entry.get("content") not in thoughts]
+    calls = (content for content in message.contents if content.type == "function_call")
+    for entry in sent:
+        for call in entry.get("tool_calls", []):
+            call.update(next(calls).additional_properties.get("server_fields", {}))
+        if thoughts:
+            entry["reasoning_content"] = "".join(thoughts)
+    return sent
+
+
+# Fix (custom) for two-messages-at-once: both turns load the same session, and the last save wins.
+class ThreadLocks:
+    def __init__(self) -> None:
+        self.locks = WeakValueDictionary[str, asyncio.Lock]()
+
+    def of(self, thread: str) -> asyncio.Lock:
+        return self.locks.setdefault(thread, asyncio.Lock())
 
 
 class Hardened(Agent):
-    pass
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.locks = ThreadLocks()
+        if setup.model.wire == "openai":
+            self.client.response_parser = read_server_fields
+            self.client.message_preparer = return_server_fields
+
+    @override
+    def middleware(self) -> list[MiddlewareTypes]:
+        return [
+            *super().middleware(),
+            *save_actions(self.store, self.setup.needs_approval),
+            RunEqualCallsOnce(self.setup.needs_approval),
+            RequireWholeReplies(),
+            DropOldTurns(),
+            # Twice the timeout leaves the SDK time to retry a request that was never answered.
+            StreamDeadline(2 * self.setup.limits.timeout_s),
+        ]
+
+    @override
+    async def answer(self, thread: str, message: str) -> str:
+        async with self.locks.of(thread):
+            try:
+                return await super().answer(thread, message)
+            except BaseException:  # The turn has failed aloud, so `recover` must not finish it.
+                await self.store.set(thread, await self.load(thread))
+                raise
+
+    @override
+    async def load(self, thread: str) -> AgentSession:
+        session = await super().load(thread)
+        session.state.pop(UNFINISHED, None)
+        return session
+
+    @override
+    async def recover(self, thread: str) -> str | None:
+        session = await super().load(thread)
+        if not session.state.pop(UNFINISHED, None):
+            return None
+        try:
+            reply = await self.finish(session, [])
+        except BaseException:
+            await self.store.set(thread, await self.load(thread))
+            raise
+        await self.store.set(thread, session)
+        return reply

@@ -1,24 +1,197 @@
 """The least that makes the scenarios hold on the OpenAI Agents SDK."""
 
+import asyncio
+import json
+import re
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import closing
+from contextvars import ContextVar
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
-from agent import Agent, State
-from shared.protocol import Setup
+import agents
+import httpx2
+from agents import (
+    AgentHooks,
+    ItemHelpers,
+    Model,
+    ModelBehaviorError,
+    ModelResponse,
+    ModelSettings,
+    OpenAIChatCompletionsModel,
+    RunContextWrapper,
+    RunState,
+    Session,
+    ToolApprovalItem,
+)
+from agents.run import CallModelData, ModelInputData
+from openai import APIStatusError, AsyncOpenAI, DefaultAsyncHttpxClient, OpenAIError
+from typing_extensions import override
+
+from agent import Agent, Input, Result, State
+from shared.protocol import Decision, Setup
+
+T = TypeVar("T")
+
+RAW_CALL = re.compile(r"""<tool_call>|\[TOOL_CALLS]|<function=|"name":\s*"\w+",\s*"arguments":""")
+OVERFLOW = re.compile(r"context.(length|window|size)|(prompt|input) is too long|too.large", re.I)
+TURNS_KEPT = ContextVar[list[int]]("turns_kept")
+"""How many turns a request may hold, and how many the last one held."""
+
+
+# Fix (custom) for call-as-text, malformed-json: any text is taken for the answer, and a call whose
+# arguments are not JSON stays in the session.
+class RequireWholeReplies(AgentHooks[Any]):
+    @override
+    async def on_llm_end(
+        self, context: RunContextWrapper[Any], agent: agents.Agent[Any], response: ModelResponse
+    ) -> None:
+        calls = [item for item in response.output if item.type == "function_call"]
+        for call in calls:
+            try:
+                json.loads(call.arguments or "{}")
+            except ValueError:
+                raise ModelBehaviorError(f"the arguments of {call.name} are not JSON") from None
+        text = "".join(ItemHelpers.extract_text(item) or "" for item in response.output)
+        if not calls and RAW_CALL.search(text):
+            raise ModelBehaviorError("the reply is a call written as text")
+
+
+# Fix (custom) for finish-with-error: the Chat Completions model drops the finish reason, so only a
+# hook on the HTTP client can read it. It sees unstreamed replies only.
+async def require_good_finish(response: httpx2.Response) -> None:
+    if response.is_success and "json" in response.headers.get("content-type", ""):
+        for choice in json.loads(await response.aread()).get("choices") or []:
+            if (reason := choice.get("finish_reason")) not in ("stop", "tool_calls"):
+                raise OpenAIError(f"the reply ended with {reason}")
+
+
+# Fix (setting) for reasoning-content, thought-signature: each is sent back only to a model with
+# "deepseek" or "gemini" in its name. So the SDK gets such a name, and the server the true one.
+def returning_server_fields(name: str, client: AsyncOpenAI) -> tuple[Model, ModelSettings]:
+    model = OpenAIChatCompletionsModel(
+        f"{name} (gemini)", client, should_replay_reasoning_content=lambda _: True
+    )
+    return model, ModelSettings(extra_body={"model": name})
+
+
+def newest_turns(data: CallModelData[Any]) -> ModelInputData:
+    """A `call_model_input_filter`, which `shortening` steers."""
+    items = data.model_data.input
+    turns = [index for index, item in enumerate(items) if item.get("role") == "user"]
+    kept = TURNS_KEPT.get([0, 0])
+    kept[1] = min(kept[0] or len(turns), len(turns))
+    start = turns[-kept[1]] if kept[1] < len(turns) else 0
+    return ModelInputData(items[start:], data.model_data.instructions)
+
+
+# Fix (custom) for thread-too-long, result-too-long: every request holds the whole session. When
+# that overflows, the run goes on from the session with half as many turns in each request.
+async def shortening(run: Callable[[Any], Awaitable[T]], given: Any) -> T:
+    TURNS_KEPT.set(kept := [0, 0])
+    while True:
+        try:
+            return await run(given)
+        except APIStatusError as error:
+            if kept[1] < 2 or not OVERFLOW.search(str(error)):
+                raise
+            kept[0], given = (kept[1] + 1) // 2, []
+
+
+# Fix (custom) for message-refused, message-too-long: a message or a result is saved before it is
+# sent, so one that the provider refuses goes out again with every later message.
+async def forget_refused(session: Session, keep_results_of: Collection[str]) -> None:
+    items: list[Any] = await session.get_items()
+    if items and items[-1].get("role") == "user":
+        await session.pop_item()
+        return
+    kept = {item.get("call_id") for item in items if item.get("name") in keep_results_of}
+    results: list[Any] = []
+    while items and items[-1].get("type") == "function_call_output":
+        await session.pop_item()
+        result = items.pop()
+        if result["call_id"] not in kept:
+            result["output"] = "The provider refused this result."
+        results.insert(0, result)
+    await session.add_items(results)
+
+
+# Fix (custom) for fails-after-resume: a saved RunState does not know that it was resumed, so after
+# a failed turn it runs its call again. The session knows: it holds the call's result.
+async def is_spent(state: RunState[Any], session: Session) -> bool:
+    items = await session.get_items()
+    done = [item.get("call_id") for item in items if item.get("type") == "function_call_output"]
+    return all(item.call_id in done for item in state.get_interruptions())
+
+
+# Fix (custom) for double-call: two equal calls in one reply are two approvals, and both would run.
+def reject_repeats(state: RunState[Any], approved: list[ToolApprovalItem]) -> None:
+    seen = []
+    for item in approved:
+        if (call := (item.name, json.loads(item.arguments or "{}"))) in seen:
+            state.reject(item, rejection_message="Not run: see the result of the equal call.")
+        seen.append(call)
+
+
+# Fix (custom) for two-messages-at-once: two runs on one session do not wait for each other.
+class ThreadLocks:
+    def __init__(self) -> None:
+        self.locks = WeakValueDictionary[str, asyncio.Lock]()
+
+    def of(self, thread: str) -> asyncio.Lock:
+        return self.locks.setdefault(thread, asyncio.Lock())
 
 
 class HardenedAgent(Agent):
-    # Fix (setting) for unknown-tool: by default a call of a tool that does not exist ends the run.
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
+        self.locks = ThreadLocks()
+        self.agent.hooks = RequireWholeReplies()
+        self.config.call_model_input_filter = newest_turns
+        # Fix (setting) for unknown-tool: by default a call of a tool that does not exist ends the
+        # run.
         self.config.tool_not_found_behavior = "return_error_to_model"
+        if setup.model.stream:
+            # Fix (setting) for keep-alive: the client's timeout is between bytes. This one is for
+            # a whole reply, and twice as long so that the client has time to retry.
+            self.agent.model_settings.timeout = 2 * setup.limits.timeout_s
+        # OpenAI's own endpoint sends no such fields, and the SDK fits its requests to the name.
+        if setup.model.wire == "openai" and self.client.base_url.host != "api.openai.com":
+            model, settings = returning_server_fields(setup.model.name, self.client)
+            self.agent.model, self.config.model_settings = model, settings
 
-    # Fix (custom) for fails-after-resume: a saved RunState does not know that it was resumed, so
-    # after a failed turn it runs its call again. The session knows: it holds the call's result.
+    @override
+    def connect(self) -> Model:
+        watched = DefaultAsyncHttpxClient(event_hooks={"response": [require_good_finish]})
+        self.client = self.client.with_options(http_client=watched)
+        return super().connect()
+
+    @override
+    async def run(self, thread: str, given: Input) -> Result:
+        run = super().run
+        try:
+            return await shortening(lambda given: run(thread, given), given)
+        except APIStatusError as error:
+            if error.status_code in (400, 413, 422):
+                with closing(self.session(thread)) as session:
+                    await forget_refused(session, self.setup.needs_approval)
+            raise
+
+    @override
+    def settle(self, state: State, decisions: list[Decision]) -> None:
+        pairs = zip(state.get_interruptions(), decisions, strict=True)
+        approved = [item for item, decision in pairs if decision.answer == "yes"]
+        super().settle(state, decisions)
+        reject_repeats(state, approved)
+
+    @override
+    async def answer(self, thread: str, message: str) -> str:
+        async with self.locks.of(thread):
+            return await super().answer(thread, message)
+
+    @override
     async def load(self, thread: str) -> State | None:
-        state = await super().load(thread)
-        if state is None:
+        if (state := await super().load(thread)) is None:
             return None
         with closing(self.session(thread)) as session:
-            items = await session.get_items()
-        done = [item.get("call_id") for item in items if item.get("type") == "function_call_output"]
-        return None if all(item.call_id in done for item in state.get_interruptions()) else state
+            return None if await is_spent(state, session) else state
