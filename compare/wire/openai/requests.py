@@ -4,6 +4,7 @@ from typing import Any
 
 from compare.evidence.messages import Part, Prompt, Text, ToolCall, ToolResult, ToolSpec
 from compare.wire.arguments import call_from_text
+from compare.wire.openai.models import is_reasoning_model
 from compare.wire.reading import TOOL_NAME, Reading
 
 MAX_CALL_ID = 40
@@ -48,6 +49,13 @@ class OpenAIReading(Reading):
 class Request(OpenAIReading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
+        if is_reasoning_model(model) and body.get("max_tokens") is not None:
+            self.refuse(
+                "Unsupported parameter: 'max_tokens' is not supported with this model. "
+                "Use 'max_completion_tokens' instead.",
+                "max_tokens",
+                "unsupported_parameter",
+            )
         self._messages(self.required(body, "messages", list))
         tools = self._tools(self.optional(body, "tools", list))
         stream = self.optional(body, "stream", bool)

@@ -1,0 +1,21 @@
+"""The same agent on the Responses API."""
+
+from typing import Any
+
+from ag2.config import OpenAIResponsesConfig
+
+from agent import Agent
+
+
+class ResponsesAgent(Agent):
+    def config(self) -> Any:
+        model, limits = self.setup.model, self.setup.limits
+        return OpenAIResponsesConfig(
+            model.name,
+            base_url=model.base_url,
+            api_key=model.api_key,
+            max_output_tokens=model.max_tokens,
+            streaming=model.stream,
+            max_retries=limits.retries,
+            timeout=limits.timeout_s,
+        )
