@@ -18,4 +18,6 @@ class ResponsesAgent(Agent):
             streaming=model.stream,
             max_retries=limits.retries,
             timeout=limits.timeout_s,
+            # AG2 sends a reply back without its id, which OpenAI refuses after stored reasoning.
+            store=False,
         )
