@@ -150,9 +150,9 @@ class WarmParent:
 
     async def _reply(self, number: int) -> dict[str, Any]:
         assert self._process is not None
-        reply = self._replies[number] = asyncio.get_running_loop().create_future()
+        self._replies[number] = asyncio.get_running_loop().create_future()
         try:
-            return await Watchdog(self._process.pid, START_PATIENCE_S).wait(reply)
+            return await Watchdog(self._process.pid, START_PATIENCE_S).wait(self._replies[number])
         except Stalled as stall:
             self._kill()
             raise ParentGone(f"the import hung: {stall}") from None

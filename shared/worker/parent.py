@@ -69,7 +69,7 @@ class ForkServer:
         handler = signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(wake)
         while True:
-            ready = select.select([self._control, woken], [], [])[0]
+            ready = select.select([self._control.fileno(), woken], [], [])[0]
             if woken in ready:
                 os.read(woken, _MAX_PACKET)
                 self._reap()

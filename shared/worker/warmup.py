@@ -110,6 +110,7 @@ def _build_models(names: list[str]) -> None:
 
 
 def _subclasses(root: type) -> Iterator[Any]:
-    for subclass in type.__subclasses__(root):
+    direct: list[type] = type.__subclasses__(root)
+    for subclass in direct:
         yield subclass
         yield from _subclasses(subclass)
