@@ -6,13 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from shared.worker.hazards import Baseline
 from shared.worker.pipe import Pipe
 
 _deferred: dict[str, Any] = {}
-"""The pydantic models that the parent holds with no schema yet, by name."""
+"""The pydantic models and type adapters that the parent holds with no schema yet, by name."""
 
 
 class Observer:
@@ -31,7 +32,7 @@ class Observer:
 
     def report(self) -> None:
         asked, self._asked = self._asked, []
-        built = [name for name, model in self._models.items() if model.__pydantic_complete__]
+        built = [name for name, model in self._models.items() if _is_built(model)]
         for name in built:
             del self._models[name]
         now, before = dict(os.environ), self._environment
@@ -96,17 +97,31 @@ class Warmup:
 
 
 def _build_models(names: list[str]) -> None:
-    """Provider SDKs put off each model's schema until its first use."""
+    """Provider SDKs and frameworks put off each schema until its first use."""
     root = getattr(sys.modules.get("pydantic.main"), "BaseModel", None)
     models = {f"{m.__module__}:{m.__qualname__}": m for m in _subclasses(root)} if root else {}
-    for name in names:
-        if name in models:
-            with contextlib.suppress(Exception):
-                models[name].model_rebuild(raise_errors=False)
+    models |= _adapters()
+    for model in (models[name] for name in names if name in models):
+        with contextlib.suppress(Exception):
+            (model.model_rebuild if isinstance(model, type) else model.rebuild)(raise_errors=False)
     _deferred.clear()
-    _deferred.update(
-        {n: m for n, m in models.items() if not getattr(m, "__pydantic_complete__", True)}
-    )
+    _deferred.update({name: model for name, model in models.items() if not _is_built(model)})
+
+
+def _is_built(model: Any) -> bool:
+    flag = "__pydantic_complete__" if isinstance(model, type) else "pydantic_complete"
+    return bool(getattr(model, flag, True))
+
+
+def _adapters() -> dict[str, Any]:
+    adapter = getattr(sys.modules.get("pydantic.type_adapter"), "TypeAdapter", None)
+    return {
+        f"{name}:{attribute}": value
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType  # Other kinds may import something when looked at.
+        for attribute, value in vars(module).items()
+        if type(value) is adapter
+    }
 
 
 def _subclasses(root: type) -> Iterator[Any]:
