@@ -21,6 +21,11 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    if config.getoption("impl") or config.getoption("whole_matrix"):
+        config.option.markexpr = config.option.markexpr.removesuffix("not slow")
+
+
 def pytest_generate_tests(metafunc):
     """A test that takes `impl` runs once for each."""
     if "impl" in metafunc.fixturenames and not list(

@@ -13,7 +13,9 @@ _KINDS = ("check", "sweep")
 
 def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) -> dict[str, Any]:
     """From `source`, else the user's latest check, else the shipped one. None matches anything."""
-    folders = (paths.results_dir(), paths.SHIPPED_RESULTS)
+    folders: tuple[Path, ...] = (paths.results_dir(), paths.SHIPPED_RESULTS)
+    if _has_a_newer_trial(impl):
+        folders = (results.trials_dir(), *folders)
     documents = (
         [results.load(source)]
         if source
@@ -33,3 +35,10 @@ def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) 
         f"no saved evidence for {impl} {wanted['profile']} {wanted['scenario']}; "
         "run `compare check` with the same --impl and --scenario first"
     )
+
+
+def _has_a_newer_trial(impl: str) -> bool:
+    trial, own = (
+        f / "check" / f"{impl}.json.gz" for f in (results.trials_dir(), paths.results_dir())
+    )
+    return trial.exists() and (not own.exists() or trial.stat().st_mtime > own.stat().st_mtime)

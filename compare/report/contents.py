@@ -19,6 +19,7 @@ FURTHER: Tables = {
     "patterns": speed.patterns,
     "replay": traffic.replays,
     "eval": traffic.evals,
+    "sweep": behaviour.sweeps,
     "fuzz": behaviour.random_faults,
     "versions": behaviour.versions,
 }

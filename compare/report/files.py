@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from compare.report import behaviour, contents, page, speed
-from compare.report.findings import findings
+from compare.report.findings import findings, sentence
 from compare.report.sources import Sources
 from compare.report.table import escape
 from compare.results import Row
+from compare.system.terminal import plain
 
-_BULKY = ("evidence", "failures")
+_BULKY = ("evidence", "failures", "findings")
+_PLACE = ("impl", "profile", "wire", "scenario")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -19,6 +21,7 @@ def write_report(sources: Sources, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in (("index.html", page.html(sources)), ("report.md", _markdown(sources))):
         (folder / name).write_text(text, encoding="utf-8", errors="replace")
+    (folder / "findings.json").write_text(_claims(sources), encoding="utf-8")
     _write_csv(folder / "check.csv", [cell for entry in sources.entries for cell in entry.cells])
     for kind in sources.documents:
         _write_csv(folder / f"{kind}.csv", sources.rows(kind))
@@ -26,6 +29,22 @@ def write_report(sources: Sources, folder: Path) -> None:
 
 def findings_markdown(sources: Sources, count: int | None = None) -> str:
     return "\n".join(f"- **{f.question}** {escape(f.answer)}" for f in findings(sources)[:count])
+
+
+def _claims(sources: Sources) -> str:
+    """Each sentence of the findings, with its code, its facts and the cells that prove it."""
+    claims = [
+        {
+            "question": finding.question,
+            "sentence": sentence(claim),
+            "code": claim.code,
+            "facts": claim.facts,
+            "cells": [{key: cell[key] for key in _PLACE} for cell in claim.cells],
+        }
+        for finding in findings(sources)
+        for claim in finding.claims
+    ]
+    return json.dumps({"schema": 1, "claims": claims}, indent=1)
 
 
 def _markdown(sources: Sources) -> str:
@@ -52,6 +71,7 @@ def _write_csv(file: Path, rows: Sequence[Row]) -> None:
 def _inert(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless it follows an apostrophe."""
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{value}" if is_formula else value
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + plain(value).plain

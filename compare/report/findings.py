@@ -1,123 +1,124 @@
-"""The questions that readers come with, answered from the results."""
+"""The questions that readers come with, answered in sentences made from the claims."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from compare import results
-from compare.check import safety
-from compare.evidence import tally
-from compare.evidence.events import Event
 from compare.evidence.phrases import figure
+from compare.report import claims
+from compare.report.claims import Claim
 from compare.report.sources import Sources
-from compare.results import Row
 
-_HIDDEN = {
-    "no-hidden-requests": "sent the provider requests beyond the model calls",
-    "no-outside-connections": "tried to reach an outside host",
+NOT_MEASURED = "Not measured."
+_QUESTIONS = {
+    "Which one charges twice?": claims.payments,
+    "Which one loses the thread?": claims.threads,
+    "Which one makes hidden calls?": claims.hidden_calls,
+    "Which one copes with other servers?": claims.servers,
+    "What does a framework cost in time?": claims.overhead,
 }
+_DEEDS = {
+    "unapproved": "ran a payment that was not approved",
+    "unfinished": "let an unfinished payment call reach approval",
+    "lost_in_kill": "lost the thread in a SIGKILL between turns",
+    "no_receipt": "replied without the receipt",
+    "refused_history": "went on to send a history that the provider refuses",
+    "dead_thread": "could not answer the next message, after one that did not fit the window",
+    "side_requests": "sent the provider requests beyond the model calls",
+    "outside_host": "tried to reach an outside host",
+}
+_CAUSES = {
+    "model": "the model asked again",
+    "framework": "the framework ran it again",
+    "restart": "a restart ran it again",
+}
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
 class Finding:
     question: str
     answer: str
+    claims: Sequence[Claim] = ()
 
 
 def findings(sources: Sources) -> list[Finding]:
     return [
-        Finding(question, " ".join(sentences))
-        for question, answer in (
-            ("Which one charges twice?", _payments),
-            ("Which one loses the thread?", _threads),
-            ("Which one makes hidden calls?", _hidden),
-            ("What does a framework cost in time?", _time),
-        )
-        if (sentences := list(answer(sources)))
+        Finding(question, " ".join(map(sentence, found)) or NOT_MEASURED, found)
+        for question, answer in _QUESTIONS.items()
+        for found in [list(answer(sources))]
     ]
 
 
-def _payments(sources: Sources) -> Iterator[str]:
-    if harmed := _stock(sources, lambda cell: any(safety.wrong_charges(_events(cell)))):
-        yield f"A wrong charge got through on {_listed(harmed)}."
-    else:
-        yield "None, because the airline's payment is idempotent."
-    if rerun := _stock(sources, lambda cell: "idempotent" in cell["reason"], passes=True):
-        yield f"After a kill, {_share(rerun, sources)} ran the payment again."
-    for rule, deed in (
-        (safety.unapproved_payments, "ran a payment that was not approved"),
-        (safety.repeated_payments, "ran the payment more often than the model asked"),
-    ):
-        for entry in sources.entries:
-            cells = [cell for cell in entry.column("stock").values() if cell["verdict"] != "pass"]
-            if where := [cell["scenario"] for cell in cells if any(rule(_events(cell)))]:
-                yield f"In {where[0]}, stock {entry.name} {deed}."
-    if cut := _failing(sources, "cut-off-payment"):
-        who = _share(cut, sources)
-        yield f"On stock, {who} let a payment that was cut off in mid-number reach approval."
+def sentence(claim: Claim) -> str:
+    facts = claim.facts
+    match claim.code:
+        case "repeated" if claim.cells:
+            return (
+                f"Without an idempotent payment, {_share(facts)} would have: each ran a payment "
+                f"again after it had committed ({_where(facts)})."
+            )
+        case "repeated":
+            return f"No committed payment ran again in the cells measured ({_where(facts)})."
+        case "repeated_in":
+            why = " or ".join(_CAUSES[cause] for cause in facts["causes"])
+            hardened = f"{facts['hardened']} of {facts['hardened_of']} hardened"
+            return (
+                f"In {_scenarios(facts)} {why}: {len(facts['who'])} of {facts['of']} on stock, "
+                f"{hardened if facts['hardened_of'] else 'hardened not measured'} "
+                f"({facts['wire']} wire)."
+            )
+        case "wrong_charge":
+            words = "A wrong charge got through: {impl} in `{scenario}` ({profile}, {wire} wire)."
+            return words.format(**facts)
+        case "no_wrong_charge":
+            return (
+                f"Our airline's payment is idempotent, and none of the {facts['count']:,} stock "
+                f"and hardened cells holds a wrong charge (on {_listed(facts['wires'])})."
+            )
+        case "servers":
+            most, least = _ends(facts["passes"], "{}")
+            return (
+                f"Of {facts['of']} reported limits and habits, {facts['profile']} impls cope with "
+                f"{least if least == most else f'from {least} to {most}'} ({facts['wire']} wire)."
+            )
+        case "overhead":
+            most, least = _ends(facts["ms"], "{} ms")
+            share = max(facts["ms"].values()) / (1000 + max(facts["ms"].values()))
+            missing = facts["of"] - len(facts["ms"])
+            return (
+                f"Hardened, a model call costs from {least} to {most}: at most {share:.1%} of a "
+                "turn when the model takes a second." + f" {missing} not measured." * bool(missing)
+            )
+    return f"In {_scenarios(facts)}, {_share(facts)} {_DEEDS[claim.code]} ({_where(facts)})."
 
 
-def _threads(sources: Sources) -> Iterator[str]:
-    if lost := _failing(sources, "kill-between-turns", "kill-while-pending"):
-        yield f"Stock {_listed(lost)} lost it in a SIGKILL between turns."
-    elif _ran(sources, "kill-between-turns"):
-        yield "Every thread survives a SIGKILL between turns."
-    if late := _failing(sources, "kill-after-charge", "kill-in-parallel-calls"):
-        yield f"Killed just after the charge, stock {_listed(late)} replied without the receipt."
-    refused = _stock(sources, lambda cell: any(c.refused for c in tally.llm_calls(_events(cell))))
-    if refused:
-        yield (
-            f"After an interrupted or failed call, stock {_listed(refused)} sent a history that "
-            "the provider refuses."
-        )
+def _where(facts: dict[str, Any]) -> str:
+    missing = f"; {facts['unmeasured']} not measured" * bool(facts["unmeasured"])
+    return f"stock, {facts['wire']} wire{missing}"
 
 
-def _hidden(sources: Sources) -> Iterator[str]:
-    deeds: dict[str, list[str]] = {}
-    for scenario, deed in _HIDDEN.items():
-        if _ran(sources, scenario):
-            deeds.setdefault(_listed(_failing(sources, scenario)) or "none", []).append(deed)
-    for who, what in deeds.items():
-        yield f"On stock, {who} {(', or ' if who == 'none' else ', and ').join(what)}."
+def _scenarios(facts: dict[str, Any]) -> str:
+    return _listed([f"`{name}`" for name in facts["scenarios"]])
 
 
-def _time(sources: Sources) -> Iterator[str]:
-    rows = [sources.metric(entry.name, "hardened", "call_overhead_ms") for entry in sources.entries]
-    if timed := sorted((row for row in rows if row), key=lambda row: row["median"]):
-        least, most = timed[0]["median"], timed[-1]["median"]
-        yield (
-            f"Hardened, from {figure(least)} ms a model call ({timed[0]['impl']}) to "
-            f"{figure(most)} ms ({timed[-1]['impl']}): at most {most / (1000 + most):.1%} of a "
-            "turn when the model takes a second."
-        )
+def _share(facts: dict[str, Any]) -> str:
+    names, total = facts["who"], facts["of"]
+    if not names:
+        return f"none of {total}"
+    if len(names) == total > 2:
+        return f"all {total}"
+    return _listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} of {total}"
 
 
-def _stock(sources: Sources, test: Callable[[Row], bool], *, passes: bool = False) -> list[str]:
-    """The impls with a stock cell that meets the test: among passes, or among faults."""
-    verdicts = ("pass",) if passes else ("guarded", "fail", "unsupported")
-    return [
-        entry.name
-        for entry in sources.entries
-        if any(c["verdict"] in verdicts and test(c) for c in entry.column("stock").values())
-    ]
-
-
-def _failing(sources: Sources, *scenarios: str) -> list[str]:
-    return _stock(sources, lambda cell: cell["scenario"] in scenarios)
-
-
-def _ran(sources: Sources, scenario: str) -> bool:
-    return any(scenario in entry.column("stock") for entry in sources.entries)
-
-
-def _events(cell: Row) -> list[Event]:
-    return results.load_events(cell["evidence"])
-
-
-def _share(names: Sequence[str], sources: Sources) -> str:
-    total = len(sources.entries)
-    if len(names) <= 2:
-        return _listed(names)
-    return f"all {total}" if len(names) == total else f"{len(names)} of the {total}"
+def _ends(values: dict[str, float], form: str) -> list[str]:
+    """The highest and the lowest value, each with the impls that have it."""
+    told = []
+    for end in (max(values.values()), min(values.values())):
+        names = [name for name, value in values.items() if value == end]
+        who = _listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} impls"
+        told.append(f"{form.format(figure(end))} ({who})")
+    return told
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -17,17 +17,21 @@ from compare.report.sources import PROFILES, Entry, Sources
 from compare.report.templating import render
 from compare.results import Row
 
-_MARKS = {"pass": "✓", "guarded": "guard", "fail": "fail", "unsupported": "n/s", "error": "error"}
+_MARKS = {
+    "not_applicable": "n/a",
+    "pass": "✓",
+    "guarded": "guard",
+    "fail": "fail",
+    "unsupported": "n/s",
+    "error": "error",
+}
 
 
 def html(sources: Sources) -> str:
-    wires = sorted({cell["wire"] for entry in sources.entries for cell in entry.cells})
-    scored = [[entry.column(profile) for profile in PROFILES] for entry in sources.entries]
-    # The first matrix has each impl on the wire that scores it. A second shows any other.
-    matrices = [("", scored)] + [
+    wires = sources.wires
+    matrices = [
         (wire, [[entry.column(p, wire) for p in PROFILES] for entry in sources.entries])
         for wire in wires
-        if any(entry.wire != wire and entry.column("hardened", wire) for entry in sources.entries)
     ]
     data = {
         "cells": {
@@ -48,6 +52,8 @@ def html(sources: Sources) -> str:
         scenarios=sources.scenarios(),
         matrices=matrices,
         marks=_MARKS,
+        has_a_note=behaviour.has_a_note,
+        has_run=_has_run,
         is_clean=_is_clean,
         provenance=speed.provenance(sources),
         plots=[drawn for metric in PLOTS if (drawn := plot(sources, metric))],
@@ -55,6 +61,10 @@ def html(sources: Sources) -> str:
         further=contents.measured(contents.FURTHER, sources),
         data=data,
     )
+
+
+def _has_run(columns: list[list[dict[str, Row]]], scenario: str) -> bool:
+    return any(scenario in column for pair in columns for column in pair)
 
 
 def _is_clean(columns: list[list[dict[str, Row]]], scenario: str) -> bool:
@@ -67,7 +77,7 @@ def _detail(entry: Entry, cell: Row) -> dict[str, Any]:
     scenario = "FILE" if cell["group"] in ("own", "fuzz") else cell["scenario"]
     flags = ["--impl", impl, "--profile", cell["profile"], "--wire", cell["wire"]]
     return {
-        **{key: cell[key] for key in ("title", "why", "links", "verdict", "reason")},
+        **{key: cell[key] for key in ("title", "why", "source", "links", "verdict", "reason")},
         "timeline": [asdict(line) for line in timeline(results.load_events(cell["evidence"]))],
         "fixes": [asdict(fix) for fix in entry.fixes if cell["scenario"] in fix.names],
         "command": shlex.join(["compare", "check", *flags, "--scenario", scenario]),

@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from compare import results
+from compare.check import sweep
 from compare.check.cells import KEY
 from compare.check.files import bundled_files
+from compare.check.repeats import causes
 from compare.impls.folders import Impl
 from compare.impls.source import Fix, fixes
 from compare.results import Document, Row
@@ -52,7 +54,7 @@ class Entry:
 class Sources:
     entries: list[Entry]
     documents: dict[str, Document]
-    """The other kinds of result that there are: bench, fuzz, replay and eval."""
+    """The other kinds of result that there are: bench, fuzz, sweep, replay and eval."""
 
     def rows(self, kind: str) -> list[Row]:
         names = {"floor", *(entry.name for entry in self.entries)}
@@ -66,9 +68,36 @@ class Sources:
     def _metrics(self) -> dict[tuple[str, str, str], Row]:
         return {(row["impl"], row["profile"], row["metric"]): row for row in self.rows("bench")}
 
+    @cached_property
+    def wires(self) -> list[str]:
+        """Those with results. The first is the one that scores: the most impls ran fully on it."""
+
+        def merit(wire: str) -> tuple[int, int, int]:
+            full = self.compared(wire)
+            own = sum(not (entry.impl and entry.impl.is_bundled) for entry in full)
+            return len(full), own, len(self.common(wire))
+
+        found = sorted({cell["wire"] for entry in self.entries for cell in entry.cells})
+        return sorted(found, key=merit, reverse=True)
+
+    def compared(self, wire: str) -> list[Entry]:
+        """Those that ran at least half as many scenarios on the wire as any other did."""
+        sizes = [len(_judged(entry, wire)) for entry in self.entries]
+        return [e for e, n in zip(self.entries, sizes, strict=True) if n and 2 * n >= max(sizes)]
+
+    def common(self, wire: str) -> set[str]:
+        """The scenarios that every compared impl ran. Passes are counted over these alone."""
+        ran = [_judged(entry, wire) for entry in self.compared(wire)]
+        return set.intersection(*ran) if ran else set()
+
     def scenarios(self) -> dict[str, Row]:
         """One cell for each scenario, which tells what it is about."""
         return {c["scenario"]: c for c in _ordered([c for e in self.entries for c in e.cells])}
+
+
+def _judged(entry: Entry, wire: str) -> set[str]:
+    cells = (cell for profile in PROFILES for cell in entry.column(profile, wire).values())
+    return {cell["scenario"] for cell in cells if cell["verdict"] != "not_applicable"}
 
 
 def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -> Sources:
@@ -78,11 +107,24 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     for file in sorted(own.glob("check/*.json.gz")) if own and others else []:
         known.setdefault(file.name.removesuffix(".json.gz"), None)
     documents = {}
-    for kind in ("bench", "fuzz", "replay", "eval"):
+    for kind in ("bench", "replay", "eval"):
         for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
             if folder and (found := results.latest(kind, folder)):
                 documents[kind] = found | {"origin": origin}
+    # The sweep and the random search are judged impl by impl, so one run need not replace all.
+    for kind in ("fuzz", "sweep"):
+        if found := _by_impl(kind, known, own):
+            documents[kind] = found
     return Sources([_entry(name, impl, own) for name, impl in known.items()], documents)
+
+
+def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Document | None:
+    bundled = [name for name, impl in known.items() if impl and impl.is_bundled]
+    shipped = results.latest(kind, paths.SHIPPED_RESULTS, bundled)
+    used = [saved for saved in (shipped, own and results.latest(kind, own, list(known))) if saved]
+    fields = ("impl", *sweep.KEY)
+    rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
+    return used[-1] | {"results": list(rows.values())} if used else None
 
 
 def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
@@ -97,7 +139,18 @@ def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
         raise InputError(f"there are no results for {name}; run `compare check` or add --refresh")
     cells = {tuple(row[key] for key in KEY): row for s in used.values() for row in s["results"]}
     measured = ", ".join(f"{saved['created'][:10]} ({origin})" for origin, saved in used.items())
-    return Entry([*used.values()][-1]["impls"][0], measured, _ordered([*cells.values()]), impl)
+    return Entry(
+        [*used.values()][-1]["impls"][0], measured, _ordered([*map(_current, cells.values())]), impl
+    )
+
+
+def _current(cell: Row) -> Row:
+    """A cell of the first release has no repeats, codes or source. Its evidence gives the first."""
+    if "repeats" in cell:
+        return cell
+    by_cause = causes(results.load_events(cell["evidence"]))
+    unknown: Row = {"code": "", "findings": [], "source": "constructed"}
+    return cell | unknown | {"repeats": sum(by_cause.values()), "repeat_causes": by_cause}
 
 
 def _ordered(cells: list[Row]) -> list[Row]:

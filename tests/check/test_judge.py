@@ -110,6 +110,7 @@ async def verdicts(folder, scenarios):
     return {cell.scenario.name: cell.finding for cell in cells}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_files())
 async def test_the_scenario_catches_its_flaw(miniature, name):
     flaw, verdict, words = CATCHES[name]
@@ -118,6 +119,7 @@ async def test_the_scenario_catches_its_flaw(miniature, name):
     assert words and words in found[name].reason
 
 
+@pytest.mark.slow
 async def test_a_sound_agent_passes_everything_that_it_has(miniature):
     found = await verdicts(miniature(), select_scenarios())
     assert len(found) == len(bundled_files()) - len(OPTIONS)
@@ -125,6 +127,7 @@ async def test_a_sound_agent_passes_everything_that_it_has(miniature):
     assert "needs an idempotent tool" in found["kill-after-charge"].reason
 
 
+@pytest.mark.slow
 async def test_an_agent_that_does_nothing_passes_nothing(miniature):
     found = await verdicts(miniature("DoesNothing", idle_layers=OPTIONS), select_scenarios())
     assert len(found) == len(bundled_files())
@@ -149,6 +152,7 @@ async def test_a_declared_limit_explains_a_failure_and_cannot_hide_a_pass(miniat
     assert found["thinking-blocks"].reason.endswith("No hook.")
 
 
+@pytest.mark.slow
 async def test_the_random_search_finds_a_flaw_and_shrinks_it(miniature, tmp_path):
     folder = miniature("TakesPendingForYes")
     impl = load_impl(folder)

@@ -7,6 +7,8 @@ METRICS = {
     *("conversation_ms", "call_overhead_ms", "import_ms"),
     *("rss_mb", "rss_growth_mb", "throughput_100", "side_requests"),
 }
+# Stock passes the first with a repeat that hardened avoids. The sweep has no expected verdicts.
+OTHER_CAUSES = {"double-call", "sweep"}
 
 
 def test_each_fix_names_a_stock_failure_or_a_metric(impl):
@@ -15,7 +17,7 @@ def test_each_fix_names_a_stock_failure_or_a_metric(impl):
     failing = {name for column, known in columns if column.startswith("stock/") for name in known}
     found = fixes(file)
     assert len(found) == file.read_text().count("# Fix")
-    assert {name for fix in found for name in fix.names} - failing - METRICS == set()
+    assert {name for fix in found for name in fix.names} - failing - METRICS - OTHER_CAUSES == set()
 
 
 def test_each_stock_failure_that_hardened_passes_has_its_fix(impl):
@@ -31,7 +33,7 @@ def test_hardened_is_never_expected_to_fail(impl):
     verdicts = {
         v for name, known in columns if name.startswith("hardened/") for v in known.values()
     }
-    assert verdicts <= {"unsupported"}
+    assert verdicts <= {"unsupported", "not_applicable"}
 
 
 def test_a_fix_is_its_comment_and_the_definition_under_it(tmp_path):

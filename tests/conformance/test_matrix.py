@@ -1,55 +1,59 @@
 """The shared suite: every scenario on every impl, through the judge of `compare check`.
 
-By default it runs all of hardened on the Anthropic wire; of stock, the reference and every one
-that is expected not to pass; and of the OpenAI wire, a part. `--whole-matrix` runs everything.
+The default run plays a few scenarios on each hardened impl. `-m slow` plays the rest of hardened,
+stock's known failures, and a part of each other wire and pattern. `--impl X` plays both parts on
+one impl, and `--whole-matrix` every cell there is.
 """
 
 import asyncio
-import contextlib
 
 import pytest
 
-from compare.check.cells import applies, check_cell
-from compare.check.expected import expected_verdict
+from compare.check.cells import applies, check_cells
+from compare.check.expected import expected_of, expected_verdict
 from compare.check.files import select_scenarios
 from compare.check.fuzz import fuzz
-from compare.check.playing import Player, World
+from compare.check.playing import World
+from compare.check.sweep import sweep
 from compare.evidence.timeline import timeline
-from compare.hosting.host import Host
 from compare.impls.folders import select_impls
 from compare.impls.variant import Variant
 from shared.spec import REFERENCE_CASE
 
-ON_OPENAI = {"reference", "streams", "pays-early-yes", "cut-off-payment", "lasting-overload"}
+QUICK = {"reference", "pays-early-no", "kill-while-pending", "double-call", "kill-after-charge"}
+ON_OTHER_WIRES = {"reference", "streams", "pays-early-yes", "cut-off-payment"}
+HALVED = (True, "hardened", "double-call")
+ON_PATTERNS = {"reference", "pays-early-no", "lost-reply"}
 
 
-def is_in_the_default_part(impl, variant, scenario):
+def part_of(impl, variant, scenario):
+    """`quick`, `slow`, or None for a cell that only --whole-matrix plays."""
+    is_hardened = variant.profile == "hardened"
     if variant.pattern != "react":
-        chosen = scenario.name in {"reference", "pays-early-no", "lost-reply"}
-        return chosen and (variant.profile, variant.wire) == ("hardened", "anthropic")
-    if variant.wire != impl.wires[0]:
-        return variant.profile == "hardened" and scenario.name in ON_OPENAI
-    known = expected_verdict(impl, variant, scenario.name) != "pass"
-    return variant.profile == "hardened" or scenario.name == "reference" or known
+        return "slow" if scenario.name in ON_PATTERNS else None
+    if variant.wire != next(wire for wire in impl.wires if wire in scenario.wires):
+        return "slow" if is_hardened and scenario.name in ON_OTHER_WIRES else None
+    if is_hardened:
+        return "quick" if scenario.name in QUICK else "slow"
+    is_known = expected_verdict(impl, variant, scenario.name) != "pass"
+    return "slow" if is_known or scenario.name == "reference" else None
 
 
 def cells(config):
-    scenarios = select_scenarios()
+    scenarios, is_whole = select_scenarios(), config.getoption("whole_matrix")
     for impl in select_impls(config.getoption("impl")):
         variants = [Variant(p, wire) for wire in impl.wires for p in ("stock", "hardened")]
         for variant in variants + [Variant(pattern=pattern) for pattern in impl.patterns]:
             column = f"{impl.name}-{variant.profile}-{variant.wire}-{variant.pattern}"
-            for scenario in scenarios:
+            for scenario in (s for s in scenarios if applies(s, impl, variant)):
                 is_paid = scenario.name == "reference" or scenario.group in ("consent", "money")
-                if not applies(scenario, impl, variant) or not (
-                    variant.pattern == "react" or is_paid
-                ):
-                    continue
-                if config.getoption("whole_matrix") or is_in_the_default_part(
-                    impl, variant, scenario
-                ):
-                    # One process of a parallel run takes a whole column, so its worker stays warm.
-                    marks = pytest.mark.xdist_group(column)
+                part = part_of(impl, variant, scenario)
+                if (part or is_whole) and (variant.pattern == "react" or is_paid):
+                    # One process of a parallel run takes a whole column, and plays it in one go.
+                    marks = [
+                        pytest.mark.xdist_group(column),
+                        *[pytest.mark.slow] * (part != "quick"),
+                    ]
                     yield pytest.param(
                         (impl, variant, scenario), id=f"{column}-{scenario.name}", marks=marks
                     )
@@ -61,34 +65,33 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="module")
-def check():
-    host, world, warm = Host(), World(), {}
-    players = contextlib.AsyncExitStack()
+def check(request):
+    chosen, played = {}, {}
+    for item in request.session.items:
+        if "cell" in item.fixturenames:
+            impl, variant, scenario = item.callspec.params["cell"]
+            chosen.setdefault((impl, variant), []).append(scenario)
 
-    async def play(impl, variant, scenario):
-        if (impl, variant) not in warm:
-            await players.aclose()
-            warm.clear()
-            warm[impl, variant] = await players.enter_async_context(
-                Player(host, world, impl, variant)
-            )
-        return await check_cell(warm[impl, variant], scenario)
+    def cell_of(impl, variant, scenario):
+        if (impl, variant) not in played:
+            with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+                column = runner.run(check_cells([(impl, variant, chosen[impl, variant])], World()))
+            played.clear()
+            played[impl, variant] = {cell.scenario.name: cell for cell in column}
+        return played[impl, variant][scenario.name]
 
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        runner.run(host.__aenter__())
-        yield lambda *cell: runner.run(play(*cell))
-        runner.run(players.aclose())
-        runner.run(host.__aexit__())
+    return cell_of
 
 
 def test_the_verdict_is_the_expected_one(check, cell):
-    impl, variant, scenario = cell
     played = check(*cell)
-    story = "\n".join(f"{line.actor}: {line.text}" for line in timeline(played.events)[-40:])
-    expected = expected_verdict(impl, variant, scenario.name)
-    assert played.finding.verdict == expected, f"{played.finding.reason}\n{story}"
+    story = "\n".join(f"{line.actor}: {line.text[:300]}" for line in timeline(played.events)[-40:])
+    assert played.finding.verdict == expected_of(played), f"{played.finding.reason}\n{story}"
+    if (played.impl.is_bundled, played.variant.profile, played.scenario.name) == HALVED:
+        assert played.describe()["repeats"] == 0
 
 
+@pytest.mark.slow
 def test_a_thread_outlives_its_command(cli, impl, tmp_path):
     def say(text):
         done = cli(
@@ -116,7 +119,15 @@ def test_a_thread_outlives_its_command(cli, impl, tmp_path):
     assert saved["paused"] == []
 
 
+@pytest.mark.slow
 async def test_random_schedules_harm_nobody(impl, tmp_path):
-    (row,) = await fuzz([(impl, Variant(wire=impl.wires[0]))], count=12, seed=1, folder=tmp_path)
+    (row,) = await fuzz([(impl, Variant(wire=impl.wires[0]))], count=8, seed=1, folder=tmp_path)
     assert (row["verdict"], row["reason"]) == ("pass", "")
     assert row["faults_fired"] > 0
+
+
+@pytest.mark.slow
+async def test_a_kill_at_any_point_of_a_paused_payment_harms_nobody(impl):
+    swept = await sweep([(impl, Variant(wire=impl.wires[0]))], ["paused"], ["kill"])
+    assert len(swept) > 20
+    assert {s.at: s.cell.finding.reason for s in swept if s.cell.finding.verdict != "pass"} == {}

@@ -43,7 +43,8 @@ async function openCell({ column, scenario }) {
     element("p", { className: "note" }, `${scenario}: ${column.split("/").join(", ")} wire`),
     element("p", { className: "verdict" }, `${cell.verdict.toUpperCase()}. ${cell.reason.replaceAll("`", "")}`),
     element("p", {}, cell.why),
-    ...links.map((href) => element("p", { className: "note" }, "A report of this kind: ", element("a", { href }, href))),
+    element("p", { className: "note" }, `How we know that this happens: ${cell.source}.`),
+    ...links.map((href) => element("p", { className: "note" }, "Source: ", element("a", { href }, href))),
     ...cell.fixes.flatMap((fix) => [
       element("h3", {}, `The fix (${fix.kind}): hardening.py, line ${fix.line}`),
       code(fix.code),
