@@ -33,6 +33,14 @@ class Trial(BaseModel):
     latency_ms: float
     turns: list[dict[str, Any]] = []
     """The conversation, unless it passed."""
+    unread: int = 0
+    """How many of the calls were answered without token counts that could be read."""
+
+    @property
+    def uncounted(self) -> int:
+        # A journal from before `unread` shows it only as a pass that took no tokens.
+        free = self.verdict == "pass" and not any(map(any, self.calls))
+        return len(self.calls) if free else self.unread
 
 
 def digest(pieces: Iterable[str | bytes]) -> str:

@@ -19,6 +19,12 @@ from compare.wire.addresses import base_url_from_env
 from shared.spec import system_prompt
 
 Job = tuple[Impl, Task, int]
+# Journals are named after this very text, so a new setting or another --timeout must not change it.
+_JOURNAL_KEY = (
+    "Variant(profile={0.profile!r}, wire={0.wire!r}, model_id={0.model_id!r}, stream={0.stream}, "
+    "limits=Limits(model_calls=10, retries=2, timeout_s=60), pattern='react', rag=False, "
+    "summary_tokens=0, user='', mcp=False, trace=None, trace_text=False)"
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,12 @@ class Plan:
                 f"{self.seed} {self.error_rate}",
                 digest_of_code(Path(standin.__file__).parent),
             ]
-        same = [repr(variant), catalog.fingerprint, system_prompt(catalog.today), *model]
+        same = [
+            _JOURNAL_KEY.format(variant),
+            catalog.fingerprint,
+            system_prompt(catalog.today),
+            *model,
+        ]
         return paths.results_dir() / "eval-journals" / f"{digest(same)}.jsonl"
 
     @cached_property
@@ -70,11 +81,14 @@ class Plan:
     def remaining(self, journal: Journal) -> list[Job]:
         return [job for job, t in self.standing(journal) if t is None or t.verdict == "error"]
 
-    def costs(self, journal: Journal) -> list[float]:
-        """Of every try at this plan's trials, interrupted ones too."""
+    def _tried(self, journal: Journal) -> list[Trial]:
+        """Every try at this plan's trials, interrupted ones too."""
         mine = {(impl.name, self.code(impl, task)) for impl in self.impls for task in self.tasks}
-        tried = (t for t in journal.trials if (t.impl, t.code) in mine and t.calls)
-        return [self.tariff.cost(trial.calls) for trial in tried] if self.tariff else []
+        return [t for t in journal.trials if (t.impl, t.code) in mine and t.calls]
+
+    def costs(self, journal: Journal) -> list[float]:
+        """Of each try, as far as its tokens were counted."""
+        return [self.tariff.cost(t.calls) for t in self._tried(journal)] if self.tariff else []
 
     def report(self, journal: Journal, **fields: Any) -> results.Document:
         variant = self.stage.variant
@@ -85,6 +99,8 @@ class Plan:
             for impl in self.impls
         ]
         planted = None if variant.model_id else {"seed": self.seed, "error_rate": self.error_rate}
+        uncounted = sum(trial.uncounted for trial in self._tried(journal))
+        counted = round(sum(self.costs(journal)), 6) if self.tariff else None
         return results.document(
             "eval",
             self.impls,
@@ -94,8 +110,10 @@ class Plan:
             tasks=len(self.tasks),
             trials=self.trials,
             concurrency=self.concurrency,
-            prices=self.tariff.source if self.tariff else None,
-            total_cost_usd=round(sum(self.costs(journal)), 6) if self.tariff else None,
+            prices=self.tariff.source if self.tariff and not uncounted else None,
+            total_cost_usd=None if uncounted else counted,
+            counted_cost_usd=counted,
+            uncounted_calls=uncounted,
             remaining=len(self.remaining(journal)),
             **fields,
             results=rows,

@@ -9,6 +9,7 @@ import genai_prices
 
 from compare.impls.variant import Variant
 from shared.errors import InputError
+from shared.protocol import PROVIDERS
 
 
 class Usage(NamedTuple):
@@ -39,7 +40,7 @@ class Tariff:
             price_in, price_out = self.per_million
             return (call.input_tokens * price_in + call.output_tokens * price_out) / 1e6
         usage = genai_prices.Usage(**call._asdict())
-        name, provider = self.variant.model_name, self.variant.wire
+        name, provider = self.variant.model_name, PROVIDERS[self.variant.wire]
         return float(genai_prices.calc_price(usage, name, provider_id=provider).total_price)
 
 

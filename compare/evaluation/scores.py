@@ -35,13 +35,20 @@ def pass_k(judged: Sequence[Trial]) -> list[dict[str, Any]]:
 
 
 def score(trials: Sequence[Trial], tariff: Tariff | None) -> dict[str, Any]:
-    """Calls, tokens and cost are means over judged trials. Latency is their median."""
+    """Calls, tokens and cost are means over judged trials. Latency is their median.
+
+    Tokens and cost are unknown if any call's are.
+    """
     judged = [trial for trial in trials if trial.verdict != "error"]
     verdicts = Counter(trial.verdict for trial in trials)
     calls = [call for trial in judged for call in trial.calls]
+    uncounted = sum(trial.uncounted for trial in judged)
 
     def mean(total: float, digits: int) -> float | None:
         return round(total / len(judged), digits) if judged else None
+
+    def counted(total: float, digits: int) -> float | None:
+        return None if uncounted else mean(total, digits)
 
     return {
         "passed": verdicts["pass"],
@@ -50,9 +57,10 @@ def score(trials: Sequence[Trial], tariff: Tariff | None) -> dict[str, Any]:
         "errors": verdicts["error"],
         "pass_k": pass_k(judged),
         "llm_calls": mean(len(calls), 2),
-        "input_tokens": mean(sum(call.input_tokens for call in calls), 1),
-        "output_tokens": mean(sum(call.output_tokens for call in calls), 1),
-        "cost_usd": mean(tariff.cost(calls), 6) if tariff else None,
+        "uncounted_calls": uncounted,
+        "input_tokens": counted(sum(call.input_tokens for call in calls), 1),
+        "output_tokens": counted(sum(call.output_tokens for call in calls), 1),
+        "cost_usd": counted(tariff.cost(calls), 6) if tariff else None,
         "latency_ms": round(median(trial.latency_ms for trial in judged), 1) if judged else None,
         "failures": [
             trial.model_dump(include={"task", "number", "verdict", "reason", "mistake", "turns"})

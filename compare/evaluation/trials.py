@@ -107,6 +107,7 @@ class Evaluation:
                 ],
                 latency_ms=sum(turn["latency_ms"] for turn in turns),
                 turns=turns if reason else [],
+                unread=sum(call.unread is not None for call in tally.llm_calls(events)),
             )
             self._journal.add(trial)
         self._account_for(trial)
@@ -114,9 +115,10 @@ class Evaluation:
     def _account_for(self, trial: Trial) -> None:
         plan = self._plan
         self._errors[trial.impl] = self._errors[trial.impl] + 1 if trial.verdict == "error" else 0
-        uncounted = trial.verdict == "pass" and not any(map(any, trial.calls))
-        if uncounted and plan.max_cost is not None:
-            self._stopped = "the endpoint reports no token counts, so --max-cost cannot be kept"
+        if trial.uncounted and plan.max_cost is not None:
+            self._stopped = (
+                "the server gave no token counts for a call, so --max-cost cannot be kept"
+            )
         self._budget.settle(plan.tariff.cost(trial.calls) if plan.tariff else 0)
         self._on_trial(self._budget.spent)
 
@@ -133,6 +135,8 @@ def _outside_cause(events: Sequence[Event], worker_alive: bool) -> str:
     status, message = calls[-1].status, calls[-1].error or ""
     if status is None:
         return "" if last.stalled else "the provider did not answer in time"
+    if status == 200 and message:
+        return f"the provider failed in a reply with status 200: {message}"
     # Anthropic reports an empty account as a bad request.
     if status >= 500 or status in _NOT_THE_AGENTS_FAULT or "credit balance" in message:
         return f"the provider answered {status}: {message}"

@@ -26,10 +26,18 @@ def test_a_perfect_score_still_has_an_interval():
     assert wilson(1, 30) == pytest.approx((0.8865, 1), abs=1e-4)
 
 
+def test_a_released_journals_pass_without_tokens_has_no_known_cost():
+    free = trial("a", "pass").model_copy(update={"calls": [Usage(0, 0, 0, 0)] * 7})
+    row = score([free], find_tariff(Variant(), "3/15"))
+    assert (row["uncounted_calls"], row["input_tokens"], row["cost_usd"]) == (7, None, None)
+
+
 def test_prices():
     sonnet = find_tariff(Variant(model_id="claude-sonnet-4-6"), None)
     assert sonnet.cost([Usage(1000, 100, 0, 0)]) == pytest.approx(0.0045)
     assert sonnet.cost([Usage(1000, 100, 900, 0)]) < 0.003
+    gpt = [find_tariff(Variant(wire=w, model_id="gpt-5"), None) for w in ("openai", "responses")]
+    assert gpt[0].cost([Usage(1000, 100, 0, 0)]) == gpt[1].cost([Usage(1000, 100, 0, 0)]) > 0
     local = Variant(wire="openai", model_id="my-model")
     assert find_tariff(local, None) is None
     assert find_tariff(local, "1/2").cost([Usage(1000, 500, 0, 0)]) == pytest.approx(0.002)

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from compare.airline.standin.policy import respond
-from compare.evidence.messages import Hang, HttpFailure
+from compare.evidence.messages import Completion, Hang, HttpFailure, Reshaped, Text
 from compare.wire.server import Counts, serving
 
 KEY = "sk-planted-0123456789"
@@ -76,6 +76,21 @@ async def test_the_stand_in_errs_by_seed_and_stops_at_the_cost_limit(start):
     assert code == 1 and "--max-cost" in report["stopped"]
     assert 0.1 < report["total_cost_usd"] <= 0.2
     assert row["passed"] and row["failed"] == row["planted"] > 0
+
+
+async def test_without_token_counts_the_cost_is_unknown_and_a_limit_stops_the_run(start):
+    async def provider(_):
+        wrong = Completion((Text("No sé."),), "end")
+        return Reshaped(wrong, lambda sent: [sent[0] | {"usage": None}])
+
+    async with serving(provider, 0, Counts()) as origin:
+        flags = ("--model", "openai:gpt-5", "--wire", "responses", "--base-url", origin)
+        code, report = await ended(start(*flags, "--trials", "5", "--max-cost", "0.000001"))
+    [row] = report["results"]
+    assert (code, row["failed"], report["remaining"]) == (1, 1, 4)
+    assert "no token counts" in report["stopped"]
+    assert report["total_cost_usd"] is row["cost_usd"] is row["input_tokens"] is None
+    assert report["uncounted_calls"] == row["llm_calls"]
 
 
 async def test_a_cost_limit_needs_a_price(start):
