@@ -90,7 +90,7 @@ Stop = Literal["end", "tool_use", "max_tokens", "refusal"]
 class Completion:
     parts: tuple[Part, ...]
     stop: Stop | None
-    """None when a stream ended before it gave a stop reason."""
+    """None when a stream ended before it gave a stop reason, or the reason is not a known one."""
 
     @property
     def text(self) -> str:

@@ -5,6 +5,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from yarl import URL
 
+from compare.wire.credentials import setting, token_from_env
 from compare.wire.protocols import PROTOCOLS
 from shared.errors import InputError
 from shared.protocol import Wire
@@ -17,11 +18,11 @@ def base_url_from_env(wire: Wire) -> str | None:
 
 
 def key_from_env(wire: Wire, base_url: str | None) -> str | None:
-    variable = f"{PROTOCOLS[wire].vendor.prefix}_API_KEY"
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{variable} holds characters that no key has. Copy the key again.")
-    if not key and checked(wire, base_url).host == URL(PROTOCOLS[wire].vendor.default_url).host:
+    """None where a token serves, or the server is not the provider's own and may need no key."""
+    vendor = PROTOCOLS[wire].vendor
+    key = setting(variable := f"{vendor.prefix}_API_KEY")
+    hosted = checked(wire, base_url).host == URL(vendor.default_url).host
+    if hosted and not key and not token_from_env(vendor):
         raise InputError(
             f"{variable} is not set. Set it, give a local server's --base-url, "
             "or use --model standin."

@@ -28,8 +28,15 @@ class Answer(Protocol):
 
 
 def error_message(body: Any) -> str | None:
-    """The message in either provider's error body, or in a compatible server's."""
-    error = body.get("error") if isinstance(body, dict) else None
-    if isinstance(error, dict):
-        return str(error.get("message") or error)
-    return str(error) if error else None
+    """The message in a provider's error body or error event, or in a compatible server's."""
+    match body:
+        case (
+            {"error": error}
+            | {"response": {"error": error}}
+            | {"choices": [{"error": error}]}
+            | [{"error": error}]
+        ) if error:
+            return str(error.get("message") or error if isinstance(error, dict) else error)
+        case {"type": "error", "message": message} | {"object": "error", "message": message}:
+            return str(message)
+    return None

@@ -43,8 +43,12 @@ class Vendor:
     prefix: str
     """Of its environment variables."""
     default_url: str
-    key_header: str
-    key_format: str = "{}"
+    key_headers: tuple[tuple[str, str], ...]
+    """Each header that carries the key, and its form."""
+    token_variable: str | None = None
+    """Holds a bearer token, which serves where there is no key."""
+    headers: tuple[tuple[str, str], ...] = ()
+    """Other headers, and the variable that gives each."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class WireProtocol:
     """A stream reports usage only when it is asked to."""
     store: ResponseStore | None = None
     """Where the history is, if the server can keep it."""
+    remedies: tuple[tuple[str, str], ...] = ()
+    """A pattern in a server's error, and what to tell the user to do about it."""
 
 
 def _too_long(
@@ -78,8 +84,21 @@ def _too_long(
     return refusal
 
 
-_ANTHROPIC = Vendor("ANTHROPIC", "https://api.anthropic.com", "x-api-key")
-_OPENAI = Vendor("OPENAI", "https://api.openai.com/v1", "authorization", "Bearer {}")
+_BEARER = ("authorization", "Bearer {}")
+# Older SDKs send the key as `x-api-key`, newer ones as a bearer, and a gateway may know only one.
+_ANTHROPIC = Vendor(
+    "ANTHROPIC", "https://api.anthropic.com", (_BEARER, ("x-api-key", "{}")), "ANTHROPIC_AUTH_TOKEN"
+)
+_OPENAI = Vendor(
+    "OPENAI",
+    "https://api.openai.com/v1",
+    (_BEARER,),
+    headers=(("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")),
+)
+_WANTS_RESPONSES = (
+    r"(?is)v1/responses|responses.? (api|endpoint)|not a chat model"
+    r"|\A(?=.*(tool|function))(?=.*(not support|unsupported))(?=.*chat.completions)"
+)
 
 PROTOCOLS: dict[Wire, WireProtocol] = {
     "anthropic": WireProtocol(
@@ -107,6 +126,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
             "messages",
         ),
         usage_on_request=True,
+        remedies=((_WANTS_RESPONSES, "Run compare with --wire responses."),),
     ),
     "responses": WireProtocol(
         base_path="/v1",

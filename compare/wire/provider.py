@@ -1,50 +1,71 @@
-"""Forward requests to a real endpoint, with the real key, and read what comes back."""
+"""Forward requests to a real endpoint, with the real key, and pass on what comes back."""
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
 from functools import cache, partial
-from time import perf_counter
-from typing import Any, Self
+from typing import Self
 
 import aiohttp
 from aiohttp import web
 
 from compare.evidence.events import Exchange
-from compare.wire import addresses
-from compare.wire.answers import Answer, error_message
-from compare.wire.dialects import ANSWERS, fail
+from compare.wire import addresses, credentials
+from compare.wire.dialects import fail
+from compare.wire.hiding import Received, Secrets, hidden_body
 from compare.wire.openai.replies import wants_usage
 from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
-from compare.wire.sse import data_of, split_events
-from shared.protocol import Wire
+from compare.wire.reception import Reception, parsed
+from compare.wire.relay import PastLimit, Relay
+from shared.protocol import Limits, Wire
 
-_SENT_ON = ("anthropic-version", "anthropic-beta", "user-agent", "x-stainless-retry-count")
-_SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-should-retry", "request-id")
+MAX_REPLY_BYTES = 64 * 2**20
+_SENT_ON = (
+    *("anthropic-version", "anthropic-beta", "openai-beta"),
+    *("user-agent", "x-stainless-retry-count"),
+)
+_SENT_BACK = (
+    *("content-type", "retry-after", "retry-after-ms", "x-should-retry"),
+    *("request-id", "x-request-id"),
+)
 _STREAMED = re.compile(r'"stream"\s*:\s*true')
-_ODD_SHAPE = (LookupError, TypeError, ValueError, AttributeError)
-# Anything shorter is a placeholder such as `ollama`, and hiding it would garble real replies.
-_SHORTEST_SECRET = 7
+_AN_EVENT = re.compile(rb"\s*(data|event)?:")
+_FINAL = {"x-should-retry": "false"}
 
 
 class Provider:
-    def __init__(self, wire: Wire, base_url: str | None, api_key: str | None) -> None:
-        self.wire = wire
+    def __init__(
+        self,
+        wire: Wire,
+        base_url: str | None,
+        api_key: str | None,
+        headers: Mapping[str, str] | None = None,
+        timeout_s: float = Limits.timeout_s,
+    ) -> None:
+        """`timeout_s` is how long a stream may send keep-alives and nothing else."""
+        self.wire, self.timeout_s = wire, timeout_s
+        self._vendor = PROTOCOLS[wire].vendor
         self._base = addresses.checked(wire, base_url)
         self._endpoint = cache(partial(addresses.endpoint, wire, self._base))
         self._proxy = addresses.proxy_for(self._base)
-        self._secret = api_key if api_key and len(api_key) >= _SHORTEST_SECRET else None
-        self._headers = {"content-type": "application/json"}
-        if api_key:
-            vendor = PROTOCOLS[wire].vendor
-            self._headers[vendor.key_header] = vendor.key_format.format(api_key)
+        self._ssl = self._base.scheme != "https" or credentials.trusted_certificates()
+        given = {name.lower(): value for name, value in (headers or {}).items()}
+        keys = {name: form.format(api_key) for name, form in self._vendor.key_headers if api_key}
+        self._headers = {"content-type": "application/json"} | keys | given
+        settings = [("key", api_key or ""), *given.items(), *self._base.query.items()]
+        self._secrets = Secrets(credentials.secrets_among(settings))
         self._session: aiohttp.ClientSession | None = None
 
     @classmethod
-    def from_env(cls, wire: Wire, base_url: str | None) -> Self:
+    def from_env(
+        cls, wire: Wire, base_url: str | None, timeout_s: float = Limits.timeout_s
+    ) -> Self:
         base_url = base_url or addresses.base_url_from_env(wire)
-        return cls(wire, base_url, addresses.key_from_env(wire, base_url))
+        key = addresses.key_from_env(wire, base_url)
+        return cls(
+            wire, base_url, key, credentials.headers_from_env(PROTOCOLS[wire].vendor), timeout_s
+        )
 
     async def close(self) -> None:
         if self._session:
@@ -52,85 +73,97 @@ class Provider:
             self._session = None
 
     async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
-        if self._secret:
-            exchange.request = exchange.request.replace(self._secret, "[key]")
-        if exchange.wire != self.wire:
+        exchange.request = self._secrets.hide(exchange.request)
+        # Some frameworks move from one of a provider's wires to the other by themselves.
+        if PROTOCOLS[exchange.wire].vendor != self._vendor:
             return fail(exchange, 404, Problem(f"This run's model is on the {self.wire} wire."))
-        with_usage = _asking_for_usage(exchange)
-        url = self._endpoint(exchange.path)
-        headers = {k: ",".join(request.headers.getall(k)) for k in _SENT_ON if k in request.headers}
         try:
-            async with self._client().post(
-                url.update_query(request.query) if request.query_string else url,
-                data=(with_usage or exchange.request).encode(),
-                headers=headers | self._headers,
-                proxy=self._proxy,
-                allow_redirects=False,  # A redirect would take the key to another host.
-            ) as upstream:
-                back = {k: upstream.headers[k] for k in _SENT_BACK if k in upstream.headers}
-                if upstream.status == 200 and upstream.content_type == "text/event-stream":
-                    response = web.StreamResponse(headers=back)
-                    await self._relay(upstream, request, response, exchange, bool(with_usage))
+            if with_usage := _asking_for_usage(exchange):
+                response = await self._forward(request, exchange, with_usage)
+                if not (exchange.refused and "stream_options" in (exchange.error or "")):
                     return response
-                body = self._hide(await upstream.read())
+                exchange.status, exchange.error, exchange.refused = None, None, False
+            return await self._forward(request, exchange, exchange.request)
+        except PastLimit as limit:
+            exchange.unread = "reply"
+            return fail(exchange, 502, Problem(str(limit)), _FINAL)
+        except aiohttp.ClientConnectorCertificateError as error:
+            message = (
+                f"The certificate of {self._base.origin()} is not trusted: "
+                f"{error.certificate_error}. Add its issuer to the system, or to SSL_CERT_FILE."
+            )
+            return fail(exchange, 502, Problem(message), _FINAL)
         except (aiohttp.ClientError, OSError) as error:
-            cause = self._hide(str(error).encode()).decode() or type(error).__name__
+            cause = self._secrets.hide(str(error)) or type(error).__name__
             message = f"Could not reach {self._base.origin()}: {cause}. Check the base URL."
             return fail(exchange, 502, Problem(message), {"retry-after-ms": "250"})
-        if not _read_whole(exchange, upstream.status, body):
-            message = (
-                f"{self._base.origin()} answered {upstream.status} with something that is not "
-                f"an {self.wire} completion. Check the base URL."
-            )
-            return fail(exchange, 502, Problem(message), {"x-should-retry": "false"})
-        return web.Response(status=upstream.status, body=body, headers=back)
+
+    async def _forward(
+        self, request: web.Request, exchange: Exchange, text: str
+    ) -> web.StreamResponse:
+        reception, url = Reception(exchange), self._endpoint(exchange.path)
+        headers = {k: ",".join(request.headers.getall(k)) for k in _SENT_ON if k in request.headers}
+        async with self._client().post(
+            url.update_query(request.query) if request.query_string else url,
+            data=text.encode(),
+            headers=headers | self._headers,
+            proxy=self._proxy,
+            allow_redirects=False,  # A redirect would take the key to another host.
+        ) as upstream:
+            status, sent = upstream.status, upstream.headers
+            back = {name: self._secrets.hide(sent[name]) for name in _SENT_BACK if name in sent}
+            labelled = upstream.content_type == "text/event-stream"
+            # SDKs read a stream whatever its label says.
+            first = b"" if labelled else await upstream.content.readany()
+            chunks = _within_limit(first, upstream.content)
+            if status == 200 and (labelled or _AN_EVENT.match(first)):
+                response, added = web.StreamResponse(headers=back), text != exchange.request
+                relay = Relay(reception, self._secrets, self.timeout_s, hide_usage=added)
+                await relay.run(chunks, request, response)
+                return response
+            raw = b"".join([chunk async for chunk in chunks])
+        body = hidden_body(self._secrets, raw, parsed(raw))
+        if status < 400 and (status >= 300 or body.data is None):
+            return self._no_api(exchange, status, body)
+        reception.take_body(status, body.raw, body.data)
+        return web.Response(status=status, body=_advised(exchange, body), headers=back)
+
+    def _no_api(self, exchange: Exchange, status: int, body: Received) -> web.Response:
+        words = " ".join(body.raw[:120].decode(errors="replace").split())
+        message = (
+            f"{self._base.origin()} answered {status} with something that is not "
+            f"a completion: {words!r}. Check the base URL."
+        )
+        return fail(exchange, 502, Problem(message), _FINAL)
 
     def _client(self) -> aiohttp.ClientSession:
         # The worker's timeout is under test, so only connecting has one here.
         self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._ssl),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self._session
 
-    def _hide(self, data: bytes) -> bytes:
-        return data.replace(self._secret.encode(), b"[key]") if self._secret else data
 
-    async def _relay(
-        self,
-        upstream: aiohttp.ClientResponse,
-        request: web.Request,
-        response: web.StreamResponse,
-        exchange: Exchange,
-        hide_usage: bool,
-    ) -> None:
-        """Pass each event on the moment it is whole, so a key can never straddle two writes."""
-        answer, rest = ANSWERS[self.wire](), b""
-        exchange.status = 200
-        try:
-            await response.prepare(request)
-            async for chunk in upstream.content.iter_any():
-                events, rest = split_events(self._hide(rest + chunk))
-                kept = [raw for raw in events if _read_event(exchange, answer, raw, hide_usage)]
-                await response.write(b"".join(kept))
-            if rest and _read_event(exchange, answer, rest, hide_usage):
-                await response.write(rest)
-        except (aiohttp.ClientError, OSError):
-            if exchange.ended is None:
-                exchange.error = "The connection was lost in mid-stream."
-                if request.transport:
-                    request.transport.close()  # The worker must see the same broken stream.
-        finally:
-            with suppress(*_ODD_SHAPE):
-                _fill(exchange, answer)
+async def _within_limit(first: bytes, rest: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    size, chunk = 0, first or await rest.readany()
+    while chunk:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise PastLimit(
+                f"The server's reply is larger than {MAX_REPLY_BYTES / 2**20:g} MB, "
+                "the most that is read. Check the base URL."
+            )
+        yield chunk
+        chunk = await rest.readany()
 
 
 def _asking_for_usage(exchange: Exchange) -> str | None:
-    """The request with `include_usage` added, if it is an OpenAI stream that would report none."""
+    """The request with `include_usage` added, if it asks for a stream that would report none."""
     if not PROTOCOLS[exchange.wire].usage_on_request or not _STREAMED.search(exchange.request):
         return None
-    body = _parsed(exchange.request)
+    body = parsed(exchange.request)
     if not isinstance(body, dict) or body.get("stream") is not True or wants_usage(body):
         return None
     options = body.get("stream_options")
@@ -138,52 +171,12 @@ def _asking_for_usage(exchange: Exchange) -> str | None:
     return json.dumps(body | {"stream_options": kept | {"include_usage": True}})
 
 
-def _parsed(text: str | bytes) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _read_whole(exchange: Exchange, status: int, body: bytes) -> bool:
-    """Fill the exchange in. False if the body is neither an error nor a completion."""
-    exchange.status = status
-    if status >= 400:
-        text = body[:300].decode(errors="replace").strip()
-        exchange.error = error_message(_parsed(body)) or text or f"HTTP {status}"
-        exchange.refused = status in (400, 413, 422)
-    elif not exchange.side:
-        answer = ANSWERS[exchange.wire]()
-        try:
-            answer.take_body(_parsed(body))
-            _fill(exchange, answer)
-        except _ODD_SHAPE:
-            return False
-    return True
-
-
-def _read_event(exchange: Exchange, answer: Answer, raw: bytes, hide_usage: bool) -> bool:
-    """Take one event in, and say whether the worker gets it."""
-    data = data_of(raw)
-    event = _parsed(data)
-    event = event if isinstance(event, dict) else {}
-    exchange.error = error_message(event) or exchange.error
-    with suppress(*_ODD_SHAPE):
-        answer.take_event(event)
-        # An SDK stops reading at any of these, so the exchange must be complete by then.
-        if (
-            data == b"[DONE]"
-            or event.get("type") in PROTOCOLS[exchange.wire].last_events
-            or event.get("error")
-        ):
-            exchange.ended = perf_counter()
-            _fill(exchange, answer)
-    return not (hide_usage and event.get("usage") and not event.get("choices"))
-
-
-def _fill(exchange: Exchange, answer: Answer) -> None:
-    usage = answer.usage()
-    exchange.reply = answer.completion()
-    exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
-    exchange.cache_read_tokens = usage.cache_read_tokens
-    exchange.cache_write_tokens = usage.cache_write_tokens
+def _advised(exchange: Exchange, body: Received) -> bytes:
+    """The body, with our remedy after the server's words if a flag would mend its error."""
+    for symptom, remedy in PROTOCOLS[exchange.wire].remedies:
+        if exchange.error and re.search(symptom, exchange.error):
+            exchange.error = f"{exchange.error} {remedy}"
+            data = body.data if isinstance(body.data, dict) else {}
+            error = data["error"] if isinstance(data.get("error"), dict) else {}
+            return json.dumps(data | {"error": error | {"message": exchange.error}}).encode()
+    return body.raw

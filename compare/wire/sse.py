@@ -6,7 +6,7 @@ from typing import Any
 
 _PIECE_CHARS = 16
 _MAX_PIECES = 24
-_EVENT_END = re.compile(rb"\r?\n\r?\n")
+_EVENT_END = re.compile(rb"\r?\n\r?\n|\r\r")
 
 
 def event(data: dict[str, Any], name: str = "") -> str:

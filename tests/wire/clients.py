@@ -50,7 +50,8 @@ async def _ask_responses(sdk, stream):
         async with sdk.responses.stream(model="m", input=HELLO) as events:
             seen = [event async for event in events]
         pieces = [e.delta for e in seen if e.type == "response.output_text.delta"]
-        reply = seen[-1].response
+        if not (reply := getattr(seen[-1], "response", None)):
+            return Heard("".join(pieces), [], None, None, pieces)
     else:
         reply = await sdk.responses.create(model="m", input=HELLO)
     calls = [

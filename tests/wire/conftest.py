@@ -1,9 +1,11 @@
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+import aiohttp
 import pytest
 from aiohttp import web
 
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.recorder import Recorder
 from compare.wire.upstreams import Provider, StandIn
 
@@ -14,7 +16,7 @@ class Mounted:
     exchanges: list
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=["anthropic", "openai", "responses"])
 def wire(request):
     return request.param
 
@@ -61,3 +63,21 @@ def mount(listen, closing):
         return Mounted(await listen(handle), exchanges)
 
     return start
+
+
+@pytest.fixture
+def through(mount, listen):
+    """Have a server answer with this text, and return what the worker got, and the exchange."""
+
+    async def send(wire, text, *, status=200, label="application/json", key=None, body=None):
+        async def answer(request):
+            return web.Response(status=status, text=text, content_type=label)
+
+        near = await mount(Provider(wire, await listen(answer), key))
+        async with (
+            aiohttp.ClientSession(near.origin) as http,
+            http.post(PROTOCOLS[wire].path, json=body or {}) as response,
+        ):
+            return await response.text(), near.exchanges[0]
+
+    return send

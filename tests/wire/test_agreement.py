@@ -11,7 +11,7 @@ from compare.wire.prompts import inspect
 from compare.wire.upstreams import Provider
 from tests.wire.clients import HELLO, PATHS, base_url, client
 
-RECORDED = Path(__file__).parents[3] / "shared" / "wire" / "exchanges.jsonl"
+RECORDED = Path(__file__).parents[3] / "shared" / "wire"
 pytestmark = pytest.mark.skipif(not RECORDED.exists(), reason=f"no recordings at {RECORDED}")
 
 # Refusals that depend on the model's name. The stand-in plays any model, so it accepts these.
@@ -36,19 +36,25 @@ STOPS = {
 
 @pytest.fixture
 def recorded(wire):
-    exchanges = map(json.loads, RECORDED.read_text(encoding="utf-8").splitlines())
+    file = RECORDED / ("responses.jsonl" if wire == "responses" else "exchanges.jsonl")
+    exchanges = map(json.loads, file.read_text(encoding="utf-8").splitlines())
     return [exchange for exchange in exchanges if exchange["wire"] == wire]
 
 
-def test_the_stand_in_accepts_what_the_provider_accepted(wire, recorded):
+def test_the_stand_in_accepts_and_refuses_as_the_provider_did(wire, recorded):
     requests = [exchange for exchange in recorded if exchange["request"]]
     assert len(requests) > 70
     for exchange in requests:
         asked = inspect(wire, json.dumps(exchange["request"]))
-        assert asked.problem is None, exchange["source"]
-        if exchange["status"] != 200:
+        error = (exchange["response"] or {}).get("error")
+        if error and asked.problem:
+            assert (asked.problem.param, asked.problem.code) == (error["param"], error["code"])
+            assert asked.problem.message[:22] == error["message"][:22]
+        elif error:
             assert asked.prompt.model in EXCEPTIONS
-            assert "model" in exchange["response"]["error"]["message"]
+            assert "model" in error["message"]
+        else:
+            assert asked.problem is None, exchange["source"]
 
 
 async def by_the_sdk(sdk, wire):
@@ -56,6 +62,9 @@ async def by_the_sdk(sdk, wire):
     if wire == "anthropic":
         async with sdk.messages.stream(model="m", max_tokens=9, messages=HELLO) as events:
             return (await events.get_final_message()).to_dict()
+    if wire == "responses":
+        async with sdk.responses.stream(model="m", input=HELLO) as events:
+            return (await events.get_final_response()).to_dict()
     async with sdk.chat.completions.stream(model="m", messages=HELLO) as events:
         await events.until_done()
         return events.current_completion_snapshot.to_dict()
@@ -72,6 +81,17 @@ def expected(wire, body):
             sum(count or 0 for name, count in usage.items() if name.endswith("input_tokens")),
             usage["output_tokens"],
         )
+    if wire == "responses":
+        parts = [p for item in body["output"] if item["type"] == "message" for p in item["content"]]
+        calls = [
+            (item["call_id"], item["name"], json.loads(item["arguments"]))
+            for item in body["output"]
+            if item["type"] == "function_call"
+        ]
+        # Two recordings say `complete`, which is no status of the API's, and is not trusted.
+        stop = {"completed": "tool_use" if calls else "end", "complete": None}[body["status"]]
+        text = "".join(part["text"] for part in parts)
+        return text, calls, stop, usage.get("input_tokens", 0), usage.get("output_tokens", 0)
     message = body["choices"][0]["message"]
     calls = [
         (call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
@@ -94,7 +114,7 @@ async def test_the_recorder_reads_every_real_response(mount, listen, wire, recor
         return web.json_response(real["response"], status=real["status"])
 
     far = await listen(play)
-    near = await mount(Provider(wire, base_url(wire, far), None))
+    near = await mount(Provider(wire, base_url(wire, far), "sk-planted-0123456789"))
     async with aiohttp.ClientSession(near.origin) as http, client(wire, far) as sdk:
         for real in recorded:
             async with http.post(PATHS[wire], json={}) as response:
@@ -107,5 +127,6 @@ async def test_the_recorder_reads_every_real_response(mount, listen, wire, recor
                 continue
             calls = [(call.id, call.name, call.arguments) for call in seen.reply.calls]
             read = (seen.reply.text, calls, seen.reply.stop, seen.input_tokens, seen.output_tokens)
+            assert seen.unread == (None if seen.input_tokens else "usage")
             assert read == expected(wire, real["response"] or await by_the_sdk(sdk, wire))
     assert len(near.exchanges) == len(recorded) > 70

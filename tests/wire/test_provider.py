@@ -12,6 +12,7 @@ from compare.evidence.messages import BrokenStream, Completion, HttpFailure, Tex
 from compare.wire.sse import event
 from compare.wire.upstreams import Provider
 from shared.errors import InputError
+from shared.protocol import PROVIDERS
 from tests.wire.clients import API_ERRORS, PATHS, STATUS_ERRORS, ask, base_url
 
 KEY = "sk-planted-0123456789"
@@ -30,6 +31,7 @@ async def test_both_ends_record_the_same(mount, wire, stream, outcome):
     if outcome is REPLY:
         assert (await ask(wire, near.origin, stream=stream)).text == REPLY.text
         assert facts(near.exchanges[0]) == facts(far.exchanges[0])
+        assert near.exchanges[0].unread is None
     else:
         with pytest.raises(API_ERRORS):
             await ask(wire, near.origin, stream=stream)
@@ -64,9 +66,10 @@ async def test_the_key_goes_out_and_never_comes_back(mount, listen, wire, stream
     with pytest.raises(API_ERRORS, match=r"Bad key \[key\]"):
         await ask(wire, near.origin, stream=stream)
     [request] = seen
-    below = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
+    below = {"anthropic": "/v1/messages", "openai": "/chat/completions", "responses": "/responses"}
     assert request.path == f"/gateway{below[wire]}"
-    assert KEY in request.headers["x-api-key" if wire == "anthropic" else "authorization"]
+    assert request.headers["authorization"] == f"Bearer {KEY}"
+    assert request.headers.get("x-api-key") == (KEY if wire == "anthropic" else None)
     assert ("anthropic-version" in request.headers) == (wire == "anthropic")
     assert "worker-dummy" not in str(request.headers)
     assert KEY not in repr(near.exchanges)
@@ -122,7 +125,7 @@ async def test_a_web_page_or_a_redirect_is_a_502(mount, listen, wire, status):
 
 async def test_settings_come_from_the_sdks_variables(mount, monkeypatch, wire):
     far = await mount(REPLY)
-    monkeypatch.setenv(f"{wire.upper()}_BASE_URL", base_url(wire, far.origin))
+    monkeypatch.setenv(f"{PROVIDERS[wire].upper()}_BASE_URL", base_url(wire, far.origin))
     monkeypatch.setenv("ANTHROPIC_API_KEY", f"{KEY}\r\n")  # A local OpenAI server needs none.
     near = await mount(Provider.from_env(wire, None))
     await ask(wire, near.origin)
@@ -130,7 +133,7 @@ async def test_settings_come_from_the_sdks_variables(mount, monkeypatch, wire):
 
 
 def test_a_missing_key_is_named(wire):
-    with pytest.raises(InputError, match=f"{wire.upper()}_API_KEY is not set"):
+    with pytest.raises(InputError, match=f"{PROVIDERS[wire].upper()}_API_KEY is not set"):
         Provider.from_env(wire, None)
 
 

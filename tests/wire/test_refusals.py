@@ -161,6 +161,7 @@ def test_a_body_that_is_no_json_object_is_refused(wire, body):
     assert "JSON" in inspect(wire, body).problem.message
 
 
+@pytest.mark.parametrize("wire", ["anthropic", "openai"])
 async def test_a_refusal_has_the_providers_error_body(mount, wire):
     served = await mount(Completion((), "end"))
     async with client(wire, served.origin) as sdk:
@@ -209,3 +210,11 @@ def test_no_damage_makes_reading_raise(case, data):
         st.sampled_from([None, 1, True, "", "x", [], [None], [{}], {}, {"a": 1}])
     )
     assert input_tokens(read_prompt(case[0], json.dumps(body))) >= 0
+
+
+@pytest.mark.parametrize(
+    ("model", "refused"), [("gpt-5", True), ("o3-mini", True), ("gpt-4o", False), ("olmo2", False)]
+)
+def test_reasoning_models_refuse_max_tokens(model, refused):
+    body = {"model": model, "messages": [HI], "max_tokens": 9}
+    assert bool(inspect("openai", json.dumps(body)).problem) == refused

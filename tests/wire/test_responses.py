@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import openai
 import pytest
+from aiohttp import web
 from openai.types.responses import Response
 
 from compare.evidence.messages import (
@@ -16,12 +17,14 @@ from compare.evidence.messages import (
     ToolCall,
     ToolResult,
 )
-from compare.wire.prompts import inspect, prompt_of
+from compare.wire.answers import Usage
+from compare.wire.prompts import inspect, prompt_of, read_prompt
 from compare.wire.protocols import PROTOCOLS
 from compare.wire.reading import Problem
+from compare.wire.responses import replies
 from compare.wire.responses.store import ResponseStore
 from compare.wire.upstreams import Provider
-from tests.wire.clients import ask, base_url, client
+from tests.wire.clients import ask, client
 
 CALL = ToolCall("call_1", "find", {"pnr": "ABC123"})
 LOOKING = Completion((Text("Un momento, por favor."), CALL), "tool_use")
@@ -37,12 +40,20 @@ async def respond(sdk, stream, **request):
     return [event async for event in reply][-1].response if stream else reply
 
 
-@pytest.fixture(params=["stand-in"])
-async def near(request, mount):
-    far = await mount(LOOKING)
+@pytest.fixture(params=["stand-in", "provider"])
+async def near(request, mount, listen):
+    async def endpoint(asked):
+        """It keeps nothing, so any history in the evidence is the recorder's own."""
+        prompt = read_prompt("responses", await asked.text())
+        reply = replies.as_sent(LOOKING, prompt), prompt, Usage(1, 1)
+        if prompt.stream:
+            events = "".join(replies.stream(*reply, {}))
+            return web.Response(text=events, content_type="text/event-stream")
+        return web.json_response(replies.body(*reply))
+
     if request.param == "stand-in":
-        return far
-    return await mount(Provider("responses", base_url("responses", far.origin), None))
+        return await mount(LOOKING)
+    return await mount(Provider("responses", await listen(endpoint), None))
 
 
 @streamed_or_not

@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 import pytest
 
 from compare.system import paths
+from shared.protocol import PROVIDERS
 from tests.wire.clients import base_url
 
 COMPARE = [sys.executable, "-m", "compare"]
@@ -36,11 +37,13 @@ def test_a_run_counts_what_the_server_saw_and_keeps_no_key(server, tmp_path, wir
     origin = server.stdout.readline().strip()
     done = subprocess.run(
         [
-            *(*COMPARE, "run", "--impl", "native", "--json", "--model", f"{wire}:any"),
+            *(*COMPARE, "run", "--impl", "native", "--json", "--model", f"{PROVIDERS[wire]}:gpt-5"),
+            *("--wire", wire),
             *("--base-url", base_url(wire, origin), *["--stream"] * (wire == "openai")),
             *("--state", tmp_path / "state", "--save", tmp_path / "run.json"),
         ],
-        env=os.environ | {f"{wire.upper()}_API_KEY": KEY, "COMPARE_RESULTS": str(tmp_path)},
+        env=os.environ
+        | {f"{PROVIDERS[wire].upper()}_API_KEY": KEY, "COMPARE_RESULTS": str(tmp_path)},
         capture_output=True,
         check=True,
     )

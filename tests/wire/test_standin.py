@@ -54,9 +54,12 @@ async def test_the_sdk_hears_what_the_exchange_holds(mount, wire, stream):
 @pytest.mark.parametrize(
     ("stop", "names"),
     [
-        ("end", {"anthropic": "end_turn", "openai": "stop"}),
-        ("max_tokens", {"anthropic": "max_tokens", "openai": "length"}),
-        ("refusal", {"anthropic": "refusal", "openai": "content_filter"}),
+        ("end", {"anthropic": "end_turn", "openai": "stop", "responses": "completed"}),
+        ("max_tokens", {"anthropic": "max_tokens", "openai": "length", "responses": "incomplete"}),
+        (
+            "refusal",
+            {"anthropic": "refusal", "openai": "content_filter", "responses": "incomplete"},
+        ),
     ],
 )
 async def test_an_empty_reply_has_its_stop_reason(mount, wire, stream, stop, names):
@@ -187,7 +190,9 @@ async def test_other_paths_and_huge_bodies_are_turned_away(mount):
 
 async def test_a_request_that_does_not_fit_is_refused_in_the_providers_words(mount, wire):
     near = await mount(PROTOCOLS[wire].too_long(201, 200))
-    with pytest.raises(STATUS_ERRORS, match=r"201 tokens > 200|is 200 .* in 201") as error:
+    with pytest.raises(
+        STATUS_ERRORS, match=r"201 tokens > 200|is 200 .* in 201|exceeds the context"
+    ) as error:
         await ask(wire, near.origin)
     assert (error.value.status_code, near.exchanges[0].refused) == (400, True)
 

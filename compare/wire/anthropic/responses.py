@@ -3,11 +3,13 @@
 from collections import defaultdict
 from typing import Any
 
-from compare.evidence.messages import Completion, Part, Stop, Text, Thinking, ToolCall
+from compare.evidence.messages import Completion, Part, Stop, Text, Thinking
 from compare.wire.answers import Usage
-from compare.wire.arguments import call_from_text
+from compare.wire.arguments import as_text, call_from_text
 
 _STOPS: dict[str, Stop] = {
+    "end_turn": "end",
+    "stop_sequence": "end",
     "tool_use": "tool_use",
     "max_tokens": "max_tokens",
     "model_context_window_exceeded": "max_tokens",
@@ -23,9 +25,11 @@ class Response:
         self._stop_reason: str | None = None
 
     def take_body(self, body: dict[str, Any]) -> None:
-        self._blocks = dict(enumerate(body["content"]))
         self._stop_reason = body.get("stop_reason")
-        self._usage = dict(body.get("usage") or {})
+        self._usage = body.get("usage") or {}
+        content = body["content"] or []
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        self._blocks = dict(enumerate(blocks))
 
     def take_event(self, event: dict[str, Any]) -> None:
         match event.get("type"):
@@ -44,9 +48,7 @@ class Response:
 
     def completion(self) -> Completion:
         parts = tuple(part for index in self._blocks if (part := self._part(index)))
-        return Completion(
-            parts, _STOPS.get(self._stop_reason, "end") if self._stop_reason else None
-        )
+        return Completion(parts, _STOPS.get(self._stop_reason or ""))
 
     def usage(self) -> Usage:
         fresh, output, read, written = (
@@ -71,5 +73,5 @@ class Response:
             case "tool_use" if text := whole("partial_json"):
                 return call_from_text(whole("id"), whole("name"), text)
             case "tool_use":
-                return ToolCall(whole("id"), whole("name"), dict(block.get("input") or {}))
+                return call_from_text(whole("id"), whole("name"), as_text(block.get("input")))
         return None
