@@ -89,6 +89,8 @@ def test_no_layer_drops_the_work_of_another(impl):
 
 def test_both_mistakes_are_caught(miniature):
     folder = miniature()
+    for wire in folder.glob("wire_*.py"):
+        wire.unlink()
     layer = "from agent import Agent\nclass Layer(Agent):\n {}def wait(self, s): {}\n"
     (folder / "hardening.py").write_text(layer.format("@override\n ", "pass"))
     (folder / "summary.py").write_text(layer.format("", "super().wait(s)"))
