@@ -75,7 +75,7 @@ def passed_on(file):
         node.attr
         for method in methods(file).values()
         for node in ast.walk(method)
-        if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "super()"
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value).startswith("super(")
     }
 
 
