@@ -103,7 +103,8 @@ def _build_models(names: list[str]) -> None:
     models |= _adapters()
     for model in (models[name] for name in names if name in models):
         with contextlib.suppress(Exception):
-            (model.model_rebuild if isinstance(model, type) else model.rebuild)(raise_errors=False)
+            rebuild = "model_rebuild" if isinstance(model, type) else "rebuild"
+            getattr(model, rebuild)(raise_errors=False)
     _deferred.clear()
     _deferred.update({name: model for name, model in models.items() if not _is_built(model)})
 
