@@ -1,11 +1,13 @@
 """Chat Completions: `OpenAIConfig`, where `OpenAIResponsesConfig` would use the Responses API."""
 
 from ag2.config import OpenAIConfig
+from typing_extensions import override
 
 from agent import Agent
 
 
 class OpenAIAgent(Agent):
+    @override
     def config(self) -> OpenAIConfig:
         model, limits = self.setup.model, self.setup.limits
         return OpenAIConfig(

@@ -3,11 +3,13 @@
 from typing import Any
 
 from ag2.config import OpenAIResponsesConfig
+from typing_extensions import override
 
 from agent import Agent
 
 
 class ResponsesAgent(Agent):
+    @override
     def config(self) -> Any:
         model, limits = self.setup.model, self.setup.limits
         return OpenAIResponsesConfig(

@@ -4,11 +4,13 @@ from typing import Any
 
 from autogen_core.models import ChatCompletionClient
 from autogen_ext.models.openai import OpenAIChatCompletionClient
+from typing_extensions import override
 
 from agent import MODEL_INFO, Agent
 
 
 class OnOpenAI(Agent):
+    @override
     def connect(self) -> ChatCompletionClient:
         model, limits = self.setup.model, self.setup.limits
         # Reasoning models refuse `max_tokens`. AutoGen passes this on, though its types lack it.

@@ -3,11 +3,13 @@
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
+from typing_extensions import override
 
 from agent import Agent
 
 
 class OpenAIAgent(Agent):
+    @override
     def connect(self) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         return ChatOpenAI(

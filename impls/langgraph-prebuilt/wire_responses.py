@@ -3,11 +3,13 @@
 from typing import Any
 
 from langchain.chat_models import BaseChatModel, init_chat_model
+from typing_extensions import override
 
 from agent import Agent
 
 
 class ResponsesWire(Agent):
+    @override
     def connect(self, **settings: Any) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         chat: BaseChatModel = init_chat_model(

@@ -9,6 +9,7 @@ from typing import Any
 
 from openai import AsyncOpenAI, omit
 from openai.types.chat import ChatCompletion
+from typing_extensions import override
 
 from agent import Agent, Message, Prompt, Reply
 from shared.protocol import Call
@@ -25,6 +26,7 @@ class OpenAIAgent(Agent):
             timeout=limits.timeout_s,
         )
 
+    @override
     async def ask(self, prompt: Prompt) -> Reply:
         functions = [
             {"name": t["name"], "description": t["description"], "parameters": t["input_schema"]}
@@ -62,14 +64,17 @@ class OpenAIAgent(Agent):
                     self.setup.show(event.delta)
             return await stream.get_final_completion()
 
+    @override
     def calls_in(self, message: Message) -> dict[str, Call]:
         return {
             call["id"]: Call(call["function"]["name"], json.loads(call["function"]["arguments"]))
             for call in message.get("tool_calls", [])
         }
 
+    @override
     def result(self, call_id: str, text: str, is_error: bool) -> Message:
         return {"role": "tool", "tool_call_id": call_id, "content": text}
 
+    @override
     async def close(self) -> None:
         await self.openai.close()

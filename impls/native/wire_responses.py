@@ -9,6 +9,7 @@ from typing import Any
 
 from openai import AsyncOpenAI, omit
 from openai.types.responses import Response
+from typing_extensions import override
 
 from agent import Agent, Message, Prompt, Reply
 from shared.protocol import Call
@@ -27,6 +28,7 @@ class ResponsesAgent(Agent):
             timeout=limits.timeout_s,
         )
 
+    @override
     async def ask(self, prompt: Prompt) -> Reply:
         functions = [
             {"name": t["name"], "description": t["description"], "parameters": t["input_schema"]}
@@ -64,6 +66,7 @@ class ResponsesAgent(Agent):
         why = response.incomplete_details.reason if response.incomplete_details else None
         return "max_tokens" if why == "max_output_tokens" else why
 
+    @override
     def calls_in(self, message: Message) -> dict[str, Call]:
         return {
             item["call_id"]: Call(item["name"], json.loads(item["arguments"]))
@@ -71,9 +74,11 @@ class ResponsesAgent(Agent):
             if item["type"] == "function_call"
         }
 
+    @override
     def result(self, call_id: str, text: str, is_error: bool) -> Message:
         output = {"type": "function_call_output", "call_id": call_id, "output": text}
         return {"role": "tool", "items": [output]}
 
+    @override
     async def close(self) -> None:
         await self.openai.close()
