@@ -48,12 +48,16 @@ async def _in_thread(read: Callable[[], str | None]) -> str | None:
     loop = asyncio.get_running_loop()
     line: asyncio.Future[str | None] = loop.create_future()
 
+    def deliver(text: str | None) -> None:
+        if not line.cancelled():
+            line.set_result(text)
+
     def work() -> None:
         text = None
         with contextlib.suppress(OSError):  # A terminal that has gone is the end of input.
             text = read()
         with contextlib.suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(lambda: line.done() or line.set_result(text))
+            loop.call_soon_threadsafe(deliver, text)
 
     threading.Thread(target=work, daemon=True).start()
     return await line

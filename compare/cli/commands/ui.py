@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -44,8 +45,9 @@ def command(
     variant = options.with_model(
         options.with_timeout(variant, timeout), impls, model, wire, base_url
     )
-    impls = options.able(impls, variant)
-    stage = set_up(variant, datos, base_url, embeddings=embeddings)
+    columns = options.able_columns(options.on_their_wires(impls, variant, wire))
+    impls, wires = [one for one, _ in columns], {one.name: own.wire for one, own in columns}
+    stage = replace(set_up(variant, datos, base_url, embeddings=embeddings), wires=wires)
     with listen(port) as listener:
         os.environ.update(_SWITCHES)
         from compare.ui.server import serve
