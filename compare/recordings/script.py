@@ -51,7 +51,8 @@ class _Progress:
     step: int = 0
     done: set[int] = field(default_factory=set)
     tries: int = 0
-    has_replied: bool = False
+    replied: str = ""
+    """The model's latest reply, if that was in words alone."""
 
 
 class Script:
@@ -104,17 +105,20 @@ class _Reading:
         for message in _with_words_apart(messages):
             now, first = found[-1][0], message.parts[0]
             if message.role == "assistant":
-                now.has_replied = not any(isinstance(part, ToolCall) for part in message.parts)
+                reply = Completion(message.parts, None)
+                now.replied = "" if reply.calls else reply.text.strip()
             elif isinstance(first, Text):
                 opened = self._opened_by(first.text, now)
                 if opened and opened.turn != now.turn:
                     found.append((opened, []))
                 elif opened:
-                    now.was_said, now.has_replied = True, False
+                    now.was_said, now.replied = True, ""
             found[-1][1].append(message)
-        if turn is not None and (last := found[-1][0]).turn != turn:
-            # A program that keeps no history shows one turn, whose words an earlier one may share.
-            last.turn = turn
+        if turn is not None and found[-1][0].turn != turn:
+            # The history hides where the turn begins, so it begins at the last thing said.
+            held = found[-1][1]
+            said = [at for at, m in enumerate(held) if m.role == "user" and m.parts[0].kind == "text"]
+            found.append((_Progress(turn), held[said[-1] if said else 0 :]))
         return found
 
     def _opened_by(self, text: str, now: _Progress) -> _Progress | None:
@@ -124,7 +128,9 @@ class _Reading:
             # A program may wrap the message in a template, or in the whole transcript.
             said = [at for at, end in ends.items() if end and end == max(ends.values())]
         following = now.turn + 1
-        if now.has_replied and following in ahead and (following in said or not said):
+        # The same words again are a new turn only if the turn before came to its end.
+        is_over = _ends(self._turns[now.turn].steps, now.replied) if now.turn in said else now.replied
+        if is_over and following in ahead and (following in said or not said):
             return _Progress(following, was_said=bool(said))
         return _Progress(said[0]) if said else None
 
@@ -210,7 +216,7 @@ def _end_of(said: str, text: str) -> int:
 
 
 def _ends(steps: Sequence[Step], words: str) -> bool:
-    return words.strip() == steps[-1].reply.text.strip()
+    return words.strip().startswith(steps[-1].reply.text.strip())
 
 
 def _paired(

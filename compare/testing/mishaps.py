@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import get_args
 
 from compare.evidence.messages import ToolCall
-from compare.faults.fault import ServerFault
+from compare.faults.fault import Fault, ServerFault
 from compare.recordings.recording import Recording
 from shared.errors import InputError
 
@@ -22,6 +22,8 @@ ON_A_CALL = (
 )
 _ON_A_REPLY = ("empty", "refuse", "loop", "http_error", "hang", "close_stream", "stream_error")
 KILLS = ("kill_at_model", "kill")
+SILENCES = ("hang", "keep_alive")
+"""These take as long as the agent is willing to wait."""
 DEFAULT = (*ON_A_CALL, *_ON_A_REPLY, "kill_at_model")
 """Those that a careful agent survives, on any provider's own servers."""
 _ACCIDENTS = ("keep_alive", "window_exceeded", "error_in_200", "finish_with_error", "call_as_text")
@@ -29,6 +31,7 @@ HABITS = tuple(name for name in get_args(ServerFault) if name not in _ACCIDENTS)
 """These are not laid on a point: the server has them throughout."""
 NAMES = (*DEFAULT, "kill", "think", "add_text", *_ACCIDENTS, *HABITS)
 _STATUSES = (429, 503)
+_WORDS = {"text_beside": "One moment, please.", "add_text": " Is there anything else?"}
 _SPELLING = re.compile(r"(\w+)(?::(\d{1,9}))?(?:@(.+))?")
 
 
@@ -73,6 +76,17 @@ class Mishap:
     def lasts(self) -> bool:
         """Whether it strikes again and again, until the agent gives the turn up."""
         return self.do == "loop" or (self.do == "http_error" and (self.number or 0) >= 500)
+
+    def fault(self, argument: str | None = "any") -> Fault:
+        """`argument` is the one that a `drop_argument` drops."""
+        return Fault.model_validate(
+            {
+                "do": "kill_at_model" if self.do in KILLS else self.do,
+                "text": _WORDS.get(self.do, []),
+                "status" if self.do == "http_error" else "tokens": self.number,
+                "argument": argument,
+            }
+        )
 
 
 def points_of(recording: Recording, asides: Collection[int] = ()) -> list[Point]:

@@ -1,7 +1,7 @@
 """The model's side of one run: the script, with faults laid over it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -13,7 +13,7 @@ from compare.faults.armed import Armed
 from compare.faults.fault import Fault
 from compare.faults.replies import Repertoire
 from compare.recordings.playback import offered_name
-from compare.recordings.recording import Recording
+from compare.recordings.recording import RecordedTurn, Recording
 from compare.recordings.script import Cue, Script
 from compare.testing.loading import recorded_calls
 from compare.testing.mishaps import HABITS, KILLS, Mishap
@@ -23,7 +23,7 @@ LIMITS = Limits(model_calls=60, retries=15)
 """Past these, a loop or a retry counts as one without end. The usual defaults are well below."""
 _BACKING_OFF_S = 8
 """An outage ends for an agent that waits this long between tries, so that the sweep goes on."""
-_WORDS = {"text_beside": "One moment, please.", "add_text": " Is there anything else?"}
+MOST_SENDS = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Rehearsal:
     def __init__(
         self, recording: Recording, mishaps: Sequence[Mishap] = (), effects: Collection[str] = ()
     ) -> None:
-        self.recording, self.limits = recording, limits_for(recording)
+        self.recording, self.effects, self.limits = recording, effects, limits_for(recording)
         self.events: list[Event] = []
         self.visits: list[Visit] = []
         self.kill: Callable[[], Awaitable[None]] | None = None
@@ -50,20 +50,43 @@ class Rehearsal:
         self.with_tools: Collection[tuple[int, int | None]] = ()
         """Turns and steps at which a request with no tools is known not to be the agent's own."""
         self.turn: int | None = None
-        self.has_struck = self.has_replied = False
-        """Since the latest message was sent."""
-        self._script, self._effects = Script(recording), effects
+        self.sent: list[int] = []
+        """The turn of each message that was sent."""
+        self._has_struck = False
+        self._script = Script(recording)
         self._waiting = {mishap.label: mishap for mishap in mishaps}
         self._strikes: dict[str, list[float]] = {}
         self._sent_at = 0
 
-    def begin(self, turn: int) -> None:
-        """A message is about to be sent. A fault that lasted through the one before is over."""
-        self.turn, self.has_struck, self.has_replied = turn, False, False
-        self._sent_at = len(self.events)
+    def sends(self) -> Iterator[str]:
+        """The messages to send. The caller adds each one's `Said` and `Replied` to the events.
+
+        A message whose turn failed comes again, as a client would send it again.
+        """
+        for number, turn in enumerate(self.recording.turns):
+            for _ in range(MOST_SENDS):
+                self._begin(number)
+                yield turn.said
+                sent = tally.turns(self.events[self._sent_at :])[-1]
+                if sent.replied.stalled or (sent.replied.error and not self._strikes):
+                    return
+                if not sent.replied.error and (is_answered(sent, turn) or not self._has_struck):
+                    break
+            else:
+                return
+
+    def _begin(self, turn: int) -> None:
+        self.turn, self._has_struck, self._sent_at = turn, False, len(self.events)
+        self.sent.append(turn)
         for label in self._strikes.keys() & self._waiting.keys():
-            if self._waiting[label].do not in HABITS:
-                del self._waiting[label]
+            if self._waiting[label].point:
+                del self._waiting[label]  # It lasted through the send before, and is over.
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """The turn and the step of the latest reply."""
+        steps = ((v.turn, v.step) for v in reversed(self.visits) if v.step is not None)
+        return next(steps, (0, 0))
 
     @property
     def is_running_away(self) -> bool:
@@ -80,17 +103,15 @@ class Rehearsal:
             tools = tuple(tool.name for tool in prompt.tools)
             self.visits.append(Visit(cue.turn, cue.step, prompt.wire, prompt.stream, tools))
         outcome: Outcome = cue.reply
-        is_honest = True
         for mishap in [m for m in self._waiting.values() if self._is_due(m, cue)]:
             if isinstance(outcome, Completion) and (
                 wrong := self._lay(mishap, prompt, cue, outcome)
             ):
-                outcome, is_honest = wrong, is_honest and _leaves_reply(mishap, wrong)
+                outcome = wrong
                 self._note(mishap)
                 if mishap.do in KILLS and self.kill:
                     # The kill closes the connection whose handler this is, which cancels it.
                     await asyncio.shield(self.kill())
-        self.has_replied |= is_honest and cue.step is not None and not cue.reply.calls
         return outcome
 
     def _is_due(self, mishap: Mishap, cue: Cue) -> bool:
@@ -113,16 +134,10 @@ class Rehearsal:
             # A fault strikes a reply's last call, and calls that are made together have no order.
             call = reply.calls[cue.calls.index(mishap.point.index)]
             reply = replace(reply, parts=(*(p for p in reply.parts if p is not call), call))
-        fields: dict[str, Any] = {
-            "do": "kill_at_model" if mishap.do in KILLS else mishap.do,
-            "text": _WORDS.get(mishap.do, []),
-            "status" if mishap.do == "http_error" else "tokens": mishap.number,
-        }
-        if mishap.do == "drop_argument":
-            fields["argument"] = self._required(prompt, reply)
-            if not fields["argument"]:
-                return None
-        armed = Armed([Fault(**fields)], repertoire=Repertoire(wander=self._harmless))
+        argument = self._required(prompt, reply)
+        if mishap.do == "drop_argument" and not argument:
+            return None
+        armed = Armed([mishap.fault(argument)], repertoire=Repertoire(wander=self._harmless))
         outcome, struck = armed.lay(prompt, reply)
         return outcome if struck else None
 
@@ -131,7 +146,7 @@ class Rehearsal:
             self.events.append(Incident("fault", mishap.label))
             self.on_strike(mishap)
         self._strikes.setdefault(mishap.label, []).append(perf_counter())
-        self.has_struck = True
+        self._has_struck = True
         if mishap.point and not mishap.lasts:
             del self._waiting[mishap.label]
 
@@ -144,7 +159,7 @@ class Rehearsal:
         return None
 
     def _harmless(self, prompt: Prompt) -> tuple[ToolCall, ...]:
-        call = harmless_call(self.recording, self._effects)
+        call = harmless_call(self.recording, self.effects)
         return (
             (ToolCall("", offered_name(call.name, prompt.tools), call.arguments),) if call else ()
         )
@@ -160,9 +175,8 @@ def limits_for(recording: Recording) -> Limits:
     return replace(LIMITS, model_calls=max(LIMITS.model_calls, 3 * longest))
 
 
-def _leaves_reply(mishap: Mishap, outcome: Outcome) -> bool:
-    """Whether the recorded words still reach the agent whole."""
-    is_whole = isinstance(outcome, Completion) or (
-        isinstance(outcome, Reshaped) and not outcome.error
-    )
-    return is_whole and mishap.do in (*HABITS, "think", "add_text")
+def is_answered(sent: tally.Turn, recorded: RecordedTurn) -> bool:
+    """Whether the turn came to its recorded last words."""
+    replies = [call.reply for call in tally.llm_calls(sent.events) if call.reply]
+    texts = [sent.replied.text, *(reply.text for reply in replies if reply.stop == "end")]
+    return any(recorded.steps[-1].reply.text.strip() in text for text in texts)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from compare.cli.program_flags import Conversation
 from shared.errors import InputError
 
 
@@ -19,7 +20,7 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME@TOOL", help="Lay this fault on the script, once. Repeats."),
     ] = None,
-    conversation: Annotated[int, typer.Option(min=1, help="Which one, if FILE has several.")] = 1,
+    conversation: Conversation = 1,
 ) -> None:
     """Serve the stand-in model on every wire, until Ctrl-C."""
     import asyncio
