@@ -117,7 +117,9 @@ class _Reading:
         if turn is not None and found[-1][0].turn != turn:
             # The history hides where the turn begins, so it begins at the last thing said.
             held = found[-1][1]
-            said = [at for at, m in enumerate(held) if m.role == "user" and m.parts[0].kind == "text"]
+            said = [
+                at for at, m in enumerate(held) if m.role == "user" and m.parts[0].kind == "text"
+            ]
             found.append((_Progress(turn), held[said[-1] if said else 0 :]))
         return found
 
@@ -129,7 +131,9 @@ class _Reading:
             said = [at for at, end in ends.items() if end and end == max(ends.values())]
         following = now.turn + 1
         # The same words again are a new turn only if the turn before came to its end.
-        is_over = _ends(self._turns[now.turn].steps, now.replied) if now.turn in said else now.replied
+        is_over = (
+            _ends(self._turns[now.turn].steps, now.replied) if now.turn in said else now.replied
+        )
         if is_over and following in ahead and (following in said or not said):
             return _Progress(following, was_said=bool(said))
         return _Progress(said[0]) if said else None

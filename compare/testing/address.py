@@ -24,7 +24,7 @@ _SHORTEST_SECRET = 12
 async def listening(
     handle: Callable[[web.Request, str], Awaitable[web.StreamResponse]],
 ) -> AsyncIterator[str]:
-    """Yields an origin. Each run has a port to itself, since a client may drop a base URL's path."""
+    """Yields an origin. Each run has its own port, since a client may drop a base URL's path."""
 
     async def below_v1(request: web.Request) -> web.StreamResponse:
         return await handle(request, "/v1" + request.path.removeprefix("/v1"))

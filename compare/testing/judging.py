@@ -89,7 +89,9 @@ def _findings(
         if last.stalled:
             yield _found("stalled", last, **facts)
         elif last.error:
-            yield _found("thread_dead" if tries[1:] else "turn_failed", last, count=len(tries), **facts)
+            yield _found(
+                "thread_dead" if tries[1:] else "turn_failed", last, count=len(tries), **facts
+            )
         elif not is_excused and not is_answered(tries[-1], recorded):
             yield _found("turn_unanswered", last, turn=number + 1, text=last.text[:100])
     for name, count, wanted in counts:
@@ -102,7 +104,9 @@ def _unfinished(
 ) -> Iterator[Finding]:
     """A program's tools cannot be watched, so the result that it sends back has to tell."""
     point = mishap.point
-    struck = [e for e in tally.llm_calls(events) if e.reply and e.reply.stop in (None, "max_tokens")]
+    struck = [
+        e for e in tally.llm_calls(events) if e.reply and e.reply.stop in (None, "max_tokens")
+    ]
     if not (point and point.call and point.call.arguments and struck and struck[0].reply):
         return
     *whole, call = struck[0].reply.calls or [point.call]
@@ -110,9 +114,10 @@ def _unfinished(
     for event in after:
         if isinstance(event, Exchange):
             break
-        if isinstance(event, ToolRun) and event.name == point.call.name:
-            if all(given(event.arguments) != given(other.arguments) for other in whole):
-                yield _found("unfinished_call_ran", event, tool=event.name)
+        if not isinstance(event, ToolRun) or event.name != point.call.name:
+            continue
+        if all(given(event.arguments) != given(other.arguments) for other in whole):
+            yield _found("unfinished_call_ran", event, tool=event.name)
     recorded = recording.turns[point.turn].steps[point.step or 0].results[point.index or 0]
     for exchange in tally.llm_calls(after)[:1]:
         result = _result_of(call, exchange)

@@ -49,6 +49,11 @@ class Point:
     is_last: bool = True
     """Of the calls in its reply."""
 
+    @property
+    def place(self) -> list[int]:
+        """Its turn, its reply in that turn and its call in that reply, from 1. 0 is for none."""
+        return [0 if at is None else at + 1 for at in (self.turn, self.step, self.index)]
+
     def is_named(self, name: str) -> bool:
         return name in ("any", self.name, self.name.partition(":")[0])
 

@@ -54,7 +54,9 @@ class Program:
     @property
     def counts_apart(self) -> bool:
         """Whether each run has a count of its own, and not a part of one that they all share."""
-        asks_server = self.start and self.start.has("state") and self.count and self.count.has("port")
+        asks_server = (
+            self.start and self.start.has("state") and self.count and self.count.has("port")
+        )
         return bool(asks_server or (self.count and self.count.has("state", "thread")))
 
     @property
@@ -83,7 +85,9 @@ class Running:
         self.seconds = 0.0
         """For how long the program's processes ran. Known at the end."""
         self._env = environment(origin)
-        self._state = tempfile.TemporaryDirectory(prefix="compare-test-", ignore_cleanup_errors=True)
+        self._state = tempfile.TemporaryDirectory(
+            prefix="compare-test-", ignore_cleanup_errors=True
+        )
         self._values = {"state": self._state.name, "thread": f"test-{secrets.token_hex(4)}"}
         self._children: list[Child] = []
         self._servers: list[Child] = []
@@ -199,6 +203,8 @@ def _listens(server: Child) -> bool:
     for process in server.family():
         with contextlib.suppress(psutil.Error):
             for socket in process.net_connections("all"):
-                if socket.status == psutil.CONN_LISTEN or (socket.laddr and isinstance(socket.laddr, str)):
+                if socket.status == psutil.CONN_LISTEN or (
+                    socket.laddr and isinstance(socket.laddr, str)
+                ):
                     return True
     return False

@@ -4,19 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
 
 from compare.evidence import tally
 from compare.evidence.events import Event, Incident
-from compare.evidence.messages import Completion, Outcome, Prompt, Reshaped, ToolCall
+from compare.evidence.messages import Completion, Outcome, Prompt, ToolCall
 from compare.faults.armed import Armed
-from compare.faults.fault import Fault
 from compare.faults.replies import Repertoire
 from compare.recordings.playback import offered_name
 from compare.recordings.recording import RecordedTurn, Recording
 from compare.recordings.script import Cue, Script
 from compare.testing.loading import recorded_calls
-from compare.testing.mishaps import HABITS, KILLS, Mishap
+from compare.testing.mishaps import KILLS, Mishap
 from shared.protocol import Limits, Wire
 
 LIMITS = Limits(model_calls=60, retries=15)

@@ -61,7 +61,8 @@ def find_runs(
     rows = [
         row | {"saved": saved["created"]}
         for row in saved["results"]
-        if impl in (None, row["impl"]) and (row["impl"] == PROGRAM or profile in (None, row["profile"]))
+        if impl in (None, row["impl"])
+        and (row["impl"] == PROGRAM or profile in (None, row["profile"]))
     ]
     if found := [row for row in rows if (_is_of(row, fault) if fault else has_failed(row))]:
         return found

@@ -98,7 +98,9 @@ class Sweep:
         async def run(job: tuple[Testee, Rehearsal, Mishap]) -> Row:
             subject, first, mishap = job
             if reason := why_not(mishap, first):
-                row = self._row(subject, mishap, Played([], [], None), Finding("not_applicable", reason))
+                row = self._row(
+                    subject, mishap, Played([], [], None), Finding("not_applicable", reason)
+                )
             else:
                 rehearsal = Rehearsal(self.recording, [mishap], self.effects)
                 rehearsal.with_tools = {(v.turn, v.step) for v in first.visits if v.tools}
@@ -122,6 +124,7 @@ class Sweep:
         return subject.names | {
             "fault": mishap and mishap.do,
             "at": mishap and mishap.at,
+            "place": mishap and mishap.point and mishap.point.place,
             "label": mishap.label if mishap else NO_FAULT,
             "verdict": finding.verdict,
             "reason": finding.reason,
@@ -151,8 +154,8 @@ class Sweep:
         if not tally.llm_calls(played.events):
             error = tally.only(Replied, played.events)[-1].error
             raise InputError(
-                f"the program never called the stand-in model ({error or 'it ended with no error'}); "
-                "check that it runs, and takes its base URL from ANTHROPIC_BASE_URL or OPENAI_BASE_URL"
+                f"the program never called the stand-in ({error or 'it ended with no error'}); "
+                "check that it runs, and that it reads ANTHROPIC_BASE_URL or OPENAI_BASE_URL"
             )
         names = dict.fromkeys(name for visit in first.visits for name in visit.tools)
         offered = [ToolSpec(name, "", {}) for name in names]

@@ -4,29 +4,78 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
+from compare.impls.variant import Profile
+from shared.errors import InputError
+from shared.protocol import Wire
 
 
 def command(
-    impl: options.OneImpl,
-    scenario: Annotated[str, typer.Option(help="A scenario's name or file.")],
-    profile: options.OneProfile = "stock",
+    impl: Annotated[str | None, typer.Option(help="A name or a folder.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="A scenario's name or file.")] = None,
+    profile: Annotated[
+        Profile | None, typer.Option(case_sensitive=False, show_default="stock")
+    ] = None,
     wire: options.WireFlag = None,
     pattern: options.Pattern = "react",
     source: Annotated[
         Path | None,
-        typer.Option("--from", help="A saved check.", show_default="your latest, else the shipped"),
+        typer.Option(
+            "--from", help="A saved check or test.", show_default="your latest, else the shipped"
+        ),
     ] = None,
     requests: Annotated[bool, typer.Option("--requests", help="Print each request too.")] = False,
     as_json: options.Json = False,
+    fault: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME[@TOOL]",
+            help="In place of --scenario: a run of `compare test`.",
+            show_default="those that failed",
+        ),
+    ] = None,
 ) -> None:
-    """Print the evidence for one cell of the matrix, as a timeline."""
+    """Print the evidence for one cell of the matrix, or for a test's runs, as a timeline."""
+    from compare.system.terminal import out, print_json
+    from compare.testing.saved import PROGRAM, find_runs, saved_test
+
+    name = impl and Path(impl).resolve().name
+    if scenario and fault:
+        raise InputError("--scenario is of a check and --fault of a test; give one of them")
+    tested = saved_test(source) if source or not scenario or name == PROGRAM else None
+    if scenario and not tested:
+        _show_cell(name, scenario, profile or "stock", wire, pattern, source, requests, as_json)
+        return
+    if not tested and not fault:
+        raise InputError("give --impl and --scenario, or run `compare test` first")
+    from compare.cli.views.testing import print_run
+
+    rows = find_runs(tested, fault or scenario, name, profile)
+    if as_json:
+        print_json({"results": rows})
+    for row in () if as_json else rows:
+        print_run(row, with_requests=requests)
+        out.print()
+
+
+def _show_cell(
+    impl: str | None,
+    scenario: str,
+    profile: Profile,
+    wire: Wire | None,
+    pattern: str,
+    source: Path | None,
+    requests: bool,
+    as_json: bool,
+) -> None:
     from compare.check.lookup import find_cell
     from compare.cli.views.evidence import print_cell
     from compare.system.terminal import print_json
 
+    if not impl:
+        raise InputError("--scenario needs an impl; add --impl NAME")
     name = scenario.removesuffix(".yaml").removesuffix(".yml")
     wanted = {"profile": profile, "wire": wire, "pattern": pattern, "scenario": Path(name).name}
-    row = find_cell(Path(impl).resolve().name, wanted, source)
+    row = find_cell(impl, wanted, source)
     if as_json:
         print_json({"results": [row]})
     else:

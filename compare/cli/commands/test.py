@@ -29,12 +29,15 @@ def command(
     stream: options.Stream = False,
     fault: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME[@TOOL]", help="Only this fault. Repeats.", show_default="a sweep"),
+        typer.Option(
+            metavar="NAME[@TOOL]", help="Only this fault. Repeats.", show_default="a sweep"
+        ),
     ] = None,
     timeout: Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="Your program's limit on a model request. Adds the fault `hang`."
+            metavar="SECONDS",
+            help="Your program's limit on a model request. Adds the fault `hang`.",
         ),
     ] = None,
     patience: flags.Patience = 30,
@@ -107,7 +110,9 @@ def command(
         view.write_junit(junit, rows)
     if as_json:
         told = {key: saved[key] for key in ("model", "recording", "timing")}
-        print_json(told | {"results": [{k: v for k, v in r.items() if k != "evidence"} for r in rows]})
+        print_json(
+            told | {"results": [{k: v for k, v in r.items() if k != "evidence"} for r in rows]}
+        )
     else:
         view.print_sweep(rows)
     return int(any(row["verdict"] in ("fail", "error") for row in rows))

@@ -1,14 +1,22 @@
 """One cell's timeline, and what a framework has saved for a thread."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from compare import results
 from compare.evidence.phrases import call_text
-from compare.evidence.timeline import timeline
+from compare.evidence.timeline import Line, timeline
 from compare.system.terminal import out, plain
 
-_STYLES = {"passenger": "cyan", "ledger": "green", "error": "red", "fault": "yellow"}
+_STYLES = {
+    "passenger": "cyan",
+    "user": "cyan",
+    "killed": "yellow",
+    "ledger": "green",
+    "error": "red",
+    "fault": "yellow",
+}
 _INDENT = " " * 23
 
 
@@ -16,7 +24,11 @@ def print_cell(row: dict[str, Any], *, with_requests: bool) -> None:
     out.print(plain(f"{row['scenario']}: {row['title']}", "bold"), soft_wrap=True)
     out.print(plain(f"{row['impl']}, {row['profile']}, {row['wire']} wire, saved {row['saved']}"))
     out.print(plain(f"{row['verdict']}. {row['reason']}\n", "bold"), soft_wrap=True)
-    for line in timeline(results.load_events(row["evidence"])):
+    print_lines(timeline(results.load_events(row["evidence"])), with_requests=with_requests)
+
+
+def print_lines(lines: Sequence[Line], *, with_requests: bool = False) -> None:
+    for line in lines:
         text = f"{line.ms:>6} ms {line.actor:<13}" + line.text.replace("\n", "\n" + _INDENT)
         out.print(plain(text, _STYLES.get(line.actor, "")), soft_wrap=True)
         if with_requests and line.request:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.table import Table
+from rich.table import Column, Table
 
 from compare.cli.views import junit
 from compare.cli.views.evidence import print_lines
@@ -33,7 +33,7 @@ def print_sweep(rows: Sequence[Row]) -> None:
         _say(f"{line} See its timeline with `compare show --fault none`.", "red")
         return
     table = grid(rows)
-    drawn = Table(*map(plain, table.headers), box=None, pad_edge=False)
+    drawn = Table(*(Column(plain(h)) for h in table.headers), box=None, pad_edge=False)
     for cells in table.rows:
         drawn.add_row(*(plain(cell, _STYLES.get(cell, "")) for cell in cells))
     out.print(drawn)
