@@ -1,7 +1,7 @@
 """An ADK `LlmAgent` with tool confirmation, in a resumable app whose sessions are in SQLite.
 
-Follows https://google.github.io/adk-docs/ : Action confirmations, Resume stopped agents, Sessions,
-Runtime config and the Claude model page.
+Follows tools-custom/confirmation and runtime/resume under https://google.github.io/adk-docs/, and
+the docstrings of `RunConfig` and the model classes.
 """
 
 from typing import Any

@@ -1,7 +1,7 @@
 """A Strands agent whose hooks interrupt for approval, with each thread in a session snapshot.
 
-Follows https://strandsagents.com/docs/ : Interrupts, Session Management, Retry Strategies and the
-Anthropic provider page.
+Follows https://strandsagents.com/docs/ : Interrupts and Retry Strategies in the user guide, and the
+API reference of `SnapshotSessionManager`.
 """
 
 from typing import Any
@@ -54,8 +54,13 @@ class Agent:
 
         model = self.setup.model
         return AnthropicModel(
-            client_args=self.client_settings(), model_id=model.name, max_tokens=model.max_tokens
+            client=self.client(), model_id=model.name, max_tokens=model.max_tokens
         )
+
+    def client(self) -> Any:
+        from anthropic import AsyncAnthropic
+
+        return AsyncAnthropic(**self.client_settings())
 
     def client_settings(self) -> dict[str, Any]:
         return {
