@@ -149,7 +149,7 @@ def _pieces(
             if not isinstance(value, str):
                 yield from _pieces(value, place, inside=inside or key in _DELTAS)
             elif value and (inside or key in _DELTAS) and key not in _NOT_JOINED:
-                kind = {"delta": str(data.get("type")), "content": "text"}.get(key, key)
+                kind = {"delta": str(data.get("type")), "content": "text"}.get(key, str(key))
                 # Calls can be streamed side by side. Text runs on from one block to the next.
                 of_a_call = "arguments" in kind or kind == "partial_json"
                 yield ((kind, *place) if of_a_call else (kind,)), data, key

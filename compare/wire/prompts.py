@@ -44,7 +44,7 @@ def _inspect(wire: Wire, text: str, history: str | None, *, counting: bool) -> I
     if not isinstance(body, dict):
         request.refuse("The request body must be a JSON object.")
         body = {}
-    whole = json.loads(history) if history else store and store.history(body)
+    whole = json.loads(history) if history else store.history(body) if store else None
     if isinstance(whole, Problem):
         request.problems.append(whole)
     else:

@@ -47,8 +47,8 @@ class StandIn:
             return _json({"input_tokens": input_tokens(asked.prompt)})
         try:
             outcome = await self.responder(asked.prompt)
-        except Exception as error:
-            return fail(exchange, 500, Problem(f"The stand-in failed: {error!r}"))
+        except Exception as bug:
+            return fail(exchange, 500, Problem(f"The stand-in failed: {bug!r}"))
         match outcome:
             case Completion():
                 return _kept(asked, _complete(exchange, asked, outcome))

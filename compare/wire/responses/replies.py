@@ -116,7 +116,8 @@ def _item(part: Part) -> dict[str, Any]:
 
 
 def _steps(response: dict[str, Any]) -> Iterator[_Step]:
-    unfinished = {"status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
+    unfinished: dict[str, Any] = {"status": "in_progress", "output": []}
+    unfinished |= {"incomplete_details": None, "usage": None}
     yield "created", {"response": response | unfinished}
     yield "in_progress", {"response": response | unfinished}
     empty = {"status": "in_progress", "arguments": "", "content": [], "summary": []}
