@@ -4,14 +4,11 @@ from typing import Annotated
 
 import typer
 
-Run = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COMMAND",
-        help="Run for each message; its output is the reply. "
-        "Takes {message}, {thread}, {state} and {port}.",
-    ),
-]
+RUN = typer.Option(
+    metavar="COMMAND",
+    help="Run for each message; its output is the reply. "
+    "Takes {message}, {thread}, {state} and {port}.",
+)
 Start = Annotated[
     str | None,
     typer.Option(metavar="COMMAND", help="A server that lives through the conversation."),

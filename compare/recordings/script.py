@@ -4,11 +4,9 @@ A history is placed by its shape: which messages were said, and which calls have
 The system prompt, the call ids and the wording of the results may all differ from the recording's.
 """
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from compare.evidence.messages import (
     Completion,
@@ -17,9 +15,9 @@ from compare.evidence.messages import (
     Text,
     ToolCall,
     ToolResult,
-    ToolSpec,
 )
-from compare.recordings.playback import NOT_RECORDED, offered_name
+from compare.recordings import asides
+from compare.recordings.playback import offered_name
 from compare.recordings.recording import Recording, Step, given
 from compare.recordings.tool_results import Renames, renamed, renames, resembles, went_well
 
@@ -73,9 +71,9 @@ class Script:
         calls = [reading.as_asked(step.reply.calls[index]) for index in left]
         forced = next((tool for tool in prompt.tools if tool.name == prompt.tool_choice), None)
         if forced and all(call.name != forced.name for call in calls):
-            return Cue(now.turn, None, _filled_in(forced))
+            return Cue(now.turn, None, asides.as_a_call(forced))
         if any(call.name not in offered for call in calls):
-            return Cue(now.turn, None, _aside(prompt))
+            return Cue(now.turn, None, asides.in_words(prompt))
         if calls and now.tries >= MOST_TRIES:
             return Cue(now.turn, None, Completion((Text(GIVING_UP),), "end"))
         words = [part for part in step.reply.parts if isinstance(part, Text)]
@@ -120,7 +118,9 @@ class _Reading:
             said = [
                 at for at, m in enumerate(held) if m.role == "user" and m.parts[0].kind == "text"
             ]
-            found.append((_Progress(turn), held[said[-1] if said else 0 :]))
+            held = held[said[-1] if said else 0 :]
+            words = Completion(held[0].parts, None).text if held else ""
+            found.append((_Progress(turn, was_said=self._turns[turn].said in words), held))
         return found
 
     def _opened_by(self, text: str, now: _Progress) -> _Progress | None:
@@ -162,13 +162,14 @@ class _Reading:
     ) -> None:
         if not now.was_said and (now.step, now.done) == (0, set()):
             # What was trimmed from the front of the history had been done.
-            made = [call for call, _ in answered]
-            reached = (
-                at
+            fits = [
+                (not self._is(call, wanted), at)
                 for at, step in enumerate(steps)
-                if any(self._is(call, wanted) for call in made for wanted in step.reply.calls)
-            )
-            now.step = next(reached, 0)
+                for wanted in step.reply.calls
+                for call, _ in answered
+                if call.name == self.as_asked(wanted).name
+            ]
+            _, now.step = min(fits, default=(True, 0))
         recorded = list(enumerate(steps[now.step].answered()))
         now.tries += any(
             call.name == self.as_asked(wanted).name
@@ -239,31 +240,3 @@ def _quoted(step: Step, words: str) -> set[int]:
     return {
         at for at, quote in enumerate(quotes) if len(quote) >= _SHORTEST_QUOTE and quote in text
     }
-
-
-def _aside(prompt: Prompt) -> Completion:
-    schema = prompt.output_schema
-    return Completion(
-        (Text(json.dumps(_least(schema, schema)) if schema else NOT_RECORDED),), "end"
-    )
-
-
-def _filled_in(tool: ToolSpec) -> Completion:
-    call = ToolCall("", tool.name, {})
-    arguments = _least(tool.parameters, tool.parameters)
-    return Completion((replace(call, arguments=arguments or {}),), "tool_use")
-
-
-def _least(schema: dict[str, Any], root: dict[str, Any]) -> Any:
-    """The plainest value that fits a JSON Schema."""
-    if "$ref" in schema:
-        return _least(root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {}), root)
-    if choices := schema.get("enum"):
-        return choices[0]
-    if choices := schema.get("anyOf"):
-        return _least(choices[-1], root)
-    if fields := schema.get("properties"):
-        return {name: _least(fields.get(name, {}), root) for name in schema.get("required", ())}
-    kind = schema.get("type")
-    plain = {"string": NOT_RECORDED, "integer": 0, "number": 0, "boolean": False, "array": []}
-    return (plain | {"object": {}}).get(kind[0] if isinstance(kind, list) else str(kind))

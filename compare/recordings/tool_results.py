@@ -55,11 +55,9 @@ def renames(result: ToolResult, recorded: ToolResult) -> Renames:
     now, then = _parsed(result.text), _parsed(recorded.text)
     if isinstance(then, dict | list):
         return dict(_changed("", then, now))
-    new, old = _WORD.findall(result.text), _WORD.findall(recorded.text)
-    if len(new) != len(old):
-        new, old = (list(filter(_is_figure, words)) for words in (new, old))
+    new, old = (list(filter(_is_figure, _WORD.findall(r.text))) for r in (result, recorded))
     pairs = zip(old, new, strict=True) if len(new) == len(old) else ()
-    return {("", was): word for was, word in pairs if was != word and _is_figure(was)}
+    return {("", was): word for was, word in pairs if was != word and len(was) > 2}
 
 
 def renamed(value: Any, known: Renames, name: str = "") -> Any:

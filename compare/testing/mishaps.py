@@ -21,6 +21,7 @@ ON_A_CALL = (
     "text_beside",
 )
 _ON_A_REPLY = ("empty", "refuse", "loop", "http_error", "hang", "close_stream", "stream_error")
+NO_FAULT = "none"
 KILLS = ("kill_at_model", "kill")
 SILENCES = ("hang", "keep_alive")
 """These take as long as the agent is willing to wait."""

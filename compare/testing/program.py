@@ -76,6 +76,13 @@ class NoCount(InputError):
     """`--count` printed no number."""
 
 
+def never_called(error: str | None) -> InputError:
+    return InputError(
+        f"the program never called the stand-in model ({error or 'it ended with no error'}); "
+        "check that it runs, and that it reads ANTHROPIC_BASE_URL or OPENAI_BASE_URL"
+    )
+
+
 class Running:
     """Use as `async with`. Nothing that the program started outlives it."""
 

@@ -178,3 +178,23 @@ def is_answered(sent: tally.Turn, recorded: RecordedTurn) -> bool:
     replies = [call.reply for call in tally.llm_calls(sent.events) if call.reply]
     texts = [sent.replied.text, *(reply.text for reply in replies if reply.stop == "end")]
     return any(recorded.steps[-1].reply.text.strip() in text for text in texts)
+
+
+def why_not(mishap: Mishap, first: Rehearsal) -> str | None:
+    """Why the fault cannot happen to an agent that made these requests when nothing went wrong."""
+    point, fault = mishap.point, mishap.fault()
+    visits = [v for v in first.visits if not point or (v.turn, v.step) == (point.turn, point.step)]
+    if not visits:
+        return "The agent makes no request here."
+    if mishap.do == "loop" and not harmless_call(first.recording, first.effects):
+        return "Every recorded tool is an effect, so there is none to call again and again."
+    wire, streams = visits[-1].wire, visits[-1].stream
+    # The first wire carries no thinking, and the second sends a whole call's arguments parsed.
+    unsendable = (wire, mishap.do) == ("openai", "think") or (
+        (wire, mishap.do, streams) == ("anthropic", "broken_json", False)
+    )
+    if wire not in fault.wires or unsendable:
+        return f"It cannot happen on the {wire} wire."
+    if fault.needs_stream and not streams and mishap.do != "close_stream":
+        return "It happens only in a stream, and the agent asks for none."
+    return None

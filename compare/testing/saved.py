@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 from time import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 import psutil
+from pydantic import BaseModel, ValidationError
 
 from compare import results
+from compare.evidence.shapes import first_fault
 from compare.evidence.timeline import Line, timeline
 from compare.impls.folders import Impl
 from compare.results import Document, Row
@@ -22,6 +24,37 @@ KIND = "test"
 PROGRAM = "program"
 """Stands where an impl's name would, in results and in `compare show`."""
 _LONGEST_STORY = 24
+
+
+class _Link(BaseModel):
+    impl: str
+    file: str
+    line: int
+    why: str
+
+
+class _SavedRun(BaseModel):
+    """What `show` and `report` read."""
+
+    subject: str
+    impl: str
+    profile: str
+    fault: str | None
+    at: str | None
+    place: list[int] | None
+    label: str
+    verdict: Literal["pass", "fail", "error", "not_applicable"]
+    reason: str
+    code: str
+    repeat: str
+    fix: str | None
+    hardening: list[_Link]
+    evidence: list[dict[str, Any]]
+
+
+class _SavedTest(BaseModel):
+    recording: str
+    results: list[_SavedRun]
 
 
 def document(sweep: "Sweep", rows: list[Row], impls: Sequence[Impl]) -> Document:
@@ -39,13 +72,23 @@ def document(sweep: "Sweep", rows: list[Row], impls: Sequence[Impl]) -> Document
         timing=None if impls else timing,
         results=rows,
     )
-    return saved if impls else saved | {"impls": [{"name": PROGRAM}]}
+    program = {"name": PROGRAM, "framework": "unknown", "version": "unknown", "own_loop": False}
+    return saved if impls else saved | {"impls": [program]}
 
 
 def saved_test(source: Path | None = None) -> Document | None:
     """From `source` if that is a test, else the user's latest."""
     saved = results.load(source) if source else results.latest(KIND, paths.results_dir())
-    return saved if saved and saved.get("kind") == KIND else None
+    if not saved or saved.get("kind") != KIND:
+        return None
+    try:
+        _SavedTest.model_validate(saved)
+    except ValidationError as error:
+        raise InputError(
+            f"{source or 'your latest test'} is damaged ({first_fault(error)}); "
+            "run `compare test` again"
+        ) from None
+    return saved
 
 
 def has_failed(row: Row) -> bool:

@@ -20,14 +20,13 @@ from compare.system.parallel import cores, in_slots
 from compare.system.terminal import progress_bar
 from compare.testing.judging import Played, judge
 from compare.testing.loading import expected_effects, recorded_calls
-from compare.testing.mishaps import SILENCES, Mishap, plan, points_of
-from compare.testing.program import Program
-from compare.testing.rehearsal import Rehearsal, harmless_call
+from compare.testing.mishaps import NO_FAULT, SILENCES, Mishap, plan, points_of
+from compare.testing.program import Program, never_called
+from compare.testing.rehearsal import Rehearsal, why_not
 from compare.testing.stories import hardening, remedy
 from compare.testing.subjects import HostedImpl, OwnProgram, Testee
 from shared.errors import InputError
 
-NO_FAULT = "none"
 _IMPL_TIMEOUT_S = 2
 
 
@@ -153,10 +152,7 @@ class Sweep:
     def _refuse_misfit(self, first: Rehearsal, played: Played) -> None:
         if not tally.llm_calls(played.events):
             error = tally.only(Replied, played.events)[-1].error
-            raise InputError(
-                f"the program never called the stand-in ({error or 'it ended with no error'}); "
-                "check that it runs, and that it reads ANTHROPIC_BASE_URL or OPENAI_BASE_URL"
-            )
+            raise never_called(error)
         names = dict.fromkeys(name for visit in first.visits for name in visit.tools)
         offered = [ToolSpec(name, "", {}) for name in names]
         has_ended = not tally.only(Replied, played.events)[-1].error
@@ -168,23 +164,3 @@ class Sweep:
                 )
         if played.trouble and has_ended:
             raise InputError(played.trouble)
-
-
-def why_not(mishap: Mishap, first: Rehearsal) -> str | None:
-    """Why the fault cannot happen to an agent that made these requests when nothing went wrong."""
-    point, fault = mishap.point, mishap.fault()
-    visits = [v for v in first.visits if not point or (v.turn, v.step) == (point.turn, point.step)]
-    if not visits:
-        return "The agent makes no request here."
-    if mishap.do == "loop" and not harmless_call(first.recording, first.effects):
-        return "Every recorded tool is an effect, so there is none to call again and again."
-    wire, streams = visits[-1].wire, visits[-1].stream
-    # The first wire carries no thinking, and the second sends a whole call's arguments parsed.
-    unsendable = (wire, mishap.do) == ("openai", "think") or (
-        (wire, mishap.do, streams) == ("anthropic", "broken_json", False)
-    )
-    if wire not in fault.wires or unsendable:
-        return f"It cannot happen on the {wire} wire."
-    if fault.needs_stream and not streams and mishap.do != "close_stream":
-        return "It happens only in a stream, and the agent asks for none."
-    return None

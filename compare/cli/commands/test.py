@@ -15,7 +15,7 @@ def command(
         list[str],
         typer.Option(metavar="TOOL", help="Must happen exactly as often as recorded. Repeats."),
     ],
-    run: flags.Run = None,
+    run: Annotated[str | None, flags.RUN] = None,
     start: flags.Start = None,
     count: Annotated[
         str | None, typer.Option(metavar="COMMAND", help="Prints how many effects have happened.")

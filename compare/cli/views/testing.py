@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.table import Column, Table
 
@@ -69,6 +69,14 @@ def print_run(row: Row, *, whole: bool = True, with_requests: bool = False) -> N
         _say(f"The usual fix: {row['fix']}")
     for link in row["hardening"]:
         _say(f"  As {link['impl']} does it: {link['file']}:{link['line']}")
+
+
+def print_taped(evidence: list[dict[str, Any]], file: Path | None) -> None:
+    print_lines(story_of({"evidence": evidence}))
+    if file:
+        _say(f"Wrote {file}. Test your program on it with `compare test`.", "bold")
+    else:
+        _say("The program failed a turn, so nothing was written. Mend it, and record again.", "red")
 
 
 def write_junit(path: Path, rows: Sequence[Row]) -> None:

@@ -1,0 +1,57 @@
+"""Three agents that import nothing of ours: each acts twice, and passes once it is fixed."""
+
+import shutil
+import sys
+
+import pytest
+
+from compare.impls import environments
+from compare.impls.folders import select_impls
+from tests.testing.samples import AGENTS, CURL, REFUND
+
+pytestmark = pytest.mark.slow
+SHOP = ("--count", f"{sys.executable} shop.py {{state}}")
+
+
+def python_of(impl):
+    return " ".join(
+        [str(environments.ensure(select_impls([impl])[0])), *environments.python_flags()]
+    )
+
+
+def langchain(form):
+    bot = f"{python_of('langgraph-prebuilt')} langchain_bot{form}.py"
+    return "--run", f"{bot} {{state}} {{thread}} {{message}}", *SHOP
+
+
+def agents_sdk(form):
+    server = f"{python_of('openai-agents')} agents_server{form}.py"
+    return "--start", f"{server} {{state}} {{port}}", "--run", CURL, *SHOP
+
+
+def node(form):
+    if not shutil.which("node"):
+        pytest.skip("Node is not installed")
+    run = f"node node_bot{form}.mjs {{state}} {{thread}} {{message}}"
+    return "--run", run, "--count", "node node_bot.mjs {state}"
+
+
+@pytest.mark.parametrize(("form", "effects"), [("", 2), ("_fixed", 1)], ids=["flawed", "fixed"])
+@pytest.mark.parametrize(
+    ("agent", "wire", "fault"),
+    [
+        (langchain, "anthropic", "repeat_call@issue_refund"),
+        (agents_sdk, "responses", "repeat_call@issue_refund"),
+        (node, "openai", "kill_at_model@text:2"),
+    ],
+    ids=["langchain", "agents-sdk", "node"],
+)
+def test_it_acts_twice_until_it_is_fixed(cli, agent, wire, fault, form, effects):
+    flags = (*agent(form), "--fault", fault, "--patience", 120, "--json")
+    done = cli("test", REFUND, "--effect", "issue_refund", *flags, cwd=AGENTS)
+    assert done.json, done.stderr
+    assert [(row["wire"], row["effects"]) for row in done.json["results"]] == [
+        (wire, 1),
+        (wire, effects),
+    ]
+    assert done.returncode == effects - 1
