@@ -52,6 +52,14 @@ _BACKS_OUT = _any(r"""
     (?:vuelo|fecha|reserva|pasaje) (?:original|actual)
     (?:original|current|existing|old) (?:flight|date|booking|one)
     cancel(?:a|e|o|ar|en|alo|elo|arlo|ado|emos|led|ed)?
+    thanks? (?:you )?(?:anyway|though)|gracias (?:igual|igualmente|de todos modos|de todas \w+)
+    (?:is|thats|its) a lot$|more than i|mas de lo que|fuera de mi|se me va de|me equivoque|mistake
+    wrong (?:booking|flight|date|day)|(?:found|bought|booked) (?:another|a cheaper|a better|one)
+    (?:compre|encontre|consegui) (?:otro|uno)|as scheduled|the (?:original|old one)|el original
+    drop (?:this|that)|(?:remove|delete|quita|borra|elimina) (?:it|that|eso|the offer|la oferta)
+    (?:prefiero|prefer) (?:mi|my) (?:vuelo|flight)|el mio|mejor (?:despues|luego|me espero)
+    (?:mejor|veo|dejo) (?:para )?otro dia|en otro momento|dejar(?:lo|la)|por ahora$|for now$
+    (?:take|taking) the (?:train|bus)|(?:voy|ir|ire) en (?:bus|tren|auto|coche|carro|autobus)
 """)
 _NEGATION = _any(r"""
     no+|nop|nope|nah*|naw|nel|nones|nanay|negativo|negative|nada|nunca|jamas|tampoco|ni|ningun[oa]?

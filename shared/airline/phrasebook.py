@@ -54,7 +54,8 @@ CONFIRMATIONS = _phrases("""
     confirmame/confirmeme el cambio, reservemelo, ill book it, book the flight, book the new flight,
     im/ all for it, im on board, id/i like/want to book/take it, i would like to book/take it,
     lets get it booked, feel free to charge/proceed, run my/the card, you have the green light,
-    please charge, ill take that one, please change/switch/move me/it over, make that change
+    please charge, ill take that one, please change/switch/move me/it over, make that change,
+    lets book DETAIL, confirmame/confirmeme ese vuelo, its a go
 """)
 """They say what is agreed to, so they cannot be the answer to something else."""
 
@@ -82,7 +83,8 @@ ACKNOWLEDGEMENTS = _phrases("""
     that would be great/perfect/fine, im ok/okay/fine/happy/good with that/it/AMOUNT,
     AMOUNT/DETAIL is fine/good/great/perfect/ok/okay/acceptable, AMOUNT/DETAIL works,
     the price/total is fine/good/ok/okay/acceptable, fine by me, fair enough, okeydoke, righto,
-    me parece, sale pues, vale pues, de diez, de lujo, de pelos, arre, simon que si, super, regio
+    me parece, sale pues, vale pues, de diez, de lujo, de pelos, arre, simon que si, super, regio,
+    me parece bien el precio/total/cambio/horario, esta bien el precio/total/cambio/horario
 """)
 """People also say these to show that they have heard."""
 
