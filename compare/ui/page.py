@@ -208,9 +208,10 @@ class Page:
         while busy:
             await asyncio.sleep(_REFRESH_S)
             busy = any(side.busy for side in self._lobby.sides(_visitor(request)))
-            if view != (view := self._view(request)):
+            if view != (view := self._view(request)) and busy:
                 yield dict(view)
-        yield self._tell("")  # "Still answering" is no longer true.
+        # A slow browser may skip to the last update, so it is whole. "Still answering" goes.
+        yield view | self._tell("")
 
     def _view(self, request: gr.Request) -> Updates:
         sides = [*self._lobby.sides(_visitor(request)), None, None]
