@@ -19,6 +19,7 @@ GROUPS = {
         {
             "import_ms": "Import, ms",
             "first_reply_ms": "First reply, ms",
+            "restart_ms": "Restart from a warm parent, ms",
             "rss_mb": "Memory at rest, MB",
             "rss_growth_mb": "Growth over 1,000 conversations, MB",
         },
@@ -86,6 +87,9 @@ def group(sources: Sources, name: str) -> Table:
     subjects = _subjects(sources)
     if name == "weight":  # Both profiles share an environment.
         subjects = list({impl: (impl, profile) for impl, profile in subjects}.values())
+    metrics = {
+        m: words for m, words in metrics.items() if any(sources.metric(*s, m) for s in subjects)
+    }
     cells = {s: [sources.metric(*s, metric) for metric in metrics] for s in subjects}
     rows = [
         (s[0] if name == "weight" else _label(*s), *map(_cell, found))
