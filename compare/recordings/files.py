@@ -40,7 +40,7 @@ def read_file(path: Path, label: str) -> Generator[Recording | Skipped, None, No
 
 def _conversations(path: Path) -> Generator[Any, None, None]:
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
-        content = read_yaml(path, MAX_YAML_BYTES, texts=("system",)).content
+        content = read_yaml(path, MAX_YAML_BYTES, texts=("system", "content")).content
         yield from _gathered(iter(content)) if isinstance(content, list) else [content]
         return
     histories = Histories()

@@ -9,9 +9,18 @@ from typing import Any
 from compare import results
 from compare.evidence import tally
 from compare.evidence.events import Exchange, ToolRun
-from compare.evidence.messages import Completion, Part, Text, ToolCall, ToolResult, ToolSpec
+from compare.evidence.messages import (
+    Completion,
+    Part,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from compare.recordings.recording import Entry, given
 from compare.wire.prompts import prompt_of
+from compare.wire.signatures import sign
 
 
 def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
@@ -36,7 +45,7 @@ def _witnessed(turn: tally.Turn) -> Iterator[Entry]:
     steps: list[tuple[Completion | None, list[ToolRun]]] = [(None, [])]
     for event in turn.events:
         if isinstance(event, Exchange) and event.reply:
-            steps.append((event.reply, []))
+            steps.append((_as_written(event.reply), []))
         elif isinstance(event, ToolRun):
             steps[-1][1].append(event)
     for reply, runs in steps:
@@ -47,6 +56,12 @@ def _witnessed(turn: tally.Turn) -> Iterator[Entry]:
         yield Entry("assistant", last.parts)
     else:
         yield Entry("assistant", (Text(turn.replied.text),))
+
+
+def _as_written(reply: Completion) -> Completion:
+    """Without the empty reasoning that the stand-in adds on the Responses wire."""
+    added = [Thinking("", signature, redacted=True) for signature in ("", sign(""))]
+    return Completion(tuple(part for part in reply.parts if part not in added), reply.stop)
 
 
 def _step(reply: Completion | None, runs: list[ToolRun]) -> Iterator[Entry]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from compare.evidence import tally
 from compare.evidence.events import Event, Exchange, ToolRun
-from compare.evidence.messages import Completion, Message, Prompt, Text, ToolCall
+from compare.evidence.messages import Completion, Message, Prompt, Text, Thinking, ToolCall
 from compare.recordings.playback import offered_name
 from compare.recordings.recording import RecordedTurn, Recording, Step, given
 from compare.replay.differences import BROKEN, Difference, change
@@ -79,7 +79,21 @@ def _request(
             yield Difference("tool-renamed", f"{name} became {offered}")
     earlier = [m for turn in recording.turns[:index] for m in turn.messages(len(turn.steps))]
     history = [*earlier, *recording.turns[index].messages(done)]
-    yield from compare_history((_as_sent(m, prompt, names) for m in history), prompt.messages)
+    expected = [_as_sent(message, prompt, names) for message in history]
+    yield from compare_history(
+        _as_recorded(expected, prompt), _as_recorded(prompt.messages, prompt)
+    )
+
+
+def _as_recorded(messages: Sequence[Message], prompt: Prompt) -> Sequence[Message]:
+    """Without the empty reasoning that the stand-in puts before a reasoning model's reply."""
+    bare = Completion((Text("."),), "end")
+    if WRITERS[prompt.wire].as_sent(bare, prompt) == bare:
+        return messages
+    return [
+        replace(m, parts=tuple(p for p in m.parts if not isinstance(p, Thinking) or p.text))
+        for m in messages
+    ]
 
 
 def _as_sent(message: Message, prompt: Prompt, names: dict[str, str]) -> Message:

@@ -84,6 +84,7 @@ QUIRKY = {
     "turn-without-reply": [_ASK, calling(_FIND), result("a"), _ASK, calling(_FIND), result("a")],
     "repeated-call-id": [_ASK, *[calling(_FIND), result("a")] * 12, _DONE],
     "unusable-call-id": [_ASK, calling(("a.b" * 20, "find", {})), result("a.b" * 20), _DONE],
+    "later-system-message": [_ASK, _DONE, OPENAI[0], _ASK, _DONE],
     "empty-result": [_ASK, calling(_FIND), result("a", ""), _DONE],
     "empty-message": [_ASK, _DONE, user(" "), _DONE],
     "twin-calls": [_ASK, calling(_FIND, ("b", *_FIND[1:])), result("b", "2"), result("a"), _DONE],

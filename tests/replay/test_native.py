@@ -16,7 +16,9 @@ def blamed(printed):
     return [row for row in printed["results"] if row["verdict"] != "faithful"]
 
 
-@pytest.mark.parametrize("flags", [(), ("--wire", "openai", "--stream")], ids=str)
+@pytest.mark.parametrize(
+    "flags", [(), ("--wire", "openai", "--stream"), ("--wire", "responses")], ids=str
+)
 def test_quirks_are_not_blamed_on_the_framework(compare, tmp_path, flags):
     (tmp_path / "quirks.jsonl").write_text(lines(*QUIRKY.values(), {"messages": 3}))
     saved = tmp_path / "saved.json.xz"
@@ -24,17 +26,23 @@ def test_quirks_are_not_blamed_on_the_framework(compare, tmp_path, flags):
     assert (code, blamed(printed), len(printed["results"])) == (0, [], len(QUIRKY))
     assert [s["conversation"] for s in printed["skipped"]] == [f"quirks.jsonl#{len(QUIRKY) + 1}"]
     assert results.load(saved)["results"] == printed["results"]
+    calls = dict(zip(QUIRKY, (row["tool_calls"] for row in printed["results"]), strict=True))
+    assert (calls["unanswered-last-call"], calls["repeated-call-id"]) == (0, 12)
+    assert printed["note"].startswith("No tool call was tested in quirks.jsonl#1 and 4 more")
 
 
-def test_a_run_of_our_own_replays(compare, tmp_path):
+@pytest.mark.parametrize("wire", ["anthropic", "responses"])
+def test_a_run_of_our_own_replays(compare, tmp_path, wire):
     saved, shown = tmp_path / "saved.json.gz", tmp_path / "shown.json"
-    shown.write_text(json.dumps(compare("run", "--impl", "native", "--save", saved)[1]))
+    _, ran = compare("run", "--impl", "native", "--wire", wire, "--save", saved)
+    shown.write_text(json.dumps(ran))
     _, printed = compare("replay", saved, shown, *NATIVE)
     assert [(row["verdict"], row["llm_calls"]) for row in printed["results"]] == [
         ("faithful", 7)
     ] * 2
     with spooled([saved]) as shelf:
         [recording] = shelf
+    assert all(p.kind != "thinking" for s in recording.turns[0].steps for p in s.reply.parts)
     assert "flight-change agent" in recording.system
     assert "receipt_id" in recording.turns[1].steps[0].results[0].text
 

@@ -31,7 +31,7 @@ def command(
 ) -> int:
     """Replay recorded conversations, and name what each framework changed."""
     import asyncio
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
 
     from compare import results
     from compare.cli.views import replay as view
@@ -42,13 +42,13 @@ def command(
     from shared.errors import InputError
 
     impls = options.choose(impl, releases)
-    spoken = options.standin_wire(impls, wire)
-    variants = [Variant(name, spoken, stream=stream) for name in options.profiles(profile)]
-    impls = options.able(impls, variants[0])
+    variants = [Variant(name, stream=stream) for name in options.profiles(profile)]
+    able = options.able_columns(options.on_their_wires(impls, variants[0], wire))
+    impls = [one for one, _ in able]
     if save and any(save.resolve() == file.resolve() for file in files):
         raise InputError(f"--save would overwrite the recording {save}; choose another name")
     results.check_destination(save)
-    jobs = [(one, variant) for one in impls for variant in variants]
+    jobs = [(one, replace(variant, wire=own.wire)) for one, own in able for variant in variants]
 
     with spooled(files, limit) as shelf:
         view.print_spool(shelf)

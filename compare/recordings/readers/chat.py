@@ -46,6 +46,13 @@ def _reply(message: Fields) -> tuple[Part, ...]:
     if message.get("invalid_tool_calls"):
         raise Damage("`invalid_tool_calls`, whose arguments are not a JSON object")
     extra = message.get("additional_kwargs") or {}
+    for part in message.get("parts") or ():
+        if not isinstance(part, dict) or part.get("type") not in (
+            "text",
+            "reasoning",
+            "step-start",
+        ):
+            raise Damage("`parts` beside its content, which may hold a call in an unknown shape")
     said = list(parts(message.get("content") or message.get("refusal") or extra.get("refusal")))
     # LangChain may hold one call three times: parsed, as the provider sent it, and as a block.
     listed = _calls(message)
