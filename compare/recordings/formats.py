@@ -106,7 +106,7 @@ def _entries(fields: Fields, messages: list[Any]) -> Iterator[Entry]:
     for number, message in enumerate(messages, 1):
         with as_damage(f"message {number}"):
             try:
-                read = next((read for knows, read in _READERS if knows(message)), chat.entries)
+                read = next((read for knows, read in _READERS if knows(message)), _unknown)
                 entries = list(read(message))
                 if message.get("role") == "user" and message.get("tool_calls"):
                     is_tau2 = '"requestor": "user"' in json.dumps(messages[number - 1 : number + 1])
@@ -114,6 +114,11 @@ def _entries(fields: Fields, messages: list[Any]) -> Iterator[Entry]:
             except Damage as damage:
                 raise Damage(f"message {number} has {damage}") from None
         yield from entries
+
+
+def _unknown(message: Fields) -> Iterator[Entry]:
+    shape = message.get("type") or ", ".join(message)
+    raise Damage(f"no 'role' field, and the unknown shape {str(shape)[:60]!r}")
 
 
 def _expect(holds: bool, otherwise: str) -> None:

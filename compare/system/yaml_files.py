@@ -58,6 +58,8 @@ def read_yaml(
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = f"not valid YAML ({error.problem}); correct it"
+        if ":\xa0" in "".join(text.split("\n")[max(0, line - 2) : line]):
+            problem = "not valid YAML (a no-break space follows a colon); type a plain space"
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         problem = f"it holds the control character U+{error.character:04X}; remove it"

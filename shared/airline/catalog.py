@@ -82,6 +82,9 @@ def _flights(file: Record) -> dict[str, Flight]:
             record.read("asientos", spellings.seats),
         )
         _check_new(record, "flight_id", flight.flight_id, seen, "give each day its own id")
+        for field, airport in (("origen", flight.origin), ("destino", flight.destination)):
+            if not airport[-1].isalnum():
+                record.warn(field, f"{airport!r} is read as typed; remove any stray punctuation")
         if flight.origin == flight.destination:
             raise record.refusal("destino", "is the same as origen; correct one of them")
         flights[flight.flight_id] = flight

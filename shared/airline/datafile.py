@@ -56,7 +56,7 @@ class Record:
             raise self.refusal(field, f"{_shown(value)} {error}") from None
         if isinstance(value, Decimal) and spellings.AMBIGUOUS_NUMBER.fullmatch(str(value)):
             meant = str(value).replace(".", "")
-            self._warn(field, f"{value} is read as {value:.2f}; if you mean {meant}, write that")
+            self.warn(field, f"{value} is read as {value:.2f}; if you mean {meant}, write that")
         return found
 
     def day(self, field: str) -> date:
@@ -86,7 +86,7 @@ class Record:
                     "write it as {...} or remove it"
                 )
 
-    def _warn(self, field: str, problem: str) -> None:
+    def warn(self, field: str, problem: str) -> None:
         self.warned = set() if self.warned is None else self.warned
         if field not in self.warned:
             self.warned.add(field)
@@ -135,10 +135,11 @@ def _document(path: Path, records: str) -> Record:
 
 def _table(path: Path, records: str) -> Record:
     sheet = sheets.read_sheet(path, read_text(path), _KEYS[records])
-    rows = []
+    rows: list[Record] = []
+    warned: set[str] = set()
     for number, cells in islice(sheet.rows, MAX_RECORDS + 1):
         given = zip(sheet.columns, [cell or None for cell in cells], strict=False)
-        rows.append(Record(path, number, _fields(given), "row"))
+        rows.append(Record(path, number, _fields(given), "row", warned=warned))
     # A table has no outer object, so `hoy` stands above the header, or in a column.
     todays = {row.fields["hoy"] for row in rows if row.has("hoy")}
     outer = Record(path, 0, _fields([*sheet.notes, *(("hoy", day) for day in todays)]))

@@ -50,6 +50,7 @@ def test_files_as_people_save_them_read_like_clean_ones(tmp_path, saved):
         (CLEAN + "    say: again\n", 6, "given twice"),
         (CLEAN + "  - say: [\n", 7, "not valid YAML"),
         (CLEAN + "  - say: ''\n", 6, "it is empty"),
+        ("title:\xa0A\n" + CLEAN, 2, "no-break space"),
         ("", 1, "a mapping"),
         ("a: &a [*a]", 1, "holds itself"),
         ("turns: " + "[" * 2000, 1, "nested more than 100 levels"),

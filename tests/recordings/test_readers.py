@@ -236,3 +236,9 @@ def test_the_exports_of_one_conversation_agree():
     with spooled([EXPORTS / "openai.json", *files]) as shelf:
         first, *others = (gist(recording)[1:] for recording in shelf)
     assert first[1] and others == [first] * (len(files) - 1)
+
+
+def test_the_example_in_the_docs_is_a_recording(read):
+    page = (Path(__file__).parents[2] / "docs" / "recordings.md").read_text("utf-8")
+    [recording] = read(page.split("```yaml")[1].split("```")[0], "refund.yaml")
+    assert [call.arguments for call in recording.calls] == [{"order_id": "A-1001", "amount": 42.5}]

@@ -95,6 +95,11 @@ def test_an_unquoted_thousands_point_warns_once(datos, caplog):
     assert "record 1 ('SCL-BOG-001'), field precio_pagado_usd: 1.300 is read as 1.30" in warning
 
 
+def test_an_airport_with_stray_punctuation_warns(edit, caplog):
+    load_catalog(edit("vuelos", 2, origen="SCL."))
+    assert "field origen: 'SCL.' is read as typed" in caplog.text
+
+
 @pytest.mark.parametrize("nothing", [None, "", " "])
 def test_an_optional_field_may_hold_nothing(edit, catalog, nothing):
     edit("politica", 1, penalidad_usd=nothing)

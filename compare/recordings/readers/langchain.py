@@ -27,4 +27,4 @@ def entries(message: Fields) -> Iterator[Entry]:
 def _kind(message: Fields) -> str:
     path = message.get("id")
     name = path[-1] if "lc" in message and isinstance(path, list) and path else message.get("type")
-    return str(name).lower().removesuffix("chunk").removesuffix("message")
+    return str(name).strip().lower().removesuffix("chunk").removesuffix("message")
