@@ -15,7 +15,8 @@ _NOT_ASCII = re.compile(r"[^\t\n\r -~]")
 
 def encoding_of(raw: bytes) -> str:
     """UTF-8 for bytes that are text in none of the encodings, so that decoding them fails."""
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Every encoding that decodes the whole is kept, so its mess is measured on a few bytes only.
+    matches = from_bytes(raw, steps=1, chunk_size=64, threshold=math.inf, cp_isolation=_ENCODINGS)
     # The library's own `best()` takes "García" in Windows-1252 for Chinese in UTF-16.
     fitting = {name for match in matches for name in match.could_be_from_charset}
     possible = [name for name in _ENCODINGS if name in fitting]

@@ -15,9 +15,13 @@ from compare.recordings.recording import Damage, Entry, Recording
 def is_trace(record: Any) -> bool:
     if not isinstance(record, dict) or is_message(record):
         return False
-    return not any(key in record for key in MESSAGE_LISTS) and (
-        langfuse.is_trace(record) or otel.is_trace(record)
-    )
+    if any(key in record for key in MESSAGE_LISTS):
+        return False
+    try:
+        with as_damage("a span"):
+            return langfuse.is_trace(record) or otel.is_trace(record)
+    except Damage:
+        return True  # Only a span's attributes can fail here, and reading them will say how.
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 from dateutil import parser
 
@@ -17,7 +18,7 @@ def readings(written: str, months: Mapping[str, int], day_first: bool | None) ->
 
     class Words(parser.parserinfo):
         JUMP = [*parser.parserinfo.JUMP, "de", "del", *_WEEKDAYS]  # noqa: RUF012
-        MONTHS = [  # noqa: RUF012
+        MONTHS: Any = [  # noqa: RUF012
             tuple(name for name in months if months[name] == number) for number in range(1, 13)
         ]
 

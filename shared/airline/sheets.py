@@ -31,7 +31,8 @@ def read_sheet(path: Path, text: str, key: str) -> Sheet:
     declared = re.match(r'"?sep=(.)"?[,;\t]*(\r\n?|\n)', text, re.IGNORECASE)
     text = text[declared.end() :] if declared else text
     for separator in declared[1] if declared else _SEPARATORS:
-        rows, notes = _rows(path, text, separator), []
+        rows = _rows(path, text, separator)
+        notes: list[tuple[str, str]] = []
         for _, cells in islice(rows, _MOST_TITLE_ROWS):
             filled = [cell for cell in cells if cell]
             if len(filled) > 2 and key in map(field_name, filled):

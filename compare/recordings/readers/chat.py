@@ -86,7 +86,8 @@ def _thinking(message: Fields) -> Any:
 def parts(content: Any) -> Iterator[Part]:
     if not isinstance(content, str | list | None):
         raise TypeError
-    for block in [content] if isinstance(content, str) else content or ():
+    blocks: list[Any] = [content] if isinstance(content, str) else content or []
+    for block in blocks:
         match kind := "bare" if isinstance(block, str) else block["type"]:
             case "bare":
                 yield Text(block)
