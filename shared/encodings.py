@@ -27,6 +27,7 @@ def decode(raw: bytes, errors: str = "strict") -> str:
     return raw.decode(encoding_of(raw), errors).removeprefix("\ufeff")
 
 
-def _strangeness(raw: bytes, encoding: str) -> tuple[bool, float]:
+def _strangeness(raw: bytes, encoding: str) -> tuple[bool, float, bool]:
     opening = raw[:65536].decode(encoding, "replace")
-    return "\0" in opening, len(_NOT_ASCII.findall(opening)) / (len(opening) or 1)
+    share = len(_NOT_ASCII.findall(opening)) / (len(opening) or 1)
+    return "\0" in opening, share, not opening.isprintable()
