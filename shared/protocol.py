@@ -116,7 +116,8 @@ class Agent(Protocol):
     async def recover(self, thread: str) -> str | None:
         """Finish the turn that a crash cut short, and return its reply.
 
-        Return None if nothing of that turn was saved: the host then sends its message again.
+        Return None if that turn cannot be finished from what was saved: the host then sends its
+        message again.
         """
 
     async def saved(self, thread: str) -> Saved:

@@ -69,7 +69,9 @@ class AirlineSetup:
         if not self.variant.model_id:
             yield StandIn(respond)
             return
-        provider = Provider.from_env(self.variant.wire, self.base_url)
+        provider = Provider.from_env(
+            self.variant.wire, self.base_url, self.variant.limits.timeout_s
+        )
         try:
             yield provider
         finally:

@@ -19,15 +19,19 @@ def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Document:
         elsewhere = sum(spent[:index] + spent[index + 1 :])
         left = plan.max_cost and max(plan.max_cost - elsewhere, 0)
         reports.append(evaluate(replace(plan, max_cost=left), fresh=fresh))
-        spent[index] = reports[-1]["total_cost_usd"] or 0
+        spent[index] = reports[-1]["counted_cost_usd"] or 0
     priced = [report["prices"] for report in reports if report["prices"]]
+    uncounted = sum(report["uncounted_calls"] for report in reports)
+    counted = round(sum(spent), 6) if any(plan.tariff for plan in plans) else None
     return {
         **max(reports, key=lambda report: len(report["impls"])),
         **{key: [item for r in reports for item in r[key]] for key in ("impls", "results")},
         **{key: sum(report[key] for report in reports) for key in ("remaining", "resumed")},
         "wires": {impl.name: plan.stage.variant.wire for plan in plans for impl in plan.impls},
         "prices": " and ".join(dict.fromkeys(priced)) or None,
-        "total_cost_usd": round(sum(spent), 6) if priced else None,
+        "total_cost_usd": None if uncounted else counted,
+        "counted_cost_usd": counted,
+        "uncounted_calls": uncounted,
         "stopped": next((report["stopped"] for report in reports if report["stopped"]), None),
     }
 

@@ -79,6 +79,13 @@ class _CheckRow(_Played):
     repeats: int = 0
 
 
+class _SweepRow(_CheckRow):
+    name: str
+    fault: str | None
+    at: str | None
+    repeats: int
+
+
 class _FuzzRow(_Row):
     wire: str
     scenario: str
@@ -165,6 +172,7 @@ class _Printed(_Strict):
 _SHAPES: dict[str, type[BaseModel]] = {
     "run": _Runs,
     "check": _Results[_CheckRow],
+    "sweep": _Results[_SweepRow],
     "fuzz": _Results[_FuzzRow],
     "bench": _Benchmark,
     "replay": _Replays,

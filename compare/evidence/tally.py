@@ -50,6 +50,7 @@ def totals(events: Sequence[Event]) -> dict[str, Any]:
         "side_requests": len(only(Exchange, events)) - len(calls),
         "input_tokens": sum(call.input_tokens for call in calls),
         "output_tokens": sum(call.output_tokens for call in calls),
+        "uncounted_calls": sum(call.unread is not None for call in calls),
         "payment_attempts": len(only(LedgerEntry, events)),
         "charges": [
             {"pnr": c.pnr, "flight_id": c.flight_id, "amount_usd": json_number(c.amount_usd)}

@@ -73,6 +73,8 @@ def _tell(event: Event) -> Iterator[tuple[str, str]]:
 def _answer(exchange: Exchange) -> str:
     if exchange.status is None:
         return "no answer"
+    if exchange.unread == "reply":
+        return f"{exchange.status}: passed on, though the recorder could not read it"
     if exchange.reply is None:
         return f"{exchange.status}{' refused' if exchange.refused else ''}: {exchange.error}"
     parts = []

@@ -39,7 +39,7 @@ class Worker:
         short_lived: bool = False,
         parents: WarmParents | None = None,
     ) -> None:
-        """A short-lived worker seldom collects garbage: it starts sooner, and is unfit to time.
+        """A short-lived worker collects no garbage until its agent is built, so it starts sooner.
 
         With `parents`, each of its processes is forked from a warm one, where that is safe.
         """

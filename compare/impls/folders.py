@@ -98,12 +98,12 @@ def load_impl(folder: Path) -> Impl:
         ("wires", about.get("wires", []), list),
         ("durability", about.get("durability", {}), dict),
         ("unsupported", about.get("unsupported", {}), dict),
+        ("fork", about.get("fork", True), bool),
         ("features", about.get("features", {}), dict),
     ):
         if not isinstance(value, kind):
-            raise InputError(
-                f"{file}: `{key}` is wrong; make it a {'list' if kind is list else 'table'}"
-            )
+            remedy = {list: "a list", dict: "a table", bool: "true or false"}[kind]
+            raise InputError(f"{file}: `{key}` is wrong; make it {remedy}")
     impl = Impl(folder.name, folder, project, about, folder)
     if not impl.wires or any(wire not in get_args(Wire) for wire in impl.wires):
         raise InputError(f"{file}: `wires` is wrong; list some of {', '.join(get_args(Wire))}")

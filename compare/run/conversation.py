@@ -63,7 +63,7 @@ async def play(
     async def converse(impl: Impl) -> Session:
         own = stage.of(impl)
         async with contextlib.AsyncExitStack() as stack:
-            worker = Worker(impl, own.variant, short_lived=not timed)
+            worker = Worker(impl, own.variant, short_lived=True)
             await stack.enter_async_context(worker)
             session = await stack.enter_async_context(own.session(host, worker))
             if not (damage := await own.thread_damage(host, session, thread)):

@@ -18,6 +18,7 @@ def expose_shared() -> None:
 
 
 if __name__ == "__main__":
+    usual = gc.get_threshold()
     if os.environ.pop("COMPARE_SHORT_LIVED", None):
         gc.set_threshold(1_000_000)  # An import makes many objects, and next to no garbage.
     expose_shared()
@@ -29,4 +30,9 @@ if __name__ == "__main__":
     else:
         from shared.worker.service import main
 
-        main(Path(sys.argv[1]), sys.argv[2:])
+        def collect_as_usual() -> None:
+            if gc.get_threshold() != usual:
+                gc.freeze()
+                gc.set_threshold(*usual)
+
+        main(Path(sys.argv[1]), sys.argv[2:], collect_as_usual)

@@ -145,10 +145,10 @@ def load(folder: Path, layers: list[str]) -> tuple[type[Agent] | None, dict[str,
     return agent_class, {"id": 0, "result": (time.perf_counter() - started) * 1000}
 
 
-def main(folder: Path, layers: list[str]) -> None:
+def main(folder: Path, layers: list[str], before_reply: Callable[[], None] = lambda: None) -> None:
     pipe = Pipe()
     guard = Guard(lambda what, detail: pipe.send(notice=what, detail=detail))
     agent_class, loaded = load(folder, layers)
     pipe.send(**loaded)
     if agent_class:
-        asyncio.run(Service(pipe, guard, agent_class).serve())
+        asyncio.run(Service(pipe, guard, agent_class, before_reply).serve())

@@ -70,7 +70,13 @@ def _notes(report: Document) -> list[str]:
             f"Stand-in model, not a real one. Trials failed by a planted mistake: {caught} "
             f"(--error-rate {planted['error_rate']:g}, --seed {planted['seed']})."
         )
-    if report["prices"] is None:
+    if uncounted := report.get("uncounted_calls"):
+        least = report["counted_cost_usd"]
+        notes.append(
+            f"The cost is unknown: the server gave no token counts for {uncounted} calls."
+            + (f" The others cost USD {least:.2f}." if least else "")
+        )
+    elif report["prices"] is None:
         notes.append(f"No price is known for {report['model']}; give one with --price.")
     else:
         total = f"USD {report['total_cost_usd']:.2f} at the price of {report['prices']}"

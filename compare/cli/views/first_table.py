@@ -66,7 +66,8 @@ def _line(run: Run, standing: Standing | None, *, is_warm: bool) -> _Line:
         outcome = usd(sum(charge["amount_usd"] for charge in row["charges"]))
     else:
         outcome = "offered" if row["turns"][-1]["offer"] else "answered"
-    figures = (row["llm_calls"], row["input_tokens"] + row["output_tokens"], latency)
+    tokens = None if row["uncounted_calls"] else row["input_tokens"] + row["output_tokens"]
+    figures = (row["llm_calls"], tokens, latency)
     cells = [run.impl.name, row["version"], outcome, *map(_figure, figures)]
     if standing is None:
         return _Line(cells, "not measured")
@@ -132,6 +133,8 @@ def _run_note(runs: Sequence[Run], *, is_warm: bool) -> str:
         if is_warm
         else "First ms times this conversation, cold; `compare bench` times warm ones."
     )
+    if unread := sum(tally.totals(run.events)["uncounted_calls"] for run in runs):
+        timing += f" The tokens of {unread} replies could not be read, so no total is shown."
     wires = _by_value({run.impl.name: run.variant.wire for run in runs})
     return f"{model_note(runs[0].variant)} Wire: {wires}. Charged: {_by_value(charges)}. {timing}"
 
