@@ -45,11 +45,11 @@ def grid(rows: Sequence[Row]) -> Table:
     is_one = len({_subject(row) for row in rows}) == 1
     for row in rows:
         line = row["label"].partition("@")[0] if is_one else row["label"]
-        column = row["at"] or "any" if is_one else _subject(row)
+        column = _point(row) if is_one else _subject(row)
         marks.setdefault(line if row["fault"] else "no fault", {})[column] = MARKS[row["verdict"]]
     if is_one:
         ordered = sorted(rows, key=lambda row: row["place"] or [])
-        columns = list(dict.fromkeys(row["at"] or "any" for row in ordered))
+        columns = list(dict.fromkeys(_point(row) for row in ordered))
     else:
         columns = list(dict.fromkeys(map(_subject, rows)))
     lines = [[name, *(cells.get(c, MISSING) for c in columns)] for name, cells in marks.items()]
@@ -73,6 +73,10 @@ def lessons(saved: Document | None) -> list[Lesson]:
         for row in (saved["results"] if saved else ())
         if has_failed(row)
     ]
+
+
+def _point(row: Row) -> str:
+    return str(row["at"]) if row["place"] else "whole run"
 
 
 def _subject(row: Row) -> str:

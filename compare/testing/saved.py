@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from time import time
 from typing import TYPE_CHECKING, Any, Literal
@@ -129,6 +130,9 @@ def story_of(row: Row, *, whole: bool = True) -> list[Line]:
         Line(line.ms, "user" if line.actor == "passenger" else line.actor, line.text, line.request)
         for line in timeline(results.load_events(row["evidence"]))
     ]
+    for at in [at for at, line in enumerate(lines) if line.actor == "fault" and at]:
+        # A request is noted as it arrives, but the fault is what explains its answer.
+        lines[at - 1 : at + 1] = replace(lines[at], ms=lines[at - 1].ms), lines[at - 1]
     if whole or len(lines) <= _LONGEST_STORY:
         return lines
     struck = next((at for at, line in enumerate(lines) if line.actor == "fault"), 0)

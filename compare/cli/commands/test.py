@@ -92,6 +92,8 @@ def command(
     if run is not None:
         program = Program.read(run, start, count, patience_s=patience, timeout_s=timeout_s)
         view.print_notice(program)
+        if timeout is None and not fault:
+            progress("`hang` is left out. To try it, give your program's own limit as --timeout.")
         rows = asyncio.run(sweep.of_program(program))
     else:
         columns = [

@@ -52,7 +52,7 @@ def print_sweep(rows: Sequence[Row]) -> None:
         if row["verdict"] == "not_applicable":
             _say(f"Not tried, {_name(row)}: {row['reason']}")
     counts = Counter(row["verdict"] for row in rows)
-    _say(f"{counts['pass']} runs passed and {len(failures)} failed, on the stand-in model.", "bold")
+    _say(f"On the stand-in model: {counts['pass']} passed, {len(failures)} failed.", "bold")
     if note := next((row["reason"] for row in rows if row["code"] == "uncounted"), None):
         _say(f"{note} Add --count COMMAND to judge them.", "yellow")
     if failures:
