@@ -37,7 +37,7 @@ _SPELLING = re.compile(r"(\w+)(?::(\d{1,9}))?(?:@(.+))?")
 
 
 @dataclass(frozen=True)
-class Point:
+class ScriptPoint:
     """One call that the model makes, or one reply that it gives in words."""
 
     name: str
@@ -64,7 +64,7 @@ class Mishap:
     """A fault on a point."""
 
     do: str
-    point: Point | None = None
+    point: ScriptPoint | None = None
     number: int | None = None
     """The status of an `http_error`, or the tokens of a `small_window`."""
 
@@ -95,17 +95,17 @@ class Mishap:
         )
 
 
-def points_of(recording: Recording, asides: Collection[int] = ()) -> list[Point]:
+def points_of(recording: Recording, asides: Collection[int] = ()) -> list[ScriptPoint]:
     """`asides` are the turns in which the program makes a request of its own."""
     points = []
     for number, turn in enumerate(recording.turns):
         for at, step in enumerate(turn.steps):
             calls = step.reply.calls
             points += [
-                Point(call.name, number, at, index, call, index == len(calls) - 1)
+                ScriptPoint(call.name, number, at, index, call, index == len(calls) - 1)
                 for index, call in enumerate(calls)
-            ] or [Point("text", number, at)]
-        points += [Point("aside", number, None)] if number in asides else []
+            ] or [ScriptPoint("text", number, at)]
+        points += [ScriptPoint("aside", number, None)] if number in asides else []
     totals, seen = Counter(point.name for point in points), Counter[str]()
     for place, point in enumerate(points):
         seen[point.name] += 1
@@ -114,7 +114,7 @@ def points_of(recording: Recording, asides: Collection[int] = ()) -> list[Point]
     return points
 
 
-def plan(points: Sequence[Point], wanted: Sequence[str] = ()) -> list[Mishap]:
+def plan(points: Sequence[ScriptPoint], wanted: Sequence[str] = ()) -> list[Mishap]:
     """Each fault, spelt `NAME` or `NAME@POINT`, on each point where it can happen."""
     if not wanted:
         return [mishap for name in DEFAULT for mishap in _laid(name, None, "any", points)]
@@ -155,7 +155,9 @@ def _read(spelling: str) -> tuple[str, int | None, str]:
     return name, number, parts[3] or "any"
 
 
-def _laid(name: str, number: int | None, at: str, points: Sequence[Point]) -> Iterator[Mishap]:
+def _laid(
+    name: str, number: int | None, at: str, points: Sequence[ScriptPoint]
+) -> Iterator[Mishap]:
     if name in HABITS:
         yield Mishap(name, None, number)
         return
@@ -167,7 +169,7 @@ def _laid(name: str, number: int | None, at: str, points: Sequence[Point]) -> It
                 yield Mishap(name, point, value)
 
 
-def _can_happen(name: str, point: Point) -> bool:
+def _can_happen(name: str, point: ScriptPoint) -> bool:
     if point.step is None:
         return name == "kill_at_model"
     if name in ("drop_argument", "broken_json", "cut_off"):
