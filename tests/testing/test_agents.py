@@ -1,22 +1,22 @@
 """Three agents that import nothing of ours: each acts twice, and passes once it is fixed."""
 
+import shlex
 import shutil
-import sys
 
 import pytest
 
 from compare.impls import environments
 from compare.impls.folders import select_impls
-from tests.testing.samples import AGENTS, CURL, REFUND
+from tests.testing.samples import AGENTS, CURL, PYTHON, REFUND
 
 pytestmark = pytest.mark.slow
-SHOP = ("--count", f"{sys.executable} shop.py {{state}}")
+SHOP = ("--count", f"{PYTHON} shop.py {{state}}")
 
 
 def python_of(impl):
-    return " ".join(
-        [str(environments.ensure(select_impls([impl])[0])), *environments.python_flags()]
-    )
+    # The environment's bytecode is used, but the agent needs its own folder on the path.
+    flags = [flag for flag in environments.python_flags() if flag != "-I"]
+    return shlex.join([str(environments.ensure(select_impls([impl])[0])), *flags])
 
 
 def langchain(form):
