@@ -34,8 +34,8 @@ _IDEMPOTENT = (
     "comes again, return the first result."
 )
 _SAVE_STEPS = (
-    "Save each tool result before the next model request, and go on from the saved history when a "
-    "message comes again. "
+    "Save each tool result, and wait for that save, before the next model request. Go on from the "
+    "saved history when a message comes again. "
 )
 _PAIRED = (
     "Keep the history valid: give every saved call a result, an error if it never ran, and do not "
