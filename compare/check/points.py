@@ -101,7 +101,7 @@ def harmed(conversation: str, point: Point, do: str) -> Scenario:
     turn = turns[index]
     if do in _ENDS_THE_TURN:
         # The passenger says it again, as a client does after a failed turn.
-        early, late = (turn["faults"], []) if point.is_paused else ([], turn["faults"])
+        early, late = (turn["faults"], ()) if point.is_paused else ((), turn["faults"])
         turns[index : index + 1] = [
             turn | {"faults": [fault, *early], "expect": {"may_fail": True, "charges": "any"}},
             turn | {"faults": late, "expect": _DUE_AT_THE_SECOND_TRY[index]},

@@ -25,7 +25,7 @@ class SweptCell:
     def record(self, *, with_evidence: bool) -> Row:
         row = self.cell.record()
         where = {"scenario": self.conversation, "fault": self.fault, "at": self.at}
-        kept = {} if with_evidence else {"evidence": []}
+        kept: Row = {} if with_evidence else {"evidence": []}
         return row | where | {"name": self.cell.scenario.name} | kept
 
 
