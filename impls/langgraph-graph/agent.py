@@ -17,7 +17,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command, Send, interrupt
+from langgraph.types import Command, Durability, Send, interrupt
 from pydantic import SecretStr
 
 from shared.protocol import Call, Saved, Setup, should_pause
@@ -33,6 +33,7 @@ class State(TypedDict):
 
 class Agent:
     after_tools = "model"  # The node that reads results.
+    durability: Durability = "async"  # The default: a step is saved while the next one runs.
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -59,7 +60,7 @@ class Agent:
 
     # The model
 
-    def connect(self) -> BaseChatModel:
+    def connect(self, **settings: Any) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         return ChatAnthropic(
             model_name=model.name,
@@ -70,6 +71,7 @@ class Agent:
             timeout=limits.timeout_s,
             stop=None,
             require_finish_signal=True,  # The default at Anthropic's own address.
+            **settings,
         )
 
     def bind(self, tools: list[BaseTool]) -> Runnable[Any, AIMessage]:
@@ -128,9 +130,14 @@ class Agent:
 
     async def run(self, thread: str, start: Any) -> str:
         modes: Any = ["values", "messages"] if self.setup.model.stream else ["values"]
-        config = self.config(thread)
         while True:
-            async for part in self.graph.astream(start, config, stream_mode=modes, version="v2"):
+            async for part in self.graph.astream(
+                start,
+                self.config(thread),
+                stream_mode=modes,
+                durability=self.durability,
+                version="v2",
+            ):
                 if part["type"] == "values":
                     messages, paused = part["data"]["messages"], part["interrupts"]
                 elif part["type"] == "messages" and isinstance(part["data"][0], AIMessage):
@@ -149,7 +156,12 @@ class Agent:
 
     async def recover(self, thread: str) -> str | None:
         state = await self.graph.aget_state(self.config(thread))
-        return await self.run(thread, None) if state.tasks and not state.interrupts else None
+        if not state.interrupts:
+            return await self.run(thread, None) if state.tasks else None
+        # The crash may have lost an approval. Without a yes, the pause needs the message again.
+        resume: Any = self.decide(state.interrupts[0].value)
+        is_approved = resume and any(d["answer"] == "yes" for _, d in resume.resume["decisions"])
+        return await self.run(thread, resume) if is_approved else None
 
     async def saved(self, thread: str) -> Saved:
         state = await self.graph.aget_state(self.config(thread))

@@ -1,5 +1,7 @@
 """The same graph on Chat Completions."""
 
+from typing import Any
+
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -10,7 +12,7 @@ from agent import Agent
 
 class OpenAIAgent(Agent):
     @override
-    def connect(self) -> BaseChatModel:
+    def connect(self, **settings: Any) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         return ChatOpenAI(
             model=model.name,
@@ -23,4 +25,5 @@ class OpenAIAgent(Agent):
             # Both are the default at OpenAI's own address.
             require_finish_signal=True,
             stream_usage=True,
+            **settings,
         )

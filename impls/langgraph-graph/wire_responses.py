@@ -1,5 +1,7 @@
 """The same graph on the Responses API."""
 
+from typing import Any
+
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -10,7 +12,7 @@ from agent import Agent
 
 class ResponsesAgent(Agent):
     @override
-    def connect(self) -> BaseChatModel:
+    def connect(self, **settings: Any) -> BaseChatModel:
         model, limits = self.setup.model, self.setup.limits
         return ChatOpenAI(
             model=model.name,
@@ -21,4 +23,5 @@ class ResponsesAgent(Agent):
             timeout=limits.timeout_s,
             use_responses_api=True,
             require_finish_signal=True,  # The default at OpenAI's own address.
+            **settings,
         )

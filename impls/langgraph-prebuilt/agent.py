@@ -124,8 +124,12 @@ class Agent:
 
     async def recover(self, thread: str) -> str | None:
         state = await self.graph.aget_state(self.config(thread))
-        # A thread that is idle or paused needs the message again; any other resumes on no input.
-        return await self.finish(thread, None) if state.tasks and not state.interrupts else None
+        if not state.interrupts:
+            return await self.finish(thread, None) if state.tasks else None
+        # The crash may have lost an approval. Without a yes, the pause needs the message again.
+        decisions = self.decide(state.interrupts)
+        is_approved = any(decision.answer == "yes" for decision in decisions)
+        return await self.finish(thread, resume(decisions)) if is_approved else None
 
     async def saved(self, thread: str) -> Saved:
         state = await self.graph.aget_state(self.config(thread))
