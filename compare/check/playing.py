@@ -85,6 +85,8 @@ class Player:
         parents: WarmParents | None = None,
     ) -> None:
         self._parents = parents
+        self._lives: dict[str, list[Event]] = {}
+        self._living = asyncio.Lock()
         self.impl, self.variant = impl, variant
         self._host, self._world = host, world
         self._warm = Worker(impl, variant)
@@ -97,7 +99,16 @@ class Player:
 
     async def play(self, scenario: Scenario) -> list[Event]:
         """Raises WorkerError if the impl cannot even be loaded."""
-        whole_life = scenario.throughout.no_connections or scenario.throughout.no_stray_writes
+        if not (scenario.throughout.no_connections or scenario.throughout.no_stray_writes):
+            return await self._play(scenario, whole_life=False)
+        # A real start costs seconds, so scenarios that only judge one life differently share it.
+        conversation = scenario.model_dump_json(include={"setup", "turns"})
+        async with self._living:
+            if conversation not in self._lives:
+                self._lives[conversation] = await self._play(scenario, whole_life=True)
+        return self._lives[conversation]
+
+    async def _play(self, scenario: Scenario, *, whole_life: bool) -> list[Event]:
         async with self.session(scenario, own_worker=whole_life) as (session, standin):
             # Threads in a shared database outlive the scenario.
             suffix = f"-{secrets.token_hex(4)}" if self.variant.checkpoints_url else ""

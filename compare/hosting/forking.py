@@ -95,7 +95,8 @@ class WarmParent:
             self.plan.rule_out(spoiler)
         return not spoiler
 
-    async def fork(self, scratch: Path) -> ForkedProcess:
+    async def fork(self, scratch: Path, layers: Sequence[str]) -> ForkedProcess:
+        """`layers` are its own, and any more that the child is to import."""
         loop, number = asyncio.get_running_loop(), next(self._ids)
         if not (scratch / "home").exists():  # A worker starts with what the import wrote.
             for name in ("home", "cwd", "tmp"):
@@ -109,7 +110,8 @@ class WarmParent:
             in_ = undo.enter_context(os.fdopen(our_in, "rb", 0))
             with os.fdopen(their_in), os.fdopen(their_out, "w"), self.launch.open_log() as log:
                 given = (their_in, their_out, log.fileno())
-                self._send(number, given, op="fork", scratch=str(scratch), watch_models=watch)
+                child = {"scratch": str(scratch), "layers": layers, "watch_models": watch}
+                self._send(number, given, op="fork", **child)
             ended = self._children[number] = loop.create_future()
             pid = (await self._reply(number))["result"]
             stdout = asyncio.StreamReader(MAX_LINE)

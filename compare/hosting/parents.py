@@ -5,6 +5,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ from compare.hosting.forking import ForkedProcess, ParentGone, WarmParent
 from compare.hosting.launch import Launch, inherited
 from compare.hosting.warmup_plans import WarmupPlan
 from compare.impls.folders import Impl
+from compare.impls.variant import OPTION_LAYERS
 from compare.system import paths
 
 _ONE_CERTIFICATE = paths.SHARED / "worker" / "nobody.crt"
@@ -58,6 +60,9 @@ class WarmParents:
             return None
         # Each HTTP client would read some 150 certificates, to speak plain HTTP to loopback.
         settings = {} if tls else {"SSL_CERT_FILE": str(_ONE_CERTIFICATE)}
+        # An option is one small file, which a child imports sooner than a new parent would start.
+        layers = launch.layers
+        launch = replace(launch, layers=tuple(name for name in layers if name not in OPTION_LAYERS))
         key = (launch.impl.folder, launch.layers, launch.python, tls, *inherited().items())
         async with self._locks[key]:
             while True:
@@ -68,7 +73,7 @@ class WarmParents:
                     return None
                 try:
                     if await parent.warm_up():
-                        return await parent.fork(scratch)
+                        return await parent.fork(scratch, layers)
                 except ParentGone as gone:
                     parent.hazard = f"its parent was lost: {gone}"
                     _log_hazard(parent)

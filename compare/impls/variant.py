@@ -9,6 +9,8 @@ from shared.protocol import PROVIDERS, Limits, Wire
 
 Profile = Literal["stock", "hardened"]
 STANDIN = "standin"
+OPTION_LAYERS = ("tracing", "postgres", "mcp_tools", "preferences", "summary")
+"""Outermost first."""
 _STANDIN_NAMES = {"anthropic": "claude-sonnet-4-6", "openai": "gpt-4o", "responses": "gpt-5"}
 """Frameworks look a model's abilities up by name, so the stand-in answers to real ones."""
 
@@ -53,7 +55,7 @@ class Variant:
             "preferences": bool(self.user),
             "summary": bool(self.summary_tokens),
         }
-        return [layer for layer, on in wanted.items() if on]
+        return [layer for layer in OPTION_LAYERS if wanted[layer]]
 
     def _pattern(self) -> list[str]:
         return [] if self.pattern == "react" else [f"pattern_{self.pattern}"]

@@ -59,9 +59,12 @@ class ForkServer:
             self._end()
         request = self._serve(Warmup(lambda: len(self._notices)))
         pipe = self._become_worker(request["scratch"])
-        pipe.send(**loaded)
         observer = Observer(self._folder, pipe, models=request["watch_models"])
-        asyncio.run(service.Service(pipe, self._guard, agent_class, observer.report).serve())
+        if request["layers"] != self._layers:
+            agent_class, loaded = service.load(self._folder, request["layers"])
+        pipe.send(**loaded)
+        if agent_class:
+            asyncio.run(service.Service(pipe, self._guard, agent_class, observer.report).serve())
 
     def _serve(self, warmup: Warmup) -> dict[str, Any]:
         """Returns in each child, with the request that made it."""

@@ -72,5 +72,5 @@ def test_the_project_itself_uses_only_new_paths():
         for module, names in re.findall(r"from compare\.?([\w.]*) import (.*)", file.read_text()):
             folder = root.joinpath(*module.split("."))
             if module in gone or not module:
-                for name in names.split(", "):
+                for name in (imported.split(" as ")[0] for imported in names.split(", ")):
                     assert (folder / name).is_dir() or (folder / f"{name}.py").exists(), file
