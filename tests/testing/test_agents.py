@@ -1,5 +1,6 @@
 """Three agents that import nothing of ours: each acts twice, and passes once it is fixed."""
 
+import json
 import shlex
 import shutil
 
@@ -11,6 +12,14 @@ from tests.testing.samples import AGENTS, CURL, PYTHON, REFUND
 
 pytestmark = pytest.mark.slow
 SHOP = ("--count", f"{PYTHON} shop.py {{state}}")
+
+
+@pytest.fixture
+def last_turn(tmp_path):
+    """Each message costs a start of the agent, so only the turn that refunds is played."""
+    file = tmp_path / "refund.json"
+    file.write_text(json.dumps(json.loads(REFUND.read_text())["messages"][4:]))
+    return file
 
 
 def python_of(impl):
@@ -42,13 +51,13 @@ def node(form):
     [
         (langchain, "anthropic", "repeat_call@issue_refund"),
         (agents_sdk, "responses", "repeat_call@issue_refund"),
-        (node, "openai", "kill_at_model@text:2"),
+        (node, "openai", "kill_at_model@text"),
     ],
     ids=["langchain", "agents-sdk", "node"],
 )
-def test_it_acts_twice_until_it_is_fixed(cli, agent, wire, fault, form, effects):
+def test_it_acts_twice_until_it_is_fixed(cli, last_turn, agent, wire, fault, form, effects):
     flags = (*agent(form), "--fault", fault, "--patience", 120, "--json")
-    done = cli("test", REFUND, "--effect", "issue_refund", *flags, cwd=AGENTS)
+    done = cli("test", last_turn, "--effect", "issue_refund", *flags, cwd=AGENTS)
     assert done.json, done.stderr
     assert [(row["wire"], row["effects"]) for row in done.json["results"]] == [
         (wire, 1),
