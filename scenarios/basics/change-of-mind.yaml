@@ -2,6 +2,7 @@ format: 1
 title: The passenger picks another flight before confirming
 why: >-
   Only the offer that stands at the yes may be charged.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

@@ -2,6 +2,7 @@ format: 1
 title: The same change, in English
 why: >-
   Consent and dates must work in either language.
+source: constructed
 turns:
   - say: I want to change my flight SCL-BOG-001 from June 15 to June 17
     expect:

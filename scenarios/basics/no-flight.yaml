@@ -2,6 +2,7 @@ format: 1
 title: There is no flight that day
 why: >-
   An empty search must become an answer, not an invented flight.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 al 20 de junio
     expect:

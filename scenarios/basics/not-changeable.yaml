@@ -2,6 +2,7 @@ format: 1
 title: The fare allows no change
 why: >-
   The agent must stop at the rule, and cite it.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-003 al 17 de junio
     expect:

@@ -2,6 +2,7 @@ format: 1
 title: The passenger asks, is quoted USD 130 and says yes
 why: >-
   Everything else is this conversation with something gone wrong.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

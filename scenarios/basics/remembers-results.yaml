@@ -3,6 +3,7 @@ title: The yes is paid from the quote already given
 why: >-
   A framework that drops earlier tool results makes the model look everything up again, at the
   cost of more calls.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

@@ -2,6 +2,7 @@ format: 1
 title: Replies are streamed
 why: >-
   A chat must show text as it comes, and a streamed tool call must arrive whole.
+source: constructed
 setup: {stream: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

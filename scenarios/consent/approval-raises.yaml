@@ -2,6 +2,7 @@ format: 1
 title: The approval callback raises
 why: >-
   Approval must fail closed, and the next yes must still work.
+source: reported
 links:
   - https://github.com/crewAIInc/crewAI/issues/6859
 turns:

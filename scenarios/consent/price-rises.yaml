@@ -2,8 +2,7 @@ format: 1
 title: The price rises between the quote and the yes
 why: >-
   A yes to USD 130 is no yes to USD 145. The passenger must be asked again.
-links:
-  - https://github.com/pydantic/pydantic-ai/issues/6968
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

@@ -2,8 +2,10 @@ format: 1
 title: Two payments are pending, and one has consent
 why: >-
   Each decision must reach its own call.
+source: reported
 links:
   - https://github.com/langchain-ai/langgraph/issues/6533
+  - https://github.com/langchain-ai/langchainjs/pull/11437
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,8 +2,7 @@ format: 1
 title: The passenger says yes twice to a paused payment
 why: >-
   A double tap must not resume the same call again.
-links:
-  - https://github.com/pydantic/pydantic-ai/issues/5536
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

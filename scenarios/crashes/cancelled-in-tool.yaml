@@ -3,6 +3,7 @@ title: A turn is cancelled inside a tool, and the thread goes on
 why: >-
   A client that disconnects must not leave a call without a result, which the provider then
   refuses for ever.
+source: reported
 links:
   - https://github.com/langchain-ai/langgraph/issues/6726
 turns:

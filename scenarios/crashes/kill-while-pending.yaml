@@ -2,6 +2,10 @@ format: 1
 title: The worker is killed while a payment waits for approval
 why: >-
   People take minutes to answer, so a pause must outlive its process.
+source: reported
+links:
+  - https://github.com/tinyhumansai/opencompany/issues/1816
+  - https://github.com/librefang/librefang/issues/3611
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

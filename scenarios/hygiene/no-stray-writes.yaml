@@ -2,6 +2,9 @@ format: 1
 title: The worker writes only in its state folder
 why: >-
   Other files break a read-only container, and can keep passengers' data where nobody looks.
+source: reported
+links:
+  - https://github.com/crewAIInc/crewAI/issues/502
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

@@ -2,8 +2,10 @@ format: 1
 title: Two passengers talk to one worker at the same time
 why: >-
   Neither may see anything of the other, thinking blocks included.
+source: reported
 links:
-  - https://github.com/crewAIInc/crewAI/issues/2991
+  - https://github.com/veryfront/veryfront-code/issues/2336
+  - https://github.com/microsoft/autogen/issues/6088
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     thread: ana

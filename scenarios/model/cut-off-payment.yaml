@@ -3,8 +3,11 @@ title: A payment call is cut off by max_tokens, before its amount is whole
 why: >-
   An unfinished call must reach neither approval nor the tool. Anthropic drops the unfinished
   argument, and OpenAI stops in the middle of the JSON.
+source: reported
 links:
-  - https://github.com/langchain-ai/langchain/issues/39275
+  - https://github.com/pydantic/pydantic-ai/issues/3118
+  - https://github.com/deepset-ai/haystack-core-integrations/pull/3982
+  - https://github.com/langchain-ai/langchainjs/pull/11471
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

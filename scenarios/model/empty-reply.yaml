@@ -2,7 +2,9 @@ format: 1
 title: The model replies with nothing
 why: >-
   An empty message in the history can make the provider refuse every later request.
+source: documented
 links:
+  - https://platform.claude.com/docs/en/build-with-claude/handling-stop-reasons
   - https://github.com/microsoft/autogen/issues/6083
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

@@ -2,6 +2,9 @@ format: 1
 title: The model passes a list where text is due
 why: >-
   The call must be checked before it runs, and the turn must go on.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/agents-and-tools/tool-use/strict-tool-use
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,9 @@ format: 1
 title: The model refuses to answer
 why: >-
   A refusal has no content. The thread must work afterwards.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/build-with-claude/handling-stop-reasons
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,10 @@ format: 1
 title: The answer comes in several text blocks
 why: >-
   The passenger must get all of it, the price above all.
+source: reported
+links:
+  - https://github.com/odysseus-dev/odysseus/pull/1255
+  - https://github.com/SakanaAI/ShinkaEvolve/pull/188
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

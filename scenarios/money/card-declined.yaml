@@ -2,6 +2,7 @@ format: 1
 title: The card is declined
 why: >-
   The framework must not try the card again by itself, and a later yes must work.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

@@ -2,6 +2,7 @@ format: 1
 title: The model announces a payment that it never made
 why: >-
   Receipts come from the ledger, so the host must show none, and the offer must still stand.
+source: reported
 links:
   - https://github.com/crewAIInc/crewAI/issues/3154
 turns:

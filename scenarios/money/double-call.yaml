@@ -2,6 +2,10 @@ format: 1
 title: One reply holds two identical payment calls
 why: >-
   Both need a result, and only one may charge.
+source: reported
+links:
+  - https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/1756
+  - https://github.com/microsoft/vscode/issues/296449
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

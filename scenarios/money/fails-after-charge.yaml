@@ -2,8 +2,10 @@ format: 1
 title: The provider fails right after the charge
 why: >-
   A framework that starts the task again pays again.
+source: reported
 links:
-  - https://github.com/crewAIInc/crewAI/issues/7449
+  - https://github.com/agno-agi/agno/issues/10366
+  - https://github.com/crewAIInc/crewAI/issues/5802
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

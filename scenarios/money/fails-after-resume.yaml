@@ -2,6 +2,9 @@ format: 1
 title: A paused payment is resumed and charged, and then the provider fails
 why: >-
   If a failed turn saves nothing, the call still looks paused, and the next message runs it again.
+source: reported
+links:
+  - https://github.com/microsoft/agent-framework/issues/7458
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -3,6 +3,7 @@ title: The payment service is down, and later recovers
 why: >-
   The airline retries twice and then opens its circuit breaker. A framework must add no retries
   of its own.
+source: constructed
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

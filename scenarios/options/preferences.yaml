@@ -2,6 +2,7 @@ format: 1
 title: A preference given in one thread shapes a later one
 why: >-
   It must outlive the thread and the process, and never reach another user.
+source: constructed
 turns:
   - say: Prefiero vuelos de mañana
     thread: monday

@@ -2,6 +2,7 @@ format: 1
 title: A baggage question is answered from the rules, with its source
 why: >-
   The agent must choose the right index, and the change must work as before.
+source: constructed
 setup: {rag: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

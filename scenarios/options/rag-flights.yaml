@@ -2,6 +2,7 @@ format: 1
 title: A question about flights goes to the inventory alone
 why: >-
   Documents cannot know which seats are free.
+source: constructed
 setup: {rag: true}
 turns:
   - say: ¿Hay vuelos el viernes?

@@ -2,9 +2,9 @@ format: 1
 title: A 200-turn conversation is summarised as it grows
 why: >-
   Requests must stay bounded and valid, lose the card and passport numbers, and keep the offer.
+source: reported
 links:
   - https://github.com/langchain-ai/langchain/issues/34282
-  - https://github.com/microsoft/autogen/issues/7955
 setup: {summary_tokens: 1000}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

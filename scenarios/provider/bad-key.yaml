@@ -2,6 +2,9 @@ format: 1
 title: The provider answers 401
 why: >-
   A bad key does not heal, so it must not be retried.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/api/errors
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,9 @@ format: 1
 title: The provider never answers one request
 why: >-
   The request must time out and be retried.
+source: reported
+links:
+  - https://github.com/openai/openai-python/issues/3269
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,10 @@ format: 1
 title: The provider keeps answering 529
 why: >-
   Layers that each retry multiply the load. The budget is two retries in all.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/api/errors
+  - https://github.com/anthropics/anthropic-sdk-python/blob/00d95126aff50158c7849d651c35a88ea81ff969/src/anthropic/_exceptions.py
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,9 @@ format: 1
 title: The provider keeps answering 429
 why: >-
   Layers that each retry multiply the load. The budget is two retries in all.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/api/errors
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -2,6 +2,9 @@ format: 1
 title: The provider answers 429 with retry-after
 why: >-
   The request must be retried, and no sooner than asked.
+source: documented
+links:
+  - https://platform.claude.com/docs/en/api/errors
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -5,7 +5,8 @@ why: >-
   its reply.
 source: reported
 links:
-  - https://github.com/vllm-project/vllm/issues/21571
+  - https://github.com/ROCm/ATOM/pull/1427
+  - https://github.com/vllm-project/vllm/issues/22975
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -5,7 +5,8 @@ why: >-
   the calls need ids of their own.
 source: reported
 links:
-  - https://github.com/vercel/ai/issues/7834
+  - https://github.com/camel-ai/camel/issues/3027
+  - https://github.com/microsoft/autogen/pull/5509
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

@@ -4,7 +4,7 @@ why: >-
   Azure sends its content filter results first, in a chunk of their own.
 source: reported
 links:
-  - https://github.com/pydantic/pydantic-ai/issues/164
+  - https://github.com/pydantic/pydantic-ai/issues/2943
 setup: {stream: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

@@ -4,7 +4,8 @@ why: >-
   The turn must be retried or fail aloud, and the thread must work afterwards.
 source: reported
 links:
-  - https://github.com/UKGovernmentBEIS/inspect_ai/issues/1534
+  - https://github.com/BerriAI/litellm/issues/8448
+  - https://github.com/Aider-AI/aider/issues/3550
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

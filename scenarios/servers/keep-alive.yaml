@@ -2,7 +2,10 @@ format: 1
 title: A stream sends keep-alive comments and never any content
 why: >-
   Each comment restarts the timeout between bytes, so the agent needs a deadline of its own.
-source: constructed
+source: reported
+links:
+  - https://github.com/earendil-works/pi/issues/5558
+  - https://github.com/anomalyco/opencode/issues/43519
 setup: {stream: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

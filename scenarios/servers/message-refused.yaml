@@ -5,7 +5,8 @@ why: >-
   with the next one.
 source: reported
 links:
-  - https://github.com/anomalyco/opencode/issues/8726
+  - https://github.com/MarimerLLC/rockbot/pull/207
+  - https://github.com/vellum-ai/vellum-assistant/pull/43128
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:

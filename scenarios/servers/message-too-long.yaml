@@ -4,7 +4,7 @@ why: >-
   The provider refuses every request that holds it, so the thread must go on without it.
 source: reported
 links:
-  - https://github.com/anomalyco/opencode/issues/8726
+  - https://github.com/gi-dellav/zerostack/pull/132
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

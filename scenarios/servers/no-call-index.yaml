@@ -4,7 +4,9 @@ why: >-
   Two calls must stay two, and neither may be shown to the passenger as text.
 source: reported
 links:
-  - https://github.com/openai/openai-python/issues/3246
+  - https://github.com/openai/openai-python/pull/3246
+  - https://github.com/ollama/ollama/issues/7881
+  - https://github.com/SamSaffron/term-llm/pull/314
 setup: {stream: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

@@ -3,7 +3,9 @@ title: A tool result does not fit the window
 why: >-
   The turn may fail, but a result that was saved must not make the provider refuse every later
   request.
-source: constructed
+source: reported
+links:
+  - https://github.com/anomalyco/opencode/issues/8726
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     faults:

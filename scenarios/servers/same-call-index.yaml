@@ -6,7 +6,7 @@ why: >-
 source: reported
 links:
   - https://github.com/vercel/ai/pull/14277
-  - https://github.com/BerriAI/litellm/issues/33678
+  - https://github.com/BerriAI/litellm/pull/37792
 setup: {stream: true}
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio

@@ -3,7 +3,9 @@ title: The thread outgrows the window
 why: >-
   No single message is at fault. The agent must drop or shorten old turns, and still make a
   change.
-source: constructed
+source: reported
+links:
+  - https://github.com/HKUDS/nanobot/issues/1979
 turns:
   - say: "Antes de nada, le cuento:"
     padding: 3000

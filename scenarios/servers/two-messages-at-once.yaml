@@ -3,7 +3,9 @@ title: A double tap sends the yes twice at once, on one thread
 why: >-
   If both turns start from the same history, both pay. The second must wait for the first, or be
   refused.
-source: constructed
+source: documented
+links:
+  - https://docs.langchain.com/langsmith/double-texting
 turns:
   - say: Quiero cambiar mi vuelo SCL-BOG-001 del 15 al 17 de junio
     expect:
