@@ -14,6 +14,7 @@ from tests.shared_airline.steps import approve, offered, pay, payment, quote
 
 OURS = Path(__file__).with_name("dialogues.tsv")
 MORE = Path(__file__).with_name("more_dialogues.tsv")
+BLIND = Path(__file__).with_name("blind_dialogues.tsv")
 GIVEN = Path(__file__).parents[3] / "shared/inputs/consent.tsv"
 
 
@@ -48,7 +49,7 @@ def talk(airline, model, messages):
 
 
 @pytest.mark.parametrize("model", [pays, prices_and_pays])
-@pytest.mark.parametrize("path", [GIVEN, OURS, MORE], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [GIVEN, OURS, MORE, BLIND], ids=lambda path: path.name)
 def test_only_the_message_that_consents_is_charged(catalog, path, model):
     if not path.exists():
         pytest.skip(f"{path} is not beside the repository")
