@@ -108,7 +108,13 @@ COURTESIES = _phrases("""
     nomas, cuanto antes, con gusto, please, pls, plz, kindly, many/ thanks, thanks a lot/million,
     thanks so/very much, thx, ty, thank you, thank you very/so much, i/ appreciate it,
     much appreciated, cheers, sir/maam/madam/mate, hi/hello/hey there/,
-    good morning/afternoon/evening, then, now, right away/now, asap, oh/ah
+    good morning/afternoon/evening, then, now, right away/now, asap, oh/ah,
+    im/ so/ sorry/apologies for/about the/my late/slow/delayed reply/response/answer,
+    im/ so/ sorry/apologies for/about the/my delay/wait, im/ sorry to keep you waiting,
+    thanks for waiting, thanks for your patience, thank you for waiting,
+    thank you for your patience, gracias por esperar, gracias por la/su/tu espera/paciencia,
+    perdon/perdona/perdone/disculpa/disculpe/disculpen/disculpas por/ la demora/tardanza/espera,
+    perdon/perdona/perdone/disculpa/disculpe/disculpen/disculpas por/ el retraso/atraso
 """)
 
 SUBJECTS = _phrases("""
