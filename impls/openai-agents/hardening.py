@@ -3,9 +3,11 @@
 import asyncio
 import json
 import re
+import sys
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import closing
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -35,12 +37,10 @@ T = TypeVar("T")
 
 RAW_CALL = re.compile(r"""<tool_call>|\[TOOL_CALLS]|<function=|"name":\s*"\w+",\s*"arguments":""")
 OVERFLOW = re.compile(r"context.(length|window|size)|(prompt|input) is too long|too.large", re.I)
-TURNS_KEPT = ContextVar[list[int]]("turns_kept")
-"""How many turns a request may hold, and how many the last one held."""
 
 
-# Fix (custom) for call-as-text, malformed-json: any text is taken for the answer, and a call whose
-# arguments are not JSON stays in the session.
+# Fix (custom) for call-as-text, no-call-index, same-call-index: any text is taken for the answer.
+# And two streamed calls that the SDK has joined into one should fail aloud.
 class RequireWholeReplies(AgentHooks[Any]):
     @override
     async def on_llm_end(
@@ -75,27 +75,36 @@ def returning_server_fields(name: str, client: AsyncOpenAI) -> tuple[Model, Mode
     return model, ModelSettings(extra_body={"model": name})
 
 
+@dataclass
+class Window:
+    most_turns: int = sys.maxsize
+    turns_sent: int = 0
+
+
+WINDOW = ContextVar[Window]("window")
+
+
+# Fix (custom) for thread-too-long: this `call_model_input_filter` leaves out the oldest turns, as
+# many as `shortening` has found necessary. The session stays whole.
 def newest_turns(data: CallModelData[Any]) -> ModelInputData:
-    """A `call_model_input_filter`, which `shortening` steers."""
-    items = data.model_data.input
+    items, window = data.model_data.input, WINDOW.get(Window())
     turns = [index for index, item in enumerate(items) if item.get("role") == "user"]
-    kept = TURNS_KEPT.get([0, 0])
-    kept[1] = min(kept[0] or len(turns), len(turns))
-    start = turns[-kept[1]] if kept[1] < len(turns) else 0
+    window.turns_sent = min(window.most_turns, len(turns))
+    start = turns[-window.turns_sent] if window.turns_sent < len(turns) else 0
     return ModelInputData(items[start:], data.model_data.instructions)
 
 
 # Fix (custom) for thread-too-long, result-too-long: every request holds the whole session. When
 # that overflows, the run goes on from the session with half as many turns in each request.
 async def shortening(run: Callable[[Any], Awaitable[T]], given: Any) -> T:
-    TURNS_KEPT.set(kept := [0, 0])
+    WINDOW.set(window := Window())
     while True:
         try:
             return await run(given)
         except APIStatusError as error:
-            if kept[1] < 2 or not OVERFLOW.search(str(error)):
+            if window.turns_sent < 2 or not OVERFLOW.search(str(error)):
                 raise
-            kept[0], given = (kept[1] + 1) // 2, []
+            window.most_turns, given = (window.turns_sent + 1) // 2, []
 
 
 # Fix (custom) for message-refused, message-too-long: a message or a result is saved before it is
