@@ -1,26 +1,47 @@
-"""The docs' example of a framework that is not bundled, run as a user's own folder."""
+"""The OpenAI Agents SDK impl was released as an example: its path and its threads still work."""
 
 import shutil
+import tarfile
 from pathlib import Path
 
-from compare.impls.source import fixes
+import pytest
+
+from compare.impls.folders import select_impls
+from compare.system import paths
+from shared.spec import REFERENCE_CASE
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "openai-agents"
-SOUND = ("reference", "pays-early-yes", "kill-while-pending")
-MENDED = {"unknown-tool": "fail", "fails-after-resume": "guarded"}
+RELEASED_STATES = Path(__file__).with_name("example_states.tar.xz")
+"""Two `--state` folders that commit 7812540 saved after the first message of the reference case.
+
+In `paused` the model had tried to pay at once, so a `RunState` waits there.
+"""
 
 
-def test_the_example_gives_its_expected_verdicts_outside_the_repo(cli, tmp_path):
+def test_the_released_path_is_the_bundled_impl():
+    (impl,) = select_impls([str(EXAMPLE), "openai-agents"])
+    assert impl.folder == EXAMPLE.resolve() == (paths.IMPLS / "openai-agents").resolve()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", ["stock", "hardened"])
+@pytest.mark.parametrize(("name", "model_calls"), [("offered", 2), ("paused", 1)])
+def test_a_released_thread_is_finished(cli, tmp_path, profile, name, model_calls):
+    with tarfile.open(RELEASED_STATES) as archive:
+        archive.extractall(tmp_path, filter="data")
+    chosen = ["--impl", EXAMPLE, "--profile", profile, "--state", tmp_path / name]
+    done = cli("run", *chosen, "--thread", "ana", "--say", REFERENCE_CASE[1], "--json")
+    (run,) = done.json["runs"]
+    assert [float(charge["amount_usd"]) for charge in run["charges"]] == [130]
+    assert run["llm_calls"] == model_calls
+
+
+@pytest.mark.slow
+def test_a_copy_runs_outside_the_repo_on_its_own_lock(cli, tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / EXAMPLE.name)
-    assert {name for fix in fixes(folder / "hardening.py") for name in fix.names} == set(MENDED)
-
-    flags = [word for name in (*SOUND, *MENDED) for word in ("--scenario", name)]
-    done = cli("check", "--impl", folder, *flags, "--json", cwd=tmp_path)
-    verdicts = {"stock": {}, "hardened": {}}
-    for row in done.json["results"]:
-        verdicts[row["profile"]][row["scenario"]] = row["verdict"]
-    passes = dict.fromkeys((*SOUND, *MENDED), "pass")
-    assert verdicts == {"stock": passes | MENDED, "hardened": passes}
+    done = cli("check", "--impl", folder, "--scenario", "unknown-tool", "--json", cwd=tmp_path)
+    verdicts = {row["profile"]: row["verdict"] for row in done.json["results"]}
+    assert verdicts == {"stock": "fail", "hardened": "pass"}
     assert done.returncode == 0, "expected.json says otherwise"
     lock = "requirements.lock"
     assert (folder / lock).read_text() == (EXAMPLE / lock).read_text(), "the lock is stale"
