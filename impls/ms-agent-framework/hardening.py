@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -46,8 +47,8 @@ def require_whole(response: ChatResponse[Any]) -> None:
         raise ChatClientInvalidResponseException("the reply is empty, or a call written as text")
 
 
-# Fix (custom) for call-as-text: the OpenAI clients pass on a reply whatever its finish reason, and
-# every client takes any text for the answer.
+# Fix (custom) for cut-off-payment, stream-closed, finish-with-error, call-as-text: the OpenAI
+# clients pass on a reply whatever its finish reason, and any text is taken for the answer.
 class RequireWholeReplies(ChatMiddleware):
     @override
     async def process(self, context: ChatContext, call_next: Next) -> None:
@@ -234,14 +235,19 @@ class Hardened(Agent):
             StreamDeadline(2 * self.setup.limits.timeout_s),
         ]
 
-    @override
-    async def answer(self, thread: str, message: str) -> str:
+    @asynccontextmanager
+    async def turn(self, thread: str) -> AsyncIterator[None]:
         async with self.locks.of(thread):
             try:
-                return await super().answer(thread, message)
+                yield
             except BaseException:  # The turn has failed aloud, so `recover` must not finish it.
                 await self.store.set(thread, await self.load(thread))
                 raise
+
+    @override
+    async def answer(self, thread: str, message: str) -> str:
+        async with self.turn(thread):
+            return await super().answer(thread, message)
 
     @override
     async def load(self, thread: str) -> AgentSession:
@@ -251,13 +257,10 @@ class Hardened(Agent):
 
     @override
     async def recover(self, thread: str) -> str | None:
-        session = await super().load(thread)
-        if not session.state.pop(UNFINISHED, None):
-            return None
-        try:
+        async with self.turn(thread):
+            session = await super().load(thread)
+            if not session.state.pop(UNFINISHED, None):
+                return None
             reply = await self.finish(session, [])
-        except BaseException:
-            await self.store.set(thread, await self.load(thread))
-            raise
-        await self.store.set(thread, session)
-        return reply
+            await self.store.set(thread, session)
+            return reply
