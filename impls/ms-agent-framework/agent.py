@@ -28,6 +28,12 @@ def call_in(request: Content) -> Call:
     return Call(call.name or "", call.parse_arguments() or {})
 
 
+def last_reply(messages: list[Message]) -> AgentResponse:
+    """On Responses, one reply of the model can be several messages."""
+    start = max((i + 1 for i, m in enumerate(messages) if m.role != "assistant"), default=0)
+    return AgentResponse(messages=messages[start:])
+
+
 class Agent:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -119,7 +125,7 @@ class Agent:
             if should_pause(decisions := self.ask(requests)):
                 break
             response = await self.run(session, [self.settle(requests, decisions)])
-        return response.messages[-1].text if response.messages else ""
+        return last_reply(response.messages).text
 
     # Saved state
 
@@ -134,7 +140,7 @@ class Agent:
         return await self.history.get_messages(session.session_id, state=state)
 
     async def paused(self, session: AgentSession) -> list[Content]:
-        return AgentResponse(messages=(await self.messages(session))[-1:]).user_input_requests
+        return last_reply(await self.messages(session)).user_input_requests
 
     async def recover(self, thread: str) -> str | None:
         return None  # A turn is saved only when it ends.

@@ -47,8 +47,8 @@ def require_whole(response: ChatResponse[Any]) -> None:
         raise ChatClientInvalidResponseException("the reply is empty, or a call written as text")
 
 
-# Fix (custom) for cut-off-payment, stream-closed, finish-with-error, call-as-text: the OpenAI
-# clients pass on a reply whatever its finish reason, and any text is taken for the answer.
+# Fix (custom) for cut-off-payment, stream-closed, finish-with-error, refusal, call-as-text: the
+# OpenAI clients pass on a reply whatever its finish reason, and any text is taken for the answer.
 class RequireWholeReplies(ChatMiddleware):
     @override
     async def process(self, context: ChatContext, call_next: Next) -> None:
