@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from compare.report import behaviour, contents, page, speed
+from compare.report import behaviour, contents, page, speed, tests
 from compare.report.findings import findings, sentence
 from compare.report.sources import Sources
 from compare.report.table import escape
@@ -50,6 +50,7 @@ def _claims(sources: Sources) -> str:
 def _markdown(sources: Sources) -> str:
     tables = contents.measured(contents.TABLES, sources)
     tables += [table for entry in sources.entries if (table := behaviour.failures(entry)).rows]
+    tables += [table for table in [tests.table(sources.test)] if table.rows]
     sections = [f"## {escape(table.title)}\n\n{table.markdown()}" for table in tables]
     opening = (
         "# Which agent framework?",

@@ -10,7 +10,7 @@ from typing import Any
 from compare import results
 from compare.evidence import tally
 from compare.evidence.timeline import timeline
-from compare.report import behaviour, contents, speed
+from compare.report import behaviour, contents, speed, tests
 from compare.report.findings import findings
 from compare.report.plots import PLOTS, plot
 from compare.report.sources import PROFILES, Entry, Sources
@@ -59,6 +59,8 @@ def html(sources: Sources) -> str:
         plots=[drawn for metric in PLOTS if (drawn := plot(sources, metric))],
         costs=contents.measured(contents.COSTS, sources),
         further=contents.measured(contents.FURTHER, sources),
+        test=tests.table(sources.test),
+        lessons=tests.lessons(sources.test),
         data=data,
     )
 

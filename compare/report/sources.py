@@ -14,6 +14,7 @@ from compare.impls.folders import Impl
 from compare.impls.source import Fix, fixes
 from compare.results import Document, Row
 from compare.system import paths
+from compare.testing.saved import saved_test
 from shared.errors import InputError
 
 PROFILES = ("stock", "hardened")
@@ -55,6 +56,8 @@ class Sources:
     entries: list[Entry]
     documents: dict[str, Document]
     """The other kinds of result that there are: bench, fuzz, sweep, replay and eval."""
+    test: Document | None = None
+    """The user's latest `compare test`."""
 
     def rows(self, kind: str) -> list[Row]:
         names = {"floor", *(entry.name for entry in self.entries)}
@@ -115,7 +118,8 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     for kind in ("fuzz", "sweep"):
         if found := _by_impl(kind, known, own):
             documents[kind] = found
-    return Sources([_entry(name, impl, own) for name, impl in known.items()], documents)
+    entries = [_entry(name, impl, own) for name, impl in known.items()]
+    return Sources(entries, documents, None if shipped_only else saved_test())
 
 
 def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Document | None:

@@ -7,9 +7,7 @@ from pathlib import Path
 from compare.evidence.timeline import Line
 from compare.report.table import MISSING, Table
 from compare.results import Document, Row
-from compare.testing.saved import PROGRAM, has_failed, saved_test, story_of
-
-__all__ = ["Lesson", "grid", "lessons", "saved_test", "table"]
+from compare.testing.saved import PROGRAM, has_failed, story_of
 
 MARKS = {"pass": "pass", "fail": "FAIL", "error": "ERROR", "not_applicable": "n/a"}
 

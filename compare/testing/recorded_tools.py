@@ -14,7 +14,9 @@ from shared.protocol import Decision
 class RecordedTools:
     def __init__(self, rehearsal: Rehearsal) -> None:
         recording = rehearsal.recording
-        self.briefing, self.events = Briefing(recording.system, recording.tools), rehearsal.events
+        # An effect stands where the payment does, so it meets the framework's approval and fixes.
+        self.briefing = Briefing(recording.system, recording.tools, frozenset(rehearsal.effects))
+        self.events = rehearsal.events
         self.happened = dict.fromkeys(rehearsal.effects, 0)
         self._rehearsal = rehearsal
         self._runs: Counter[str] = Counter()

@@ -9,8 +9,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+from compare.report import page
 from compare.report import tests as report
+from compare.report.sources import Sources
 from compare.testing.loading import load_recording, recorded_calls
+from compare.testing.saved import saved_test
 from tests.testing.bot import Bot
 from tests.testing.samples import BOT, REFUND, bot_flags
 
@@ -28,9 +31,10 @@ def test_a_failure_is_told_saved_shown_and_repeated(cli, tmp_path):
     counts = ElementTree.parse(junit).getroot().attrib
     assert (counts["tests"], counts["failures"], counts["skipped"]) == ("3", "1", "1")
 
-    document = report.saved_test(saved)
+    document = saved_test(saved)
     assert ["kill_at_model", "–", "–", "FAIL"] in report.table(document).rows
     (lesson,) = report.lessons(document)
+    assert "To repeat only this run" in page.html(Sources([], {}, document))
     assert lesson.sentence in cli("show", "--fault", "kill_at_model").stdout
     clean, failed = cli(*shlex.split(lesson.repeat)[1:], "--json").json["results"]
     assert (clean["fault"], clean["at"], clean["verdict"]) == (None, None, "pass")

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 from compare.system.terminal import plain
 
 
-def write_junit(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    root = ElementTree.Element("testsuites", name="compare check")
+def write_junit(path: Path, rows: Sequence[dict[str, Any]], title: str = "compare check") -> None:
+    root = ElementTree.Element("testsuites", name=title)
     suites: dict[str, ElementTree.Element] = {}
     for row in rows:
         name = _text(f"{row['impl']}.{row['profile']}")

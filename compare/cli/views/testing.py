@@ -91,7 +91,7 @@ def write_junit(path: Path, rows: Sequence[Row]) -> None:
         }
         for row in rows
     ]
-    junit.write_junit(path, cases)
+    junit.write_junit(path, cases, "compare test")
 
 
 def _name(row: Row) -> str:
