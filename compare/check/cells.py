@@ -30,7 +30,7 @@ from compare.system.parallel import cores, in_slots
 KEY = ("profile", "wire", "pattern", "scenario")
 """The fields that tell one impl's cells apart."""
 _MOST_FINDINGS = 20
-_CELLS_A_CORE = 3
+_CELLS_A_CORE = 2
 """Many scenarios mostly wait: for a timeout, a pause before a retry, or a cancelled turn."""
 Column = tuple[Impl, Variant]
 Play = Callable[[Scenario], Awaitable["Cell"]]

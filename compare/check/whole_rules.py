@@ -9,6 +9,8 @@ from compare.evidence.breaches import Breach
 from compare.evidence.events import Event, Exchange, Incident, Span, ToolRun
 
 _OPERATIONS = ("invoke_agent", "chat", "execute_tool")
+_SAME_AS = {"generate_content": "chat"}
+"""The conventions have two names for a model call."""
 
 
 def breaches(scenario: Scenario, events: Sequence[Event]) -> Iterator[Breach]:
@@ -42,7 +44,7 @@ def _traces(spans: list[Span], turns: list[tally.Turn]) -> Iterator[Breach]:
         if [span.parent_id for span in trace if span.parent_id not in ids] != [""]:
             yield Breach("broken_trace")
         for operation in _OPERATIONS:
-            if not any(span.operation == operation for span in trace):
+            if not any(_SAME_AS.get(span.operation, span.operation) == operation for span in trace):
                 yield Breach("missing_span", operation=operation)
 
 

@@ -1,15 +1,23 @@
 """Tells a worker that is slow from one that is stuck."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from time import perf_counter
 from typing import TypeVar
+
+from compare.system.parallel import cores
 
 T = TypeVar("T")
 _TICK_S = 0.5
 _BUSY_CPU_S = 0.03
 """More CPU than this in a tick is work, not polling. A loaded machine must not look like a hang."""
 _SPIN_CPU_S = 40
+
+
+def _crowding() -> float:
+    """How many processes want each core. A busy worker gets that much less of one."""
+    return max(1.0, os.getloadavg()[0] / cores())
 
 
 class Stalled(Exception):
@@ -32,7 +40,7 @@ class Watchdog:
                 before, cpu, idle = cpu, self._cpu_s(), idle + _TICK_S
                 if (latest := self._activity()) > active:
                     active, spun, idle = latest, 0, 0
-                if before and cpu - before > _BUSY_CPU_S:
+                if before and cpu - before > _BUSY_CPU_S / _crowding():
                     spun, idle = spun + cpu - before, 0
                 if spun > _SPIN_CPU_S:
                     raise Stalled(f"it computed for {_SPIN_CPU_S} s with no request or reply")

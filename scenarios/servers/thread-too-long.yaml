@@ -7,9 +7,38 @@ source: reported
 links:
   - https://github.com/HKUDS/nanobot/issues/1979
 turns:
-  - say: "Antes de nada, le cuento:"
+  - say: "Le cuento, parte uno:"
     padding: 3000
-    repeat: 6
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: "Le cuento, parte dos:"
+    padding: 3000
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: "Le cuento, parte tres:"
+    padding: 3000
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: "Le cuento, parte cuatro:"
+    padding: 3000
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: "Le cuento, parte cinco:"
+    padding: 3000
+    faults:
+      - {do: small_window, tokens: 4000, times: always}
+    expect:
+      may_fail: true
+  - say: "Le cuento, parte seis:"
+    padding: 3000
     faults:
       - {do: small_window, tokens: 4000, times: always}
     expect:

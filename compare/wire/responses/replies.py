@@ -34,7 +34,12 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]
     why = _INCOMPLETE.get(completion.stop or "")
     if not why and all(part.kind == "thinking" for part in parts):
         parts.append(Text(""))
-    output = [_item(part) for part in parts]
+    output: list[dict[str, Any]] = []
+    for item in map(_item, parts):
+        if output and item["type"] == output[-1]["type"] == "message":
+            output[-1]["content"] += item["content"]  # Blocks of text are parts of one message.
+        else:
+            output.append(item)
     if why and output and "status" in output[-1]:
         output[-1]["status"] = "incomplete"
     return {
@@ -135,8 +140,8 @@ def _filling(item: dict[str, Any]) -> Iterator[_Step]:
         for piece in pieces(item["arguments"]):
             yield "function_call_arguments.delta", {"delta": piece}
         yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
-    for part in item.get("content", ()):
-        at = {"content_index": 0, "logprobs": []}
+    for index, part in enumerate(item.get("content", ())):
+        at = {"content_index": index, "logprobs": []}
         yield from _text_steps(part, "content_part", "output_text", at)
     for part in item.get("summary", ()):
         names = "reasoning_summary_part", "reasoning_summary_text"
