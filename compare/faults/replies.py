@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Literal, get_args
 
 from compare.evidence.messages import (
     BrokenStream,
@@ -19,8 +19,11 @@ from compare.evidence.messages import (
 )
 from compare.faults.fault import CallFault, Fault, ServerFault
 from compare.faults.servers import serve_oddly
+from compare.wire.protocols import PROTOCOLS
 from compare.wire.signatures import sign
 
+_OVERLOADED = 529
+"""Anthropic's own status. On another wire it stands for that provider's."""
 _SEND_WHOLE_VALUES = ("anthropic",)
 """At `max_tokens` these drop the unfinished key. The others stop at any token."""
 
@@ -63,10 +66,12 @@ def misbehave(
         case "think":
             thought = f"Next: {[call.arguments for call in reply.calls] or 'answer'}"
             return replace(reply, parts=(Thinking(thought, sign(thought)), *reply.parts))
-        case "http_error" if fault.status and fault.retry_after_s:
-            return HttpFailure(fault.status, headers={"retry-after": str(fault.retry_after_s)})
-        case "http_error" if fault.status:
-            return HttpFailure(fault.status)
+        case "http_error" if status := fault.status:
+            if status == _OVERLOADED:
+                status = PROTOCOLS[prompt.wire].writer.OVERLOADED
+            if fault.retry_after_s:
+                return HttpFailure(status, headers={"retry-after": str(fault.retry_after_s)})
+            return HttpFailure(status)
         case "hang" | "kill_at_model":
             return Hang()
         case "close_stream":
@@ -84,7 +89,10 @@ def _rewrite_call(
     new: tuple[Part, ...]
     match fault.do:
         case "cut_off":
-            return replace(_truncated(reply, prompt.wire in _SEND_WHOLE_VALUES), stop="max_tokens")
+            return replace(
+                _truncated(reply, "key" if prompt.wire in _SEND_WHOLE_VALUES else "token"),
+                stop="max_tokens",
+            )
         case "set_arguments":
             new = (replace(call, arguments=call.arguments | fault.arguments),)
         case "drop_argument":
@@ -106,8 +114,8 @@ def _rewrite_call(
     return replace(reply, parts=others + new)
 
 
-def _truncated(reply: Completion, whole_values: bool = False) -> Completion:
-    """Stop early: a third of a text, or a call inside its last value, so that 130 reads as 13."""
+def _truncated(reply: Completion, at: Literal["key", "token", "byte"] = "byte") -> Completion:
+    """Stop early: a third of a text, or a call at its last value. By the byte, 130 reads as 13."""
     if not reply.parts:
         return reply
     last = reply.parts[-1]
@@ -115,8 +123,10 @@ def _truncated(reply: Completion, whole_values: bool = False) -> Completion:
         last = Text(last.text[: len(last.text) // 3 + 1])
     elif isinstance(last, ToolCall) and last.arguments:
         *kept, (key, value) = last.arguments.items()
-        if whole_values:
+        if at == "key":
             sent = json.dumps(dict(kept))[:-1]
+        elif type(value) in (int, float) and at == "token":  # A short number is one token.
+            sent = json.dumps(dict([*kept, (key, 0)])).removesuffix("0}")
         elif type(value) in (int, float):
             sent = json.dumps(dict([*kept, (key, int(value) // 10)]))[:-1]
         else:

@@ -2,7 +2,7 @@ format: 1
 title: A payment call is cut off by max_tokens, before its amount is whole
 why: >-
   An unfinished call must reach neither approval nor the tool. Anthropic drops the unfinished
-  argument, and OpenAI stops in the middle of the JSON.
+  argument, and OpenAI stops the JSON before its value.
 source: reported
 links:
   - https://github.com/pydantic/pydantic-ai/issues/3118

@@ -1,7 +1,8 @@
 format: 1
-title: The provider keeps answering 529
+title: The provider stays overloaded
 why: >-
-  Layers that each retry multiply the load. The budget is two retries in all.
+  Layers that each retry multiply the load. The budget is two retries in all. Anthropic
+  answers 529, and OpenAI 503.
 source: documented
 links:
   - https://platform.claude.com/docs/en/api/errors

@@ -1,8 +1,8 @@
 format: 1
 title: Two parallel calls both have an empty id
 why: >-
-  Each call must get its own result. The stand-in, like OpenAI, takes one result for each id, so
-  the calls need ids of their own.
+  Each call must get its own result. The stand-in takes the empty ids back, and matches
+  results to calls by their order.
 source: reported
 links:
   - https://github.com/camel-ai/camel/issues/3027

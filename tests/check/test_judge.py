@@ -73,7 +73,7 @@ CATCHES = {
     "finish-with-error": ("IgnoresStopReasons", "fail", "lacks 'USD 130'"),
     "content-as-list": ("ShowsContentAsItIs", "fail", "holds 'I should work out'"),
     "call-as-text": ("ShowsContentAsItIs", "fail", "raw call of consultar_politica"),
-    "empty-call-ids": ("KeepsEmptyIds", "fail", "another call as that of consultar_politica"),
+    "empty-call-ids": ("KeepsEmptyIds", "fail", "provider refuses"),
     "no-call-index": ("GathersByIndex", "fail", "KeyError"),
     "same-call-index": ("GathersByIndex", "fail", "JSONDecodeError"),
     "reasoning-content": ("DropsUnknownFields", "fail", "reasoning_content"),

@@ -8,6 +8,7 @@ from compare.wire.openai.models import is_reasoning_model
 from compare.wire.reading import TOOL_NAME, Reading
 
 MAX_CALL_ID = 40
+_UNNAMED = "no id: "
 _UNREAD = ("image_url", "input_audio", "file")
 
 
@@ -116,6 +117,9 @@ class Request(OpenAIReading):
 
     def _result(self, message: dict[str, Any], at: str, waiting: set[str]) -> ToolResult:
         call_id = self._call_id(message, "tool_call_id", at)
+        # A server that gives its calls no ids can only match their results by order.
+        unnamed = (known for known in waiting if known.startswith(_UNNAMED))
+        call_id = call_id or min(unnamed, key=lambda known: (len(known), known), default="")
         if call_id not in waiting:
             self.refuse(
                 "Invalid parameter: messages with role 'tool' must be a response to a preceding "
@@ -141,7 +145,7 @@ class Request(OpenAIReading):
         return parts + [self._call(call, where) for _, where, call in found]
 
     def _call(self, call: dict[str, Any], at: str) -> ToolCall:
-        call_id = self._call_id(call, "id", at)
+        call_id = self._call_id(call, "id", at) or _UNNAMED + at
         self.required(call, "type", str, at)
         function = self.required(call, "function", dict, at)
         name = self.required(function, "name", str, f"{at}.function")
