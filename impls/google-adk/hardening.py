@@ -71,23 +71,8 @@ class UniqueCallIds(BasePlugin):
             used.add(call.id)
 
 
-# Fix (custom) for lost-reply: a tool's exception ends the run, and the model never hears of it.
-class ReportToolErrors(BasePlugin):
-    @override
-    async def on_tool_error_callback(
-        self,
-        *,
-        tool: BaseTool,
-        tool_args: dict[str, Any],
-        tool_context: ToolContext,
-        error: BaseException,
-    ) -> dict[str, Any]:
-        return {"error": f"{type(error).__name__}: {error}", "is_error": True}
-
-
 # Fix (custom) for double-call: each of two equal calls in one reply would be confirmed and run.
 class RunEqualCallsOnce(BasePlugin):
-    @override
     def __init__(self, name: str, tools: Collection[str]) -> None:
         super().__init__(name)
         self.tools = tools
@@ -110,7 +95,6 @@ HOST = "host"
 
 # Fix (custom) for limit-across-approval: `max_llm_calls` counts anew after each confirmation.
 class LimitPerTurn(BasePlugin):
-    @override
     def __init__(self, name: str, model_calls: int) -> None:
         super().__init__(name)
         self.model_calls = model_calls
@@ -133,7 +117,6 @@ class LimitPerTurn(BasePlugin):
 class SurviveRefusals(BasePlugin):
     """Leaves old turns and refused results out of requests. Call `withdraw` after a failed run."""
 
-    @override
     def __init__(self, name: str, model: BaseLlm) -> None:
         super().__init__(name)
         self.model = model
@@ -142,7 +125,7 @@ class SurviveRefusals(BasePlugin):
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
-        refused = callback_context.state.get("refused_results", [])
+        refused = callback_context.state.get("refused_results") or []
         for part in (part for content in llm_request.contents for part in content.parts or []):
             if (result := part.function_response) and result.id in refused:
                 note = {"result": "The tool ran, but the provider refused its result."}
@@ -160,7 +143,7 @@ class SurviveRefusals(BasePlugin):
             if not (is_too_long and drop_old_turns(llm_request, most)):
                 last = llm_request.contents[-1].parts or []
                 results = [part.function_response.id for part in last if part.function_response]
-                refused = callback_context.state.get("refused_results", [])
+                refused = callback_context.state.get("refused_results") or []
                 callback_context.state["refused_results"] = refused + results
                 code = "RESULT_REFUSED" if results else "MESSAGE_REFUSED"
                 return LlmResponse(error_code=code, error_message=str(error))
@@ -303,7 +286,6 @@ def read_chat_reply(body: list[Any]) -> Content | None:
 
 
 class Hardened(Agent):
-    @override
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -315,7 +297,6 @@ class Hardened(Agent):
             app.plugins.append(ReadOddChatReplies("odd_replies"))
         app.plugins.append(WholeRepliesOnly("whole_replies"))
         app.plugins.append(UniqueCallIds("unique_ids"))
-        app.plugins.append(ReportToolErrors("tool_errors"))
         app.plugins.append(RunEqualCallsOnce("equal_calls", self.setup.needs_approval))
         app.plugins.append(LimitPerTurn("limit", self.setup.limits.model_calls))
         app.plugins.append(SurviveRefusals("refusals", self.model))

@@ -6,6 +6,7 @@ from google.adk.agents.readonly_context import ReadonlyContext
 from google.adk.tools import BaseTool
 from google.adk.tools.base_toolset import BaseToolset
 from google.adk.tools.mcp_tool import McpToolset, StreamableHTTPConnectionParams
+from typing_extensions import override
 
 from agent import Agent
 
@@ -29,17 +30,21 @@ class ThreadToolsets(BaseToolset):
             )
         return self.toolsets[thread, confirm]
 
+    @override
     async def get_tools(self, readonly_context: ReadonlyContext | None = None) -> list[BaseTool]:
         if readonly_context is None:
             return []
         both = [self.toolset(readonly_context.session.id, confirm) for confirm in (False, True)]
         return [tool for toolset in both for tool in await toolset.get_tools(readonly_context)]
 
+    @override
     async def close(self) -> None:
         for toolset in self.toolsets.values():
             await toolset.close()
 
 
 class McpTools(Agent):
+    @override
     def tools(self) -> list[Any]:
-        return [ThreadToolsets(self.setup.options.mcp_url, self.setup.needs_approval)]
+        local = [tool for tool in super().tools() if tool.func not in self.setup.tools]
+        return [ThreadToolsets(self.setup.options.mcp_url, self.setup.needs_approval), *local]

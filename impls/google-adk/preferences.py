@@ -7,6 +7,7 @@ from google.adk.apps import App
 from google.adk.models import LlmRequest
 from google.adk.plugins import BasePlugin
 from google.adk.tools import FunctionTool, ToolContext
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import preference_tool, recall
@@ -15,6 +16,7 @@ from shared.memory import preference_tool, recall
 class Recall(BasePlugin):
     """Its name is the key of the state that it adds to the instructions."""
 
+    @override
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
@@ -28,6 +30,7 @@ class Preferences(Agent):
         # A thread opens with or without a user, so all share one ADK user and the key has the name.
         return f"user:preferences:{self.setup.options.user}"
 
+    @override
     def tools(self) -> list[Any]:
         def guardar_preferencia(preferencia: str, tool_context: ToolContext) -> str:
             def save(kept: str) -> None:
@@ -38,6 +41,7 @@ class Preferences(Agent):
         guardar_preferencia.__doc__ = preference_tool(print).__doc__
         return [*super().tools(), FunctionTool(guardar_preferencia)]
 
+    @override
     def app(self) -> App:
         app = super().app()
         app.plugins.append(Recall(self.key))

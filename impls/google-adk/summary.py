@@ -4,6 +4,7 @@ from google.adk.apps import App
 from google.adk.apps.app import EventsCompactionConfig
 from google.adk.apps.llm_event_summarizer import LlmEventSummarizer
 from google.adk.events import Event
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import SUMMARY_PROMPT, redact
@@ -13,6 +14,7 @@ FIXED_TOKENS = 1000
 
 
 class RedactingSummarizer(LlmEventSummarizer):
+    @override
     async def maybe_summarize_events(self, *, events: list[Event]) -> Event | None:
         summary = await super().maybe_summarize_events(events=events)
         if summary and summary.actions.compaction:
@@ -22,6 +24,7 @@ class RedactingSummarizer(LlmEventSummarizer):
 
 
 class Summary(Agent):
+    @override
     def app(self) -> App:
         app = super().app()
         prompt = SUMMARY_PROMPT + "\n\n{conversation_history}"

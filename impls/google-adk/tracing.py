@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from opentelemetry import trace
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Setup
@@ -15,9 +16,11 @@ class Switch(trace.NoOpTracer, trace.TracerProvider):
 
     target: trace.Tracer = trace.NoOpTracer()
 
+    @override
     def get_tracer(self, *args: Any, **kwargs: Any) -> trace.Tracer:
         return self
 
+    @override
     def start_span(self, *args: Any, **kwargs: Any) -> trace.Span:
         return self.target.start_span(*args, **kwargs)
 
@@ -32,6 +35,7 @@ class Tracing(Agent):
         GLOBAL.target = self.traces.get_tracer("google-adk")
         super().__init__(setup)
 
+    @override
     async def answer(self, thread: str, message: str) -> str:
         try:
             # Settling a call is an invocation of its own, which would start another trace.

@@ -247,7 +247,6 @@ class WholeResponses:
 
 
 class Hardened(Agent):
-    @override
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()

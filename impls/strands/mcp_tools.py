@@ -3,6 +3,7 @@
 from typing import Any
 
 from strands.tools.mcp import MCPClient
+from typing_extensions import override
 
 from agent import Agent
 from shared.protocol import Setup
@@ -14,6 +15,7 @@ class McpTools(Agent):
         self.functions = []
         self.servers: dict[str, MCPClient] = {}
 
+    @override
     def tools(self, thread: str) -> list[Any]:
         if thread not in self.servers:
             self.servers[thread] = MCPClient(url=f"{self.setup.options.mcp_url}/{thread}").start()

@@ -8,6 +8,7 @@ from typing import Any
 import strands
 from strands.memory import InjectionFormatContext, MemoryManager
 from strands.vended_memory_stores.file_memory_store import FileMemoryStore
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import preference_tool, recall
@@ -33,9 +34,11 @@ class Preferences(Agent):
         adding = self.memory.add(f"{TOPIC}\n{json.dumps(preference)}")
         asyncio.run_coroutine_threadsafe(adding, self.loop).result()  # Tools run in threads.
 
+    @override
     def tools(self, thread: str) -> list[Any]:
         return [*super().tools(thread), strands.tool(preference_tool(self.save))]
 
+    @override
     def build(self, thread: str, **options: Any) -> strands.Agent:
         # By default the query is the user's message, but a preference holds whatever is asked.
         manager = MemoryManager(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from strands.context_manager import ContextState, Offload
+from typing_extensions import override
 
 from agent import Agent
 from shared.memory import SUMMARY_PROMPT, redact
@@ -23,6 +24,7 @@ class RedactSummaries:
 
 
 class Summary(Agent):
+    @override
     def strategies(self) -> list[Any]:
         summarise = Offload.summarize("*", {"system_prompt": SUMMARY_PROMPT}).when(
             context_utilization=LEAST_THRESHOLD + self.setup.options.summary_tokens,
