@@ -310,7 +310,8 @@ class Hardened(Agent):
         client = httpx2.AsyncClient(event_hooks={"response": hooks})
         return super().client_settings() | {"http_client": client}
 
-    # Fix (custom) for two-messages-at-once: two runs on one session would both pay.
+    # Fix (custom) for sweep: ADK refuses the second of two runs on a session. The mark below would
+    # then make the first one's session stale too, so a thread takes one turn at a time.
     @override
     async def answer(self, thread: str, message: str) -> str:
         async with self.turns.setdefault(thread, asyncio.Lock()):

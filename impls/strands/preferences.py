@@ -40,10 +40,14 @@ class Preferences(Agent):
 
     @override
     def build(self, thread: str, **options: Any) -> strands.Agent:
-        # By default the query is the user's message, but a preference holds whatever is asked.
+        # By default it searches for the user's words, and only for a turn's first request.
         manager = MemoryManager(
             [self.memory],
             search_tool_config=False,
-            injection={"query": lambda *_, **__: TOPIC, "format": remembered},
+            injection={
+                "trigger": "everyTurn",
+                "query": lambda *_, **__: TOPIC,
+                "format": remembered,
+            },
         )
         return super().build(thread, memory_manager=manager, **options)
