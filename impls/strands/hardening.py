@@ -48,7 +48,7 @@ async def refuse_raw_calls(context: InvokeModelContext, next_: Next) -> Events:
         yield event
 
 
-# Fix (custom) for message-refused, message-too-long, result-too-long: what the provider refused is
+# Fix (custom) for message-refused, message-too-long: what the provider refused is
 # saved, and sent again with every later message. Old turns go only once that is known to help.
 async def survive_refusals(context: InvokeModelContext, next_: Next) -> Events:
     turns, saved = turn_starts(context.messages) or [0], context.agent.messages
