@@ -54,7 +54,7 @@ class WholeRepliesOnly(BasePlugin):
         return None
 
 
-# Fix (custom) for empty-call-ids, same-call-id: ADK pairs calls, results and confirmations by id.
+# Fix (custom) for empty-call-ids: ADK pairs calls, results and confirmations by id.
 class UniqueCallIds(BasePlugin):
     @override
     async def after_model_callback(
