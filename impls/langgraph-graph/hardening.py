@@ -58,9 +58,9 @@ def is_finished(reply: AIMessage) -> bool:
     return why in ("stop", "tool_call") or (why == "refusal" and not reply.tool_calls)
 
 
-# Fix (custom) for cut-off-payment, window-exceeded, malformed-json: `tool_calls` holds a call that
-# was cut short, and leaves out one whose JSON is broken. If this gives any results, add them to
-# the history and ask the model again.
+# Fix (custom) for cut-off-payment, window-exceeded: `tool_calls` holds a call that was cut short,
+# and leaves out one that does not parse. If this gives any results, add them to the history and
+# ask the model again.
 def refuse_broken_calls(reply: AIMessage) -> list[ToolMessage]:
     if is_finished(reply) and not reply.invalid_tool_calls:
         return []
@@ -69,8 +69,8 @@ def refuse_broken_calls(reply: AIMessage) -> list[ToolMessage]:
     return [ToolMessage(why, tool_call_id=id_, status="error") for id_ in ids]
 
 
-# Fix (custom) for finish-with-error, call-as-text: a reply without calls ends the turn, even if it
-# is half an answer, or a call that the server failed to parse.
+# Fix (custom) for finish-with-error, refusal, call-as-text: a reply without calls is saved and ends
+# the turn, even if it is half an answer, or a call that the server failed to parse.
 def require_an_answer(reply: AIMessage, tools: Collection[str]) -> None:
     if not is_finished(reply):
         reason = reply.response_metadata.get("finish_reason")
