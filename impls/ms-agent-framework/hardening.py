@@ -19,6 +19,7 @@ from agent_framework import (
     FunctionMiddleware,
     InMemoryHistoryProvider,
     Message,
+    MiddlewareTermination,
     MiddlewareTypes,
     ResponseStream,
     SessionStore,
@@ -168,6 +169,22 @@ def save_actions(store: SessionStore, tools: Collection[str]) -> list[Middleware
     return [NoteActions(tools), SaveBeforeAsking(store)]
 
 
+async def no_updates() -> AsyncIterator[ChatResponseUpdate]:
+    updates: list[ChatResponseUpdate] = []
+    for update in updates:
+        yield update
+
+
+# Fix (custom) for sweep: rejecting a paused call takes a run of its own, and so a model call whose
+# reply nobody reads. Given to that run, this ends it once the rejection is in the history.
+class SkipTheModel(ChatMiddleware):
+    @override
+    async def process(self, context: ChatContext, call_next: Next) -> None:
+        nothing = ChatResponse[Any](messages=[])
+        stream: Stream = ResponseStream(no_updates(), finalizer=lambda _: nothing)
+        raise MiddlewareTermination(result=stream if context.stream else nothing)
+
+
 def is_json(text: Any) -> bool:
     try:
         return isinstance(json.loads(text), dict)
@@ -248,6 +265,13 @@ class Hardened(Agent):
     async def answer(self, thread: str, message: str) -> str:
         async with self.turn(thread):
             return await super().answer(thread, message)
+
+    @override
+    async def finish(self, session: AgentSession, given: list[Message]) -> str:
+        if given and all(content.approved is False for content in given[0].contents):
+            await self.run(session, given, middleware=[SkipTheModel()])
+            return ""
+        return await super().finish(session, given)
 
     @override
     async def load(self, thread: str) -> AgentSession:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -20,8 +21,11 @@ from agents import (
     ModelBehaviorError,
     ModelResponse,
     ModelSettings,
+    ModelTimeoutError,
     OpenAIChatCompletionsModel,
     RunContextWrapper,
+    RunResult,
+    RunResultStreaming,
     RunState,
     Session,
     ToolApprovalItem,
@@ -107,6 +111,15 @@ async def shortening(run: Callable[[Any], Awaitable[T]], given: Any) -> T:
             window.most_turns, given = (window.turns_sent + 1) // 2, []
 
 
+# Fix (custom) for keep-alive: a reply that outlasts `ModelSettings.timeout` ends the run. This goes
+# on from the session, once.
+async def retrying(run: Callable[[Any], Awaitable[T]], given: Any) -> T:
+    try:
+        return await run(given)
+    except ModelTimeoutError:
+        return await run([])
+
+
 # Fix (custom) for message-refused, message-too-long: a message or a result is saved before it is
 # sent, so one that the provider refuses goes out again with every later message.
 async def forget_refused(session: Session, keep_results_of: Collection[str]) -> None:
@@ -140,6 +153,11 @@ def reject_repeats(state: RunState[Any], approved: list[ToolApprovalItem]) -> No
         if (call := (item.name, json.loads(item.arguments or "{}"))) in seen:
             state.reject(item, rejection_message="Not run: see the result of the equal call.")
         seen.append(call)
+
+
+# Fix (custom) for several-text-blocks: of a reply in several messages, `final_output` is the last.
+def whole_reply(result: RunResult | RunResultStreaming) -> str:
+    return "".join(ItemHelpers.extract_text(item) or "" for item in result.raw_responses[-1].output)
 
 
 # Fix (custom) for two-messages-at-once: two runs on one session do not wait for each other.
@@ -177,14 +195,17 @@ class HardenedAgent(Agent):
 
     @override
     async def run(self, thread: str, given: Input) -> Result:
-        run = super().run
+        run = partial(super().run, thread)
         try:
-            return await shortening(lambda given: run(thread, given), given)
+            result = await shortening(partial(retrying, run), given)
         except APIStatusError as error:
             if error.status_code in (400, 413, 422):
                 with closing(self.session(thread)) as session:
                     await forget_refused(session, self.setup.needs_approval)
             raise
+        if not result.interruptions:
+            result.final_output = whole_reply(result)
+        return result
 
     @override
     def settle(self, state: State, decisions: list[Decision]) -> None:

@@ -1,7 +1,6 @@
 """The OpenAI Agents SDK impl was released as an example: its path and its threads still work."""
 
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "openai-agents"
 RELEASED_STATES = Path(__file__).with_name("example_states.tar.xz")
 """Two `--state` folders that commit 7812540 saved after the first message of the reference case.
 
-In `paused` the model had tried to pay at once, so a `RunState` waits there.
+In `paused` the model had tried to pay at once, so a `RunState` waits there. Only the name
+of the data folder was shortened.
 """
 
 
@@ -27,8 +27,7 @@ def test_the_released_path_is_the_bundled_impl():
 @pytest.mark.parametrize("profile", ["stock", "hardened"])
 @pytest.mark.parametrize(("name", "model_calls"), [("offered", 2), ("paused", 1)])
 def test_a_released_thread_is_finished(cli, tmp_path, profile, name, model_calls):
-    with tarfile.open(RELEASED_STATES) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(RELEASED_STATES, tmp_path)
     chosen = ["--impl", EXAMPLE, "--profile", profile, "--state", tmp_path / name]
     done = cli("run", *chosen, "--thread", "ana", "--say", REFERENCE_CASE[1], "--json")
     (run,) = done.json["runs"]
