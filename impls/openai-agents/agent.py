@@ -111,7 +111,11 @@ class Agent:
             return await self.finish(thread, message)
         self.settle(state, self.ask(state))
         state.add_input(message)  # The paused run goes on, with what is left of its `max_turns`.
-        return await self.finish(thread, state)
+        try:
+            return await self.finish(thread, state)
+        except BaseException:  # A snapshot is resumed once, however that ends.
+            self.paused_file(thread).unlink(missing_ok=True)
+            raise
 
     async def finish(self, thread: str, given: Input) -> str:
         result = await self.run(thread, given)

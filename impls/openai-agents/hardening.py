@@ -24,8 +24,6 @@ from agents import (
     ModelTimeoutError,
     OpenAIChatCompletionsModel,
     RunContextWrapper,
-    RunResult,
-    RunResultStreaming,
     RunState,
     Session,
     ToolApprovalItem,
@@ -70,7 +68,7 @@ async def require_good_finish(response: httpx2.Response) -> None:
                 raise OpenAIError(f"the reply ended with {reason}")
 
 
-# Fix (setting) for reasoning-content, thought-signature: each is sent back only to a model with
+# Fix (custom) for reasoning-content, thought-signature: each is sent back only to a model with
 # "deepseek" or "gemini" in its name. So the SDK gets such a name, and the server the true one.
 def returning_server_fields(name: str, client: AsyncOpenAI) -> tuple[Model, ModelSettings]:
     model = OpenAIChatCompletionsModel(
@@ -138,8 +136,8 @@ async def forget_refused(session: Session, keep_results_of: Collection[str]) -> 
     await session.add_items(results)
 
 
-# Fix (custom) for fails-after-resume: a saved RunState does not know that it was resumed, so after
-# a failed turn it runs its call again. The session knows: it holds the call's result.
+# Fix (custom) for sweep: a saved RunState does not know that it was resumed, so after
+# a kill it runs its call again. The session knows: it holds the call's result.
 async def is_spent(state: RunState[Any], session: Session) -> bool:
     items = await session.get_items()
     done = [item.get("call_id") for item in items if item.get("type") == "function_call_output"]
@@ -153,11 +151,6 @@ def reject_repeats(state: RunState[Any], approved: list[ToolApprovalItem]) -> No
         if (call := (item.name, json.loads(item.arguments or "{}"))) in seen:
             state.reject(item, rejection_message="Not run: see the result of the equal call.")
         seen.append(call)
-
-
-# Fix (custom) for several-text-blocks: of a reply in several messages, `final_output` is the last.
-def whole_reply(result: RunResult | RunResultStreaming) -> str:
-    return "".join(ItemHelpers.extract_text(item) or "" for item in result.raw_responses[-1].output)
 
 
 # Fix (custom) for two-messages-at-once: two runs on one session do not wait for each other.
@@ -197,15 +190,12 @@ class HardenedAgent(Agent):
     async def run(self, thread: str, given: Input) -> Result:
         run = partial(super().run, thread)
         try:
-            result = await shortening(partial(retrying, run), given)
+            return await shortening(partial(retrying, run), given)
         except APIStatusError as error:
             if error.status_code in (400, 413, 422):
                 with closing(self.session(thread)) as session:
                     await forget_refused(session, self.setup.needs_approval)
             raise
-        if not result.interruptions:
-            result.final_output = whole_reply(result)
-        return result
 
     @override
     def settle(self, state: State, decisions: list[Decision]) -> None:
