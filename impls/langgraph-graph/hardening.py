@@ -80,7 +80,7 @@ def require_an_answer(reply: AIMessage, tools: Collection[str]) -> None:
         raise ValueError("the model wrote a tool call as text")
 
 
-# Fix (custom) for empty-call-ids: results are matched to calls by id, so each needs its own.
+# Fix (custom) for double-call: calls are told apart by id, and some servers give them none.
 def with_own_ids(reply: AIMessage) -> AIMessage:
     taken: set[str | None] = {None, ""}
     for call in reply.tool_calls:

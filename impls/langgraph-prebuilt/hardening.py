@@ -106,7 +106,7 @@ def with_own_ids(reply: AIMessage) -> AIMessage:
     return reply
 
 
-# Fix (custom) for empty-call-ids: results are matched to calls by id, so each needs its own.
+# Fix (custom) for double-call: calls are told apart by id, and some servers give them none.
 class GiveCallsIds(Middleware):
     @override
     def wrap_model_call(self, request: Request, handler: Handler) -> Response:
