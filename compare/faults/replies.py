@@ -1,6 +1,7 @@
 """What each fault makes of the reply that the model would have given."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -105,7 +106,8 @@ def _rewrite_call(
         case "add_call":
             new = (ToolCall("", str(fault.tool), fault.arguments), call)
         case "broken_json":
-            garbled = json.dumps(call.arguments)[:-1].replace(': "', ": ", 1) + ",, }"
+            unquoted = re.sub(r': "(.*?)"', r": \1", json.dumps(call.arguments), count=1)
+            garbled = unquoted.removesuffix("}") + ",, }"
             new = (replace(call, arguments={}, broken_json=garbled),)
         case "text_beside":
             new = (*map(Text, fault.text), call)

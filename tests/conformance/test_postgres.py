@@ -66,6 +66,7 @@ def everything_written(done, name, *folders):
     return done.stdout + done.stderr + "".join(f.read_text(errors="replace") for f in files)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LANGGRAPH)
 def test_the_crash_scenarios_pass(cli, url, name, tmp_path):
     before = stored_threads(url)
@@ -79,6 +80,15 @@ def test_the_crash_scenarios_pass(cli, url, name, tmp_path):
     assert PASSWORD not in everything_written(done, name, tmp_path, remembered)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["google-adk", "openai-agents"])
+def test_a_paused_payment_outlives_a_kill(cli, url, name):
+    chosen = ["--impl", name, "--profile", "hardened", "--scenario", "kill-while-pending"]
+    (result,) = cli("check", *chosen, "--checkpoints", url, "--json").json["results"]
+    assert result["verdict"] == "pass", result["reason"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LANGGRAPH)
 def test_a_malformed_url_is_explained_without_its_password(cli, url, name, tmp_path):
     # The driver's own message quotes a token that it cannot percent-decode.

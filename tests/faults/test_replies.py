@@ -60,3 +60,7 @@ def test_calls_with_no_id_are_answered_in_order():
 def test_no_fault_names_a_tool_of_the_airline():
     source = "".join(file.read_text() for file in Path(faults.__file__).parent.glob("*.py"))
     assert [name for name in get_args(ToolName) if name in source] == []
+
+
+def test_broken_json_cannot_be_mended_by_closing_a_string():
+    assert lay("openai", do="broken_json").calls[0].broken_json == '{"order": K, "usd": 130,, }'

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_the_main_job_and_writes_nothing_where_it_is_installed(tmp_path):
     def uv(*arguments):
         subprocess.run([find_uv_bin(), "--quiet", *arguments], check=True, cwd=tmp_path)
@@ -52,7 +54,7 @@ def test_a_wheel_runs_the_main_job_and_writes_nothing_where_it_is_installed(tmp_
         return done.stdout
 
     runs = json.loads(compare("run", "--impl", "all", "--json"))["runs"]
-    assert [[charge["amount_usd"] for charge in run["charges"]] for run in runs] == [[130]] * 7
+    assert [[charge["amount_usd"] for charge in run["charges"]] for run in runs] == [[130]] * 11
     compare("check", "--impl", "native", "--profile", "stock", "--scenario", "reference")
-    compare("report", "--out", "report")
+    compare("report", "--impl", "native", "--out", "report")
     assert snapshot() == before
