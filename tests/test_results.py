@@ -67,7 +67,7 @@ def test_shipped_results_have_their_shape(kind):
 
 @pytest.mark.parametrize("merge_on", [KEY, ()])
 @pytest.mark.parametrize(
-    "content", [b"", b"\x1f\x8b cut", gzip.compress(b'{"schema": 1}'), b'{"schema": 99}']
+    "content", [b"", b"\x1f\x8b cut", gzip.compress(b'{"schema": 1}', mtime=0), b'{"schema": 99}']
 )
 def test_an_unreadable_earlier_file_is_set_aside(folder, capsys, content, merge_on):
     file = folder / "check" / "native.json.gz"

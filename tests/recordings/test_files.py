@@ -56,7 +56,7 @@ LAYOUTS = {
     "utf-32-be": PRETTY.encode("utf-32-be"),
     "windows-1252": PRETTY.encode("cp1252"),
     "capitals": PRETTY.replace('"user"', '"User"'),
-    "gzip": gzip.compress(PRETTY.encode()),
+    "gzip": gzip.compress(PRETTY.encode(), mtime=0),
 }
 
 
@@ -149,7 +149,7 @@ def test_the_limit_counts_what_can_be_played(read):
         ("[" * 100_000, "nested too deeply"),
         (lines(*OPENAI[:3]) + "{oops\n" + lines(*OPENAI[3:]), "line 4"),
         (b"[\x81\xff", "save it as UTF-8"),
-        (gzip.compress(PRETTY.encode())[:-20], "damaged archive"),
+        (gzip.compress(PRETTY.encode(), mtime=0)[:-20], "damaged archive"),
         ('{"schema": 2, "runs": []}', "newer release"),
     ],
     ids=range(7),
