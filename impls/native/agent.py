@@ -6,6 +6,7 @@ https://platform.claude.com/docs/en/agents-and-tools/tool-use/build-a-tool-using
 
 import asyncio
 import json
+from collections.abc import AsyncIterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,13 +60,21 @@ class Agent:
             "tools": prompt.tools or omit,
             "messages": prompt.history,
         }
-        if prompt.stream:
-            async with self.anthropic.messages.stream(**request) as stream:
-                async for piece in stream.text_stream:
-                    self.setup.show(piece)
-                response = await stream.get_final_message()
-        else:
-            response = await self.anthropic.messages.create(**request)
+        return self.read(await self.complete(request, streamed=prompt.stream))
+
+    async def complete(self, request: dict[str, Any], *, streamed: bool) -> Any:
+        if not streamed:
+            return await self.anthropic.messages.create(**request)
+        async with self.anthropic.messages.stream(**request) as stream:
+            await self.relay(stream)
+            return await stream.get_final_message()
+
+    async def relay(self, events: AsyncIterable[Any]) -> None:
+        async for event in events:
+            if event.type == "text":
+                self.setup.show(event.text)
+
+    def read(self, response: Any) -> Reply:
         blocks = [block.to_dict(exclude_none=True) for block in response.content]
         text = "".join(block.text for block in response.content if block.type == "text")
         return Reply({"role": "assistant", "content": blocks}, text, response.stop_reason)

@@ -1,25 +1,208 @@
 """The least that makes the scenarios hold on the hand-written loop."""
 
-from agent import Agent, Prompt, Reply
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Collection, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
-# A stream that closes early gives no stop reason. The others are each wire's word for the limit.
-_UNFINISHED = (None, "max_tokens", "length")
+from typing_extensions import override
+
+from agent import Agent, Message, Prompt, Reply
+from shared.protocol import Call, Setup
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+T = TypeVar("T")
+Json = dict[str, Any]
+OVERFLOW = re.compile(r"context.(length|window|size|limit)|too.(long|large)|token count", re.I)
+
+
+# Fix (custom) for cut-off-payment, stream-closed, window-exceeded, finish-with-error: the loop
+# shows an unfinished text as the answer, and saves an unfinished call, which then looks paused.
+def require_finished(stop_reason: str | None) -> None:
+    if stop_reason not in ("end_turn", "stop_sequence", "tool_use", "stop", "tool_calls"):
+        raise RuntimeError(f"the model's reply did not finish (stop reason: {stop_reason})")
+
+
+# Fix (custom) for call-as-text: a call that the server failed to parse would be the reply.
+def refuse_raw_call(text: str, tools: Collection[str]) -> None:
+    if re.search(r'<tool_call>|"arguments"\s*:', text) and any(name in text for name in tools):
+        raise RuntimeError("the model wrote a tool call as text")
+
+
+# Fix (custom) for thread-too-long: the whole thread is sent, however long. After each overflow
+# this leaves the older half of the turns out of the request. The saved thread keeps them.
+async def within_window(ask: Callable[[list[Json]], Awaitable[T]], history: list[Json]) -> T:
+    said = (i for i, m in enumerate(history) if m["role"] == "user" and type(m["content"]) is str)
+    starts = list(said) or [0]
+    while True:
+        try:
+            return await ask(history[starts[0] :])
+        except Exception as error:
+            is_refusal = getattr(error, "status_code", None) in (400, 413, 422)
+            if len(starts) == 1 or not (is_refusal and OVERFLOW.search(str(error))):
+                raise
+            starts = starts[len(starts) // 2 :]
+
+
+# Fix (custom) for keep-alive: the SDKs' timeout is between bytes, and each keep-alive restarts it.
+# This one is between events, so a long answer that keeps coming is not cut short.
+async def with_deadline(stream: AsyncIterable[T], seconds: float) -> AsyncIterator[T]:
+    events = aiter(stream)
+    while True:
+        try:
+            async with asyncio.timeout(seconds):
+                event = await anext(events)
+        except StopAsyncIteration:
+            return
+        except TimeoutError:
+            raise TimeoutError(f"the model sent no content for {seconds:g} s") from None
+        yield event
+
+
+# Fix (custom) for no-call-index, same-call-index: the OpenAI SDK's stream helper gathers calls by
+# index alone. This reads the raw stream, and returns the body that an unstreamed request would.
+async def gather_chunks(chunks: AsyncIterable[Any], show: Callable[[str], None]) -> Json:
+    message: Json = {"content": "", "tool_calls": []}
+    whole: Json = {"message": message}
+    by_index: dict[int | None, Json] = {}
+    async for chunk in chunks:
+        for choice in chunk.to_dict(exclude_none=True, warnings=False).get("choices", ()):
+            delta = choice.pop("delta", {})
+            whole |= choice
+            if text := text_of(delta.pop("content", "")):
+                show(text)
+            for piece in delta.pop("tool_calls", ()):
+                index, function = piece.pop("index", None), piece.pop("function", {})
+                call = by_index.get(index)
+                # A name opens a call, unless the server repeats it, and the id, in every piece.
+                is_same = call and piece.get("id") and piece["id"] == call.get("id")
+                if call is None or (function.get("name") and not is_same):
+                    call = by_index[index] = {"function": {"arguments": ""}}
+                    message["tool_calls"].append(call)
+                call |= {key: value for key, value in piece.items() if value}
+                call["function"]["arguments"] += as_json(function.pop("arguments", ""))
+                call["function"] |= {key: value for key, value in function.items() if value}
+            for key, more in (delta | {"content": text}).items():
+                grows = key in message and isinstance(more, str | list)
+                message[key] = message[key] + more if grows else more
+    return {"choices": [whole]}
+
+
+# Fix (custom) for arguments-as-object, content-as-list, empty-call-ids, reasoning-content,
+# thought-signature: the loop reads only OpenAI's own shapes, and drops the fields that another
+# server adds to its calls and wants back.
+def chat_message(body: Json) -> Json:
+    if not body.get("choices"):
+        raise RuntimeError(f"the server sent no reply: {body.get('error')}")
+    sent = body["choices"][0]["message"]
+    text = text_of(sent.get("content") or sent.get("refusal") or "")
+    calls: dict[str, Json] = {}
+    for call in sent.get("tool_calls") or ():
+        id_ = call["id"] if call.get("id") and call["id"] not in calls else f"call_{uuid4().hex}"
+        function = call["function"] | {
+            "arguments": as_json(call["function"].get("arguments") or {})
+        }
+        calls[id_] = call | {"id": id_, "type": "function", "function": function}
+        calls[id_].pop("index", None)
+    if not calls:
+        return {"role": "assistant", "content": text}
+    added = {key: value for key, value in sent.items() if key not in ("annotations", "refusal")}
+    return added | {"role": "assistant", "content": text or None, "tool_calls": [*calls.values()]}
+
+
+def text_of(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def as_json(arguments: str | Json) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+# Fix (custom) for double-call: each of two equal calls in one reply would run.
+def repeated_calls(calls: Mapping[str, Any], tools: Collection[str]) -> list[str]:
+    """The ids of the calls of `tools` that equal an earlier one."""
+    every = list(calls.values())
+    numbered = enumerate(calls.items())
+    return [id_ for i, (id_, call) in numbered if call.name in tools and call in every[:i]]
+
+
+# Fix (custom) for two-messages-at-once: two turns that load the same history both pay. These locks
+# hold within one process.
+class TurnLocks(WeakValueDictionary[str, asyncio.Lock]):
+    def of(self, thread: str) -> asyncio.Lock:
+        return self.setdefault(thread, asyncio.Lock())
 
 
 class HardenedAgent(Agent):
-    # Fix (custom) for cut-off-payment, stream-closed: the loop does not run an unfinished call,
-    # but saves it, and the next turn takes it for a paused one.
+    openai: "AsyncOpenAI"  # From wire_openai.py, on that wire.
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.locks = TurnLocks()
+
+    @override
     async def ask(self, prompt: Prompt) -> Reply:
-        reply = await super().ask(prompt)
-        if reply.stop_reason in _UNFINISHED:
-            raise RuntimeError(f"the model's reply was cut off (stop reason: {reply.stop_reason})")
+        ask = super().ask
+        reply = await within_window(lambda h: ask(replace(prompt, history=h)), prompt.history)
+        require_finished(reply.stop_reason)
+        if self.calls_in(reply.message):
+            return replace(reply, stop_reason="tool_use")
+        refuse_raw_call(reply.text, [tool["name"] for tool in prompt.tools])
         return reply
 
-    # Fix (custom) for fails-after-resume: only whole turns are saved, so a resumed call whose turn
-    # then fails is still paused on disk, and runs again.
+    @override
+    async def complete(self, request: Json, *, streamed: bool) -> Any:
+        if self.setup.model.wire != "openai":
+            return await super().complete(request, streamed=streamed)
+        if not streamed:
+            completion = await super().complete(request, streamed=False)
+            return completion.to_dict(exclude_none=True, warnings=False)
+        async with await self.openai.chat.completions.create(
+            **request, stream=True, stream_options={"include_usage": True}
+        ) as stream:
+            chunks = with_deadline(stream, self.setup.limits.timeout_s)
+            return await gather_chunks(chunks, self.setup.show)
+
+    @override
+    async def relay(self, events: AsyncIterable[Any]) -> None:
+        await super().relay(with_deadline(events, self.setup.limits.timeout_s))
+
+    @override
+    def read(self, response: Any) -> Reply:
+        if self.setup.model.wire != "openai":
+            return super().read(response)
+        message = chat_message(response)
+        return Reply(message, message["content"] or "", response["choices"][0].get("finish_reason"))
+
+    @override
+    def calls_in(self, message: Message) -> dict[str, Call]:
+        calls = super().calls_in(message)
+        repeats = repeated_calls(calls, self.setup.needs_approval)
+        return {id_: call for id_, call in calls.items() if id_ not in repeats}
+
+    @override
+    async def settle(self, history: list[Message], *, may_pause: bool) -> bool:
+        repeats = repeated_calls(super().calls_in(history[-1]), self.setup.needs_approval)
+        if is_settled := await super().settle(history, may_pause=may_pause):
+            why = "Not run: it repeats another call in the same reply."
+            history += [self.result(id_, why, True) for id_ in repeats]
+        return is_settled
+
+    @override
     async def answer(self, thread: str, message: str) -> str:
-        history = self.load(thread)
-        if history and self.calls_in(history[-1]):
-            await self.settle(history, may_pause=False)
-            self.save(thread, history)
-        return await super().answer(thread, message)
+        async with self.locks.of(thread):
+            history = self.load(thread)
+            # Fix (custom) for fails-after-resume: only whole turns are saved, so a resumed call
+            # whose turn then fails is still paused on disk, and runs again.
+            if history and self.calls_in(history[-1]):
+                await self.settle(history, may_pause=False)
+                self.save(thread, history)
+            return await super().answer(thread, message)

@@ -30,6 +30,7 @@ class SummarizingAgent(Agent):
         transcript = json.dumps(history[:cut], ensure_ascii=False)
         request = [{"role": "user", "content": transcript}]
         reply = await self.ask(Prompt(SUMMARY_PROMPT, [], request, stream=False))
-        if reply.text:
+        latest = self.load(thread)  # Another turn may have been saved meanwhile.
+        if reply.text and latest[:cut] == history[:cut]:
             summary = f"Summary of the conversation so far:\n{redact(reply.text)}"
-            self.save(thread, [{"role": "user", "content": summary}, *history[cut:]])
+            self.save(thread, [{"role": "user", "content": summary}, *latest[cut:]])

@@ -4,6 +4,7 @@ The provider's guide: https://platform.openai.com/docs/guides/function-calling
 """
 
 import json
+from collections.abc import AsyncIterable
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +39,27 @@ class OpenAIAgent(Agent):
             "tools": [{"type": "function", "function": f} for f in functions] or omit,
             "messages": [{"role": "system", "content": prompt.system}, *prompt.history],
         }
-        choice = (await self.complete(request, streamed=prompt.stream)).choices[0]
+        return self.read(await self.complete(request, streamed=prompt.stream))
+
+    @override
+    async def complete(self, request: dict[str, Any], *, streamed: bool) -> ChatCompletion:
+        completions = self.openai.chat.completions
+        if not streamed:
+            completion: ChatCompletion = await completions.create(**request)
+            return completion
+        async with completions.stream(**request, stream_options={"include_usage": True}) as stream:
+            await self.relay(stream)
+            return await stream.get_final_completion()
+
+    @override
+    async def relay(self, events: AsyncIterable[Any]) -> None:
+        async for event in events:
+            if event.type == "content.delta":
+                self.setup.show(event.delta)
+
+    @override
+    def read(self, response: ChatCompletion) -> Reply:
+        choice = response.choices[0]
         text = choice.message.content or choice.message.refusal or ""
         message: Message = {"role": "assistant", "content": text}
         fields = {"name", "arguments"}  # A streamed call has more, which the API does not take.
@@ -52,17 +73,6 @@ class OpenAIAgent(Agent):
         # Some local servers say `stop` after a call.
         wants_tools = calls and choice.finish_reason in ("tool_calls", "stop")
         return Reply(message, text, "tool_use" if wants_tools else choice.finish_reason)
-
-    async def complete(self, request: dict[str, Any], *, streamed: bool) -> ChatCompletion:
-        completions = self.openai.chat.completions
-        if not streamed:
-            completion: ChatCompletion = await completions.create(**request)
-            return completion
-        async with completions.stream(**request, stream_options={"include_usage": True}) as stream:
-            async for event in stream:
-                if event.type == "content.delta":
-                    self.setup.show(event.delta)
-            return await stream.get_final_completion()
 
     @override
     def calls_in(self, message: Message) -> dict[str, Call]:

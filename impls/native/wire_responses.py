@@ -4,6 +4,7 @@ The provider's guide: https://platform.openai.com/docs/guides/function-calling
 """
 
 import json
+from collections.abc import AsyncIterable
 from functools import cached_property
 from typing import Any
 
@@ -42,21 +43,29 @@ class ResponsesAgent(Agent):
             "tools": [{"type": "function", "strict": False, **f} for f in functions] or omit,
             "input": [item for m in prompt.history for item in m.get("items", [m])],
         }
-        response = await self.respond(request, streamed=prompt.stream)
-        # Reasoning items go back with the calls that followed them.
-        items = [item.to_dict(exclude_none=True) for item in response.output]
-        message = {"role": "assistant", "items": items}
-        return Reply(message, response.output_text, self.stop_reason(response))
+        return self.read(await self.complete(request, streamed=prompt.stream))
 
-    async def respond(self, request: dict[str, Any], *, streamed: bool) -> Response:
+    @override
+    async def complete(self, request: dict[str, Any], *, streamed: bool) -> Response:
         if not streamed:
             response: Response = await self.openai.responses.create(**request)
             return response
         async with self.openai.responses.stream(**request) as stream:
-            async for event in stream:
-                if event.type == "response.output_text.delta":
-                    self.setup.show(event.delta)
+            await self.relay(stream)
             return await stream.get_final_response()
+
+    @override
+    async def relay(self, events: AsyncIterable[Any]) -> None:
+        async for event in events:
+            if event.type == "response.output_text.delta":
+                self.setup.show(event.delta)
+
+    @override
+    def read(self, response: Response) -> Reply:
+        # Reasoning items go back with the calls that followed them.
+        items = [item.to_dict(exclude_none=True) for item in response.output]
+        message = {"role": "assistant", "items": items}
+        return Reply(message, response.output_text, self.stop_reason(response))
 
     def stop_reason(self, response: Response) -> str | None:
         """In the loop's words, which are Anthropic's."""
