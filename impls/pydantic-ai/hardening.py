@@ -1,24 +1,242 @@
 """What the stock agent needs to hold in every scenario."""
 
-from typing import Any
+import asyncio
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Self
+from weakref import WeakValueDictionary
 
-from pydantic_ai import IncompleteToolCall, ModelRequestContext, ModelResponse
+from pydantic_ai import (
+    Conversation,
+    IncompleteToolCall,
+    ModelContextWindowExceededError,
+    ModelHTTPError,
+    ModelInvalidResponseError,
+    ModelRequest,
+    ModelRequestContext,
+    ModelResponse,
+    ModelSettings,
+    RequestUsage,
+    RetryModelRequest,
+    RunContext,
+    SkipToolExecution,
+    SystemPromptPart,
+    TextPart,
+    ToolCallPart,
+    ToolDefinition,
+    ToolReturnPart,
+    UnexpectedModelBehavior,
+    UserPromptPart,
+)
 from pydantic_ai.capabilities import AbstractCapability
+from typing_extensions import override
 
-from agent import Agent, Capability, Context
+from agent import Agent, Capability
+from shared.protocol import Setup
 
 
-# Fix (custom) for cut-off-payment: a call cut off by max_tokens is refused only if its arguments
-# are invalid, and an unstreamed Anthropic reply can carry valid ones that stop short.
+# Fix (custom) for window-exceeded, finish-with-error: a reply is used whatever its finish reason,
+# so long as its calls' arguments are valid.
 class RefuseCutOffCalls(AbstractCapability[Any]):
+    @override
     async def after_model_request(
-        self, ctx: Context, *, request_context: ModelRequestContext, response: ModelResponse
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        if response.finish_reason == "length" and response.tool_calls:
-            raise IncompleteToolCall("the model's reply was cut off inside a tool call")
+        if response.finish_reason in ("stop", "tool_call"):
+            return response
+        reason = (response.provider_details or {}).get("finish_reason", response.finish_reason)
+        error = IncompleteToolCall if response.tool_calls else UnexpectedModelBehavior
+        raise error(f"the model's reply did not finish (reason: {reason})")
+
+
+# Fix (custom) for call-as-text: a call that the server failed to parse would be the reply.
+class RefuseRawCalls(AbstractCapability[Any]):
+    @override
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        text, tools = response.text or "", request_context.model_request_parameters.function_tools
+        is_raw = re.search(r'<tool_call>|"arguments"\s*:', text) and not response.tool_calls
+        if is_raw and any(tool.name in text for tool in tools):
+            raise UnexpectedModelBehavior("the model wrote a tool call as text")
         return response
 
 
+# Fix (custom) for arguments-as-object: the reply fails validation, but the error holds its body.
+class ReadObjectArguments(AbstractCapability[Any]):
+    @override
+    async def on_model_request_error(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
+    ) -> ModelResponse:
+        body: Any = error.body if isinstance(error, ModelInvalidResponseError) else None
+        match body:
+            case {"choices": [{"finish_reason": "tool_calls" | "stop", "message": message}]}:
+                calls = [(call["function"], call["id"]) for call in message["tool_calls"] or ()]
+                if any(isinstance(function["arguments"], dict) for function, _ in calls):
+                    text = [TextPart(message["content"])] if message["content"] else []
+                    parts = [ToolCallPart(f["name"], f["arguments"], id_) for f, id_ in calls]
+                    used = body["usage"] or {}
+                    usage = RequestUsage(
+                        input_tokens=used.get("prompt_tokens", 0),
+                        output_tokens=used.get("completion_tokens", 0),
+                    )
+                    return ModelResponse([*text, *parts], usage=usage, finish_reason="tool_call")
+        raise error
+
+
+# Fix (custom) for same-call-index: streamed calls that share an index become one, with their names
+# joined and their arguments joined. It is parted only if both divide into as many whole pieces.
+class SplitJoinedCalls(AbstractCapability[Any]):
+    @override
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        tools = [tool.name for tool in request_context.model_request_parameters.function_tools]
+        parts = [piece for part in response.parts for piece in self.split(part, tools)]
+        return response if len(parts) == len(response.parts) else replace(response, parts=parts)
+
+    def split(self, part: Any, tools: list[str]) -> list[Any]:
+        if not isinstance(part, ToolCallPart) or part.tool_name in tools:
+            return [part]
+        longest_first = sorted(tools, key=len, reverse=True)
+        names = re.findall("|".join(map(re.escape, longest_first)), part.tool_name)
+        rest, calls = part.args if isinstance(part.args, str) else "", []
+        for name in names:
+            try:
+                arguments, end = json.JSONDecoder().raw_decode(rest := rest.lstrip())
+            except ValueError:
+                return [part]
+            rest = rest[end:]
+            calls.append(ToolCallPart(name, arguments))
+        if not calls or "".join(names) != part.tool_name or rest.strip():
+            return [part]
+        # A server that signs its calls signs the first.
+        return [replace(part, tool_name=calls[0].tool_name, args=calls[0].args), *calls[1:]]
+
+
+# Fix (custom) for thread-too-long: the whole thread is sent, however long. After each overflow
+# this leaves the older half of the turns out of the run's requests. The conversation keeps them.
+@dataclass
+class FitTheWindow(AbstractCapability[Any]):
+    turns_sent: int = 0
+    most_turns: int | None = None
+
+    @override
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        return replace(self)
+
+    @override
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        messages = request_context.messages
+        parts = [(i, j, part) for i, m in enumerate(messages) for j, part in enumerate(m.parts)]
+        starts = [(i, j) for i, j, part in parts if isinstance(part, UserPromptPart)]
+        self.turns_sent = min(len(starts), self.most_turns or len(starts))
+        if self.turns_sent == len(starts):
+            return request_context
+        i, j = starts[-self.turns_sent]
+        opening: Any = messages[i]  # Before the user's words, it may answer the last turn's calls.
+        system = [part for part in messages[0].parts if isinstance(part, SystemPromptPart)]
+        opening = replace(opening, parts=[*system, *opening.parts[j:]])
+        return replace(request_context, messages=[opening, *messages[i + 1 :]])
+
+    @override
+    async def on_model_request_error(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
+    ) -> ModelResponse:
+        if not isinstance(error, ModelContextWindowExceededError) or self.turns_sent <= 1:
+            raise error
+        self.most_turns = (self.turns_sent + 1) // 2
+        raise RetryModelRequest
+
+
+# Fix (custom) for message-refused, message-too-long, result-too-long: a failed run's conversation
+# holds what the provider refused, so every later request is refused too.
+def without_refused(conversation: Conversation) -> Conversation:
+    """Withdraw the unanswered message. If it is not the one to blame, withhold the results."""
+    messages = list(conversation.messages)
+    unanswered: list[ModelRequest] = []
+    while messages and isinstance(last := messages[-1], ModelRequest):
+        unanswered.insert(0, last)
+        messages.pop()
+    parts = [part for request in unanswered for part in request.parts]
+    kept = [part for part in parts if not isinstance(part, UserPromptPart)]
+    if len(kept) == len(parts) or any("refused" in (r.metadata or {}) for r in unanswered):
+        note = "The tool ran, but the provider refused its result."
+        kept = [
+            replace(part, content=note)
+            if isinstance(part, ToolReturnPart) and part.outcome == "success"
+            else part
+            for part in kept
+        ]
+    if kept:
+        messages.append(ModelRequest(kept, metadata={"refused": True}))
+    return replace(conversation, messages=messages, new_message_index=None)
+
+
+# Fix (setting) for keep-alive: the SDK's timeout is between bytes, and each keep-alive restarts it.
+# Both deadlines span the SDK's retries. The second ends a stream that stalls after it has begun.
+@dataclass
+class Deadlines(AbstractCapability[Any]):
+    seconds: float
+
+    @override
+    def get_model_settings(self) -> ModelSettings:
+        return {"first_event_timeout": self.seconds, "request_timeout": 10 * self.seconds}
+
+
+# Fix (custom) for double-call: each of two equal calls in one reply would run.
+@dataclass
+class RunEqualCallsOnce(AbstractCapability[Any]):
+    tools: Collection[str]
+
+    @override
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: Any
+    ) -> Any:
+        if call.tool_name in self.tools:
+            reply = next(m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
+            same_tool = (c for c in reply.tool_calls if c.tool_name == call.tool_name)
+            first = next((c for c in same_tool if c.args_as_dict() == call.args_as_dict()), call)
+            if first.tool_call_id != call.tool_call_id:
+                raise SkipToolExecution("Not run: it repeats another call in the same reply.")
+        return args
+
+
+# Fix (custom) for two-messages-at-once: two runs that load the same conversation both pay. These
+# locks hold within one process.
+class TurnLocks(WeakValueDictionary[str, asyncio.Lock]):
+    def of(self, thread: str) -> asyncio.Lock:
+        return self.setdefault(thread, asyncio.Lock())
+
+
 class Hardened(Agent):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.locks = TurnLocks()
+
+    @override
     def capabilities(self) -> list[Capability]:
-        return [*super().capabilities(), RefuseCutOffCalls()]
+        return [
+            *super().capabilities(),
+            RefuseCutOffCalls(),
+            RefuseRawCalls(),
+            ReadObjectArguments(),
+            SplitJoinedCalls(),
+            FitTheWindow(),
+            Deadlines(self.setup.limits.timeout_s * 2.5),  # Room to retry one timed-out attempt.
+            RunEqualCallsOnce(self.setup.needs_approval),
+        ]
+
+    @override
+    async def answer(self, thread: str, message: str) -> str:
+        async with self.locks.of(thread):
+            try:
+                return await super().answer(thread, message)
+            except ModelHTTPError as error:
+                if error.status_code in (400, 413, 422):
+                    self.save(without_refused(self.load(thread)))
+                raise
