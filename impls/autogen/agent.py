@@ -40,16 +40,19 @@ class Agent:
     # The model
 
     def connect(self) -> ChatCompletionClient:
+        length = self.setup.model.max_tokens
+        return AnthropicChatCompletionClient(max_tokens=length, **self.client_settings())
+
+    def client_settings(self) -> dict[str, Any]:
         model, limits = self.setup.model, self.setup.limits
-        return AnthropicChatCompletionClient(
-            model=model.name,
-            model_info=MODEL_INFO,
-            base_url=model.base_url,
-            api_key=model.api_key,
-            max_tokens=model.max_tokens,
-            max_retries=limits.retries,
-            timeout=limits.timeout_s,
-        )
+        return {
+            "model": model.name,
+            "model_info": MODEL_INFO,
+            "base_url": model.base_url,
+            "api_key": model.api_key,
+            "max_retries": limits.retries,
+            "timeout": limits.timeout_s,
+        }
 
     def context(self) -> ChatCompletionContext:
         return UnboundedChatCompletionContext()
@@ -77,12 +80,12 @@ class Agent:
     # A turn
 
     def assistant(self, name: str, prompt: str, benches: list[Workbench], **more: Any) -> ChatAgent:
+        more.setdefault("model_context", self.context())
         return AssistantAgent(
             name,
             self.client,
             system_message=prompt,
             workbench=benches,
-            model_context=self.context(),
             model_client_stream=self.setup.model.stream,
             # At the limit, one last call words the reply; else it is the raw tool result.
             max_tool_iterations=self.setup.limits.model_calls - 1,
@@ -95,7 +98,7 @@ class Agent:
         bench = self.workbench(thread, self.tools)
         return self.assistant("assistant", self.setup.system_prompt, [bench])
 
-    async def run(self, agent: ChatAgent | Team, message: str) -> TaskResult:
+    async def run(self, agent: ChatAgent | Team, message: str | None) -> TaskResult:
         async for event in agent.run_stream(task=message):
             if isinstance(event, ModelClientStreamingChunkEvent):
                 self.setup.show(event.content)
