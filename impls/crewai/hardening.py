@@ -1,15 +1,23 @@
-"""What the stock CrewAI agent needs to pass every scenario, and to run faster."""
+"""What the stock CrewAI agent needs to pass the scenarios, and to run faster.
 
+A fix is a hook to register, or a `with` block to put round `kickoff` or `kickoff_async`.
+"""
+
+import ast
 import json
 import os
-from collections.abc import Iterator
-from contextlib import nullcontext
+import re
+import threading
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, cast
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
 # Fix (setting) for no-outside-connections: telemetry and a check for new versions are on by
-# default, and a first run collects traces. CrewAI reads these as it is imported.
+# default, and a first run collects traces. Process-wide: CrewAI reads these as it is imported.
 os.environ.update(
     CREWAI_DISABLE_TELEMETRY="true",
     CREWAI_DISABLE_VERSION_CHECK="true",
@@ -18,113 +26,372 @@ os.environ.update(
 
 import crewai
 import httpx
-from crewai.flow.conversational import ConversationMessage
+from crewai.events.stream_context import add_stream_sink, reset_stream_sinks
+from crewai.flow.conversational import ConversationMessage, message_to_llm_dict
 from crewai.hooks import HookAborted, InterceptionPoint, LLMCallHookContext, ToolCallHookContext
-from crewai.hooks.dispatch import HookFn
+from crewai.hooks.dispatch import HookFn, get_scoped_hooks, scoped_hooks
 from crewai.llms.hooks import BaseInterceptor
-from crewai.utilities.types import LLMMessage
 from crewai_core.lock_store import set_lock_backend
 from crewai_core.printer import set_suppress_console_output
+from typing_extensions import override
 
-from agent import Agent, Chat, refusal
-from shared.protocol import Limits, Setup
+from agent import Agent, Chat
+from shared.protocol import Setup
 
-
-@dataclass
-class Turn:
-    message: str
-    body: bytes = b""
-    """The provider's latest response."""
-    model_calls: int = 0
-    last_try: bool = False
-    messages: list[LLMMessage] = field(default_factory=list)
-    """The list that CrewAI's loop is adding to."""
-    first_step: int = 0
-
-
-current: ContextVar[Turn] = ContextVar("turn")
-
-
-def read(body: bytes) -> tuple[list[dict[str, Any]], str | None]:
-    """A response's Anthropic content blocks, and its stop reason on either wire."""
-    lines = [line[5:] for line in body.splitlines() if line.startswith(b"data: {")]
-    blocks: list[dict[str, Any]] = []
-    stop = None
-    for event in map(json.loads, [body] if body.startswith(b"{") else lines):
-        delta = event.get("delta", {})
-        blocks += [event["content_block"]] if "content_block" in event else event.get("content", [])
-        for key in delta.keys() & {"thinking", "signature"}:
-            blocks[-1][key] = blocks[-1].get(key, "") + delta[key]
-        for part in (event, delta, *event.get("choices", ())):
-            stop = part.get("stop_reason") or part.get("finish_reason") or stop
-    return blocks, stop
-
-
-# Fix (custom) for cut-off-payment, stream-closed: CrewAI runs the calls of a reply that did not
-# finish. As a tool hook this blocks them, and as a model hook it ends the turn.
-def require_whole_reply(context: object) -> None:
-    body = current.get().body
-    if body and read(body)[1] in (None, "max_tokens", "length"):
-        raise HookAborted("the model's reply was cut off")
-
-
-@dataclass
-class Copied(httpx.SyncByteStream):
-    source: httpx.SyncByteStream
-
-    def __iter__(self) -> Iterator[bytes]:
-        for chunk in self.source:
-            current.get().body += chunk
-            yield chunk
-
-    def close(self) -> None:
-        self.source.close()
+Block = AbstractContextManager[object]
 
 
 class GiveUp(BaseException):
-    """Ends a turn from inside a request. The SDK and CrewAI would retry an `Exception`."""
+    """Ends a run from inside it. CrewAI would retry an `Exception`, or swallow it."""
 
 
-@dataclass
-class Tap(BaseInterceptor[httpx.Request, httpx.Response]):
-    """Keeps each response, because hooks are shown neither its stop reason nor its thinking."""
+@contextmanager
+def watching(check: Callable[[Any], None]) -> Iterator[None]:
+    """Show `check` each event as it is emitted. A bus listener runs too late to stop the run."""
+    token = add_stream_sink(lambda source, event: check(event))
+    try:
+        yield
+    except GiveUp as reason:
+        raise RuntimeError(str(reason)) from None
+    finally:
+        reset_stream_sinks(token)
 
-    limits: Limits
 
-    def on_outbound(self, message: httpx.Request) -> httpx.Request:
-        turn = current.get()
-        # `max_iter` does not count the second try that follows an empty reply.
-        if turn.model_calls >= self.limits.model_calls:
+def hooked(**added: HookFn) -> Block:
+    """Add hooks, named after their points, to those already in scope."""
+    hooks = {point: [*get_scoped_hooks(point)] for point in InterceptionPoint}
+    for point, hook in added.items():
+        hooks[InterceptionPoint(point)].append(hook)
+    return scoped_hooks(hooks)
+
+
+# Fix (custom) for cut-off-payment, stream-closed, window-exceeded, finish-with-error: CrewAI acts
+# on a reply whatever its stop reason, which hooks are not shown.
+def whole_replies() -> Block:
+    finished = ("end_turn", "tool_use", "stop_sequence", "stop", "tool_calls", "completed")
+
+    def check(event: Any) -> None:
+        if event.type == "llm_call_completed" and event.finish_reason not in finished:
+            raise GiveUp(f"the model did not finish (stop reason: {event.finish_reason})")
+
+    return watching(check)
+
+
+# Fix (custom) for lasting-rate-limit: on a 429 CrewAI repeats the SDK's whole round of retries
+# twice, and has no setting for that.
+def one_round_of_retries() -> Block:
+    def check(event: Any) -> None:
+        if event.type == "llm_call_failed" and "Error code: 429" in event.error:
+            raise GiveUp(event.error)
+
+    return watching(check)
+
+
+def call_limit(limit: int) -> Block:
+    """`max_iter` counts neither the second try after an empty reply nor an earlier `kickoff`."""
+    answered = 0
+
+    def check(event: Any) -> None:
+        nonlocal answered
+        if event.type == "llm_call_started" and answered >= limit:
             raise GiveUp("the turn reached its limit of model calls")
-        turn.body = b""
-        turn.last_try = int(message.headers["x-stainless-retry-count"]) >= self.limits.retries
-        message.headers["accept-encoding"] = "identity"  # The copy is made before decompression.
+        answered += {"llm_call_started": 1, "llm_call_failed": -1}.get(event.type, 0)
+
+    return watching(check)
+
+
+# Fix (custom) for approval-raises: a hook that raises anything else lets the call run.
+def fail_closed(hook: HookFn) -> HookFn:
+    def guarded(context: ToolCallHookContext) -> Any:
+        try:
+            return hook(context)
+        except HookAborted:
+            raise
+        except Exception as error:
+            raise HookAborted(str(error)) from error
+
+    return guarded
+
+
+# Fix (custom) for double-call: every call of a reply runs, even two that are equal.
+def once_per_reply(tools: Collection[str]) -> Block:
+    first: dict[str, object] = {}
+
+    def is_repeat(call: ToolCallHookContext) -> bool:
+        key = json.dumps([call.tool_name, call.tool_input], sort_keys=True)
+        given = call.tool_input  # One object for each call, in both of its hooks.
+        return call.tool_name in tools and first.setdefault(key, given) is not given
+
+    def block(call: ToolCallHookContext) -> None:
+        if is_repeat(call):
+            raise HookAborted("a repeat")
+
+    def explain(call: ToolCallHookContext) -> str | None:
+        return "Not run: it repeats a call in the same reply." if is_repeat(call) else None
+
+    return hooked(
+        pre_model_call=lambda _: first.clear(), pre_tool_call=block, post_tool_call=explain
+    )
+
+
+# Fix (custom) for text-as-typed: the message is put in a template, which fills in its braces.
+def as_typed(message: Any) -> Block:
+    def restore(context: LLMCallHookContext) -> None:
+        if context.executor and not context.task and context.iterations == 0:
+            next(m for m in reversed(context.messages) if m["role"] == "user")["content"] = message
+
+    return hooked(pre_model_call=restore)
+
+
+# Fix (custom) for empty-call-ids: calls go back with the ids that they came with. Their results
+# follow them in order.
+def name_calls(context: LLMCallHookContext) -> None:
+    messages: list[Any] = context.messages
+    for index, message in enumerate(messages):
+        for offset, call in enumerate(message.get("tool_calls") or (), 1):
+            if not call["id"]:
+                call["id"] = messages[index + offset]["tool_call_id"] = f"call_{uuid4().hex}"
+
+
+# Fix (custom) for content-as-list: a list of parts becomes the answer, as Python prints it.
+def text_of(answer: str) -> str:
+    if not re.match(r"\[\{.*'type': '(text|thinking)'.*\}\]$", answer):
+        return answer
+    return "".join(part.get("text", "") for part in ast.literal_eval(answer))
+
+
+# Fix (custom) for call-as-text: a call that the server failed to parse passes for the answer.
+def refuse_raw_call(answer: str) -> str:
+    if re.search(r"""<tool_call>|["']arguments["']:|\(.*\barguments=|\bToolUseBlock\(""", answer):
+        raise RuntimeError("the answer is a tool call, sent as text")
+    return answer
+
+
+# Fix (custom) for remembers-results, kill-after-charge, kill-in-parallel-calls, sweep: only a
+# turn's text is kept. The model looks everything up again, and after a crash has no quote id with
+# which to fetch the receipt.
+@contextmanager
+def keeping_steps(history: list[ConversationMessage]) -> Iterator[None]:
+    live: list[Any] = []
+    start = 0
+
+    def find(context: LLMCallHookContext) -> None:
+        nonlocal live, start
+        if context.executor and not context.task and context.iterations == 0:
+            live, start = context.messages, len(context.messages)
+
+    try:
+        with hooked(pre_model_call=find):
+            yield
+    finally:
+        steps = live[start:]
+        while steps and steps[-1]["role"] != "tool":
+            steps.pop()
+        for step in steps:
+            extra = {k: v for k, v in step.items() if k not in ConversationMessage.model_fields}
+            # A null `content` is left out of the history, and `kickoff` then refuses the message.
+            kept = step | {"content": step["content"] or "", "metadata": {"extra": extra}}
+            history.append(ConversationMessage.model_validate(kept))
+
+
+# Fix (custom) for thread-too-long: CrewAI does not know Anthropic's words for a full window, and
+# with `respect_context_window=False` it answers OpenAI's with SystemExit. Loop over this, and
+# return from inside `with attempt as messages`. Each refusal drops half of the earlier turns.
+def shorter_attempts(history: list[ConversationMessage]) -> Iterator[AbstractContextManager[Any]]:
+    starts = [0, *[i for i, message in enumerate(history) if message.role == "user"][1:]]
+
+    @contextmanager
+    def attempt(start: int) -> Iterator[list[Any]]:
+        size, seen = len(history), set()
+
+        def check(event: Any) -> None:
+            seen.add(event.type)
+            if event.type == "llm_call_failed" and re.search("Error code: (400|413)", event.error):
+                seen.add("refused")
+                raise GiveUp(event.error)
+
+        try:
+            with watching(check):
+                yield [
+                    message_to_llm_dict(m) | m.metadata.get("extra", {}) for m in history[start:]
+                ]
+        except RuntimeError:
+            # Tools whose results are not in the history would run again.
+            is_safe = "tool_usage_started" not in seen or len(history) > size
+            if start == starts[-1] or "refused" not in seen or not is_safe:
+                raise
+
+    turns = len(starts) - 1
+    for halvings in range(turns.bit_length() + 1):
+        yield attempt(starts[turns - (turns >> halvings)])
+
+
+class Heard(httpx.SyncByteStream, httpx.AsyncByteStream):
+    """A response's bytes, unchanged, each piece shown to the listeners on its way."""
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.source: Any = response.stream
+        self.listeners = [listen(response) for listen in Tap.listening.get()]
+
+    def hear(self, chunk: bytes) -> bytes:
+        for listener in self.listeners:
+            listener(chunk)
+        return chunk
+
+    @override
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.hear, self.source)
+
+    @override
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return (self.hear(chunk) async for chunk in self.source)
+
+    @override
+    def close(self) -> None:
+        self.source.close()
+
+    @override
+    async def aclose(self) -> None:
+        await self.source.aclose()
+
+
+class Tap(BaseInterceptor[httpx.Request, httpx.Response]):
+    """Lets a fix read responses. Build the LLM with `interceptor=Tap()`."""
+
+    listening: ContextVar[tuple[Any, ...]] = ContextVar("listening", default=())
+
+    @classmethod
+    @contextmanager
+    def each(cls, listen: Callable[[httpx.Response], Callable[[bytes], None]]) -> Iterator[None]:
+        token = cls.listening.set((*cls.listening.get(), listen))
+        try:
+            yield
+        finally:
+            cls.listening.reset(token)
+
+    @override
+    def on_outbound(self, message: httpx.Request) -> httpx.Request:
         return message
 
+    @override
     def on_inbound(self, message: httpx.Response) -> httpx.Response:
-        turn = current.get()
-        # Fix (custom) for lasting-rate-limit: on a 429 CrewAI repeats the SDK's whole round of
-        # retries twice, and has no setting for that.
-        if message.status_code == 429 and turn.last_try:
-            message.close()
-            raise GiveUp("the provider answered 429 to the last retry")
-        turn.model_calls += message.is_success
-        message.stream = Copied(cast(httpx.SyncByteStream, message.stream))
+        message.stream = Heard(message)
         return message
+
+    @override
+    async def aon_outbound(self, message: httpx.Request) -> httpx.Request:
+        return message
+
+    @override
+    async def aon_inbound(self, message: httpx.Response) -> httpx.Response:
+        return self.on_inbound(message)
+
+
+# Fix (custom) for keep-alive: the timeout is between bytes, and a keep-alive is bytes.
+def content_deadline(seconds: float) -> Block:
+    content = re.compile(rb'(?!:|event:|data: ?\{"type": ?"(ping|keepalive)")\s*\S')
+
+    def listen(response: httpx.Response) -> Callable[[bytes], None]:
+        last_content = monotonic()
+
+        def check(chunk: bytes) -> None:
+            nonlocal last_content
+            if any(map(content.match, chunk.splitlines())):
+                last_content = monotonic()
+            elif monotonic() - last_content > seconds:
+                raise httpx.ReadTimeout(f"the server sent no content for {seconds} s")
+
+        return check
+
+    return Tap.each(listen)
+
+
+@contextmanager
+def amending_calls(amend: Callable[[Any, list[dict[str, Any]]], None]) -> Iterator[None]:
+    """Before a reply's calls go back, show `amend` their message and the response's JSON pieces."""
+    headers, raw = httpx.Headers(), bytearray()
+
+    def listen(response: httpx.Response) -> Callable[[bytes], None]:
+        nonlocal headers, raw
+        headers, raw = response.headers, bytearray()
+        return raw.extend
+
+    def before_request(context: LLMCallHookContext) -> None:
+        if context.iterations:
+            last = next(m for m in reversed(context.messages) if m["role"] == "assistant")
+            body = httpx.Response(200, headers=headers, content=bytes(raw)).content.strip()
+            pieces = [body] if body.startswith(b"{") else re.findall(rb"(?m)^data: ?(\{.*)", body)
+            if last.get("tool_calls"):
+                amend(last, [json.loads(piece) for piece in pieces])
+
+    with Tap.each(listen), hooked(pre_model_call=before_request):
+        yield
+
+
+# Fix (custom) for thinking-blocks: only a reply's calls are kept. A message that is a list of
+# blocks is sent as it is.
+def returning_thinking() -> Block:
+    def amend(message: Any, pieces: list[dict[str, Any]]) -> None:
+        blocks: list[Any] = []
+        for piece in (p for p in pieces if p.get("type", "").startswith(("message", "content_"))):
+            blocks += [piece["content_block"]] if "content_block" in piece else []
+            blocks += piece.get("content", [])
+            for key in piece.get("delta", {}).keys() & {"thinking", "signature"}:
+                blocks[-1][key] = blocks[-1].get(key, "") + piece["delta"][key]
+        if thoughts := [block for block in blocks if "thinking" in block["type"]]:
+            calls = [(call["id"], call["function"]) for call in message.pop("tool_calls")]
+            message["content"] = thoughts + [
+                {"type": "tool_use", "id": i, "name": f["name"], "input": json.loads(f["arguments"])}
+                for i, f in calls
+            ]
+
+    return amending_calls(amend)
+
+
+# Fix (custom) for reasoning-content, thought-signature: on Chat Completions a call goes back as
+# its id, name and arguments. Any other field of a message is sent as it is.
+def returning_fields() -> Block:
+    def amend(message: Any, pieces: list[dict[str, Any]]) -> None:
+        calls = {call["id"]: call for call in message["tool_calls"]}
+        for choice in (choice for piece in pieces for choice in piece.get("choices", ())):
+            said = choice.get("message") or choice.get("delta") or {}
+            if thought := said.get("reasoning_content"):
+                message["reasoning_content"] = message.get("reasoning_content", "") + thought
+            for sent in said.get("tool_calls") or ():
+                extra = sent.keys() - {"id", "index", "type", "function"}
+                calls.get(sent.get("id"), {}).update({key: sent[key] for key in extra})
+
+    return amending_calls(amend)
+
+
+# Fix (custom) for two-messages-at-once: each turn loads the saved state, and nothing makes the
+# second wait for the first. Hold this round `handle_turn`, which blocks.
+class ThreadLocks:
+    def __init__(self) -> None:
+        self.locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self.guard = threading.Lock()
+
+    def of(self, thread: str) -> Block:
+        with self.guard:
+            return self.locks.setdefault(thread, threading.Lock())
 
 
 class HardenedAgent(Agent):
     def __init__(self, setup: Setup) -> None:
-        # Fix (setting) for no-stray-writes: CrewAI's own files go under HOME.
+        # Fix (setting) for no-stray-writes: CrewAI's own files go under HOME. Process-wide: this
+        # moves those of every agent.
         os.environ["CREWAI_STORAGE_DIR"] = str(setup.state_dir)
         # Fix (setting) for no-stray-writes: each save makes a lock file in the temporary folder,
-        # though SQLite does its own locking.
+        # though SQLite does its own locking. Process-wide: every lock of CrewAI's is turned off.
         set_lock_backend(lambda name, timeout: nullcontext())
+        self.locks = ThreadLocks()
         super().__init__(setup)
 
+    @override
     def connect(self, **settings: Any) -> crewai.BaseLLM:
-        return super().connect(interceptor=Tap(self.setup.limits), **settings)
+        return super().connect(interceptor=Tap(), **settings)
 
+    @override
     def hire(self, **settings: Any) -> crewai.Agent:
         # Fix (setting) for no-hidden-requests, side_requests: the provider is asked to count the
         # tokens of every request and of every tool result. This gives up compaction at the limit.
@@ -133,69 +400,34 @@ class HardenedAgent(Agent):
         # starts a failed task again, past the retry budget. An agent on its own does not.
         return super().hire(max_retry_limit=0, **settings)
 
+    @override
     def hooks(self) -> dict[InterceptionPoint, list[HookFn]]:
-        before: list[HookFn] = [self.restore_message, require_whole_reply, self.restore_thinking]
-        after: list[HookFn] = [require_whole_reply]
-        return super().hooks() | {
-            InterceptionPoint.PRE_MODEL_CALL: before,
-            InterceptionPoint.POST_MODEL_CALL: after,
-        }
+        hooks, before_tool = super().hooks(), InterceptionPoint.PRE_TOOL_CALL
+        hooks[before_tool] = [fail_closed(hook) for hook in hooks[before_tool]]
+        hooks.setdefault(InterceptionPoint.PRE_MODEL_CALL, []).append(name_calls)
+        return hooks
 
-    def gate(self, context: ToolCallHookContext) -> None:
-        # Fix (custom) for approval-raises: a hook that raises anything else lets the call run.
-        try:
-            require_whole_reply(context)
-            super().gate(context)
-        except HookAborted:
-            raise
-        except Exception as error:
-            refusal.set("Not approved: the approval check failed.")
-            raise HookAborted(str(error)) from error
-
-    # Fix (custom) for text-as-typed: the message is put in a template, which fills in its braces.
-    def restore_message(self, context: LLMCallHookContext) -> None:
-        turn = current.get()
-        if context.executor and not context.task and context.iterations == 0:
-            context.messages[-1]["content"] = turn.message
-            turn.messages, turn.first_step = context.messages, len(context.messages)
-
-    # Fix (custom) for thinking-blocks: only a reply's calls are kept. A message that is a list of
-    # blocks is sent as it is.
-    def restore_thinking(self, context: LLMCallHookContext) -> None:
-        if not context.iterations:
-            return
-        thoughts = [block for block in read(current.get().body)[0] if "thinking" in block["type"]]
-        last = next(m for m in reversed(context.messages) if m["role"] == "assistant")
-        if thoughts and last.get("tool_calls"):
-            last["content"] = thoughts + [
-                {
-                    "type": "tool_use",
-                    "id": call["id"],
-                    "name": call["function"]["name"],
-                    "input": json.loads(call["function"]["arguments"]),
-                }
-                for call in last.pop("tool_calls")
-            ]
-
-    # Fix (custom) for remembers-results, kill-after-charge, kill-in-parallel-calls: only a turn's
-    # text is kept. The model looks everything up again, and after a crash has no quote id with
-    # which to fetch the receipt.
+    @override
     def reply(self, chat: Chat) -> str:
-        try:
-            text, turn = super().reply(chat), current.get()
-        except GiveUp as reason:
-            raise RuntimeError(str(reason)) from None
-        steps = turn.messages[turn.first_step :]
-        while steps and steps[-1]["role"] != "tool":
-            steps.pop()
-        for step in steps:
-            # A null `content` is left out of the history, and `kickoff` then refuses the message.
-            kept = step | {"content": step["content"] or ""}
-            chat.state.messages.append(ConversationMessage.model_validate(kept))
-        return text
+        history, limits = chat.state.messages, self.setup.limits
+        with (
+            whole_replies(),
+            one_round_of_retries(),
+            call_limit(limits.model_calls),
+            once_per_reply(self.setup.needs_approval),
+            as_typed(history[-1].content),
+            content_deadline(limits.timeout_s),
+            returning_thinking(),
+            returning_fields(),
+        ):
+            for attempt in shorter_attempts(history):
+                with attempt as messages, keeping_steps(history):
+                    return refuse_raw_call(text_of(self.work(messages)))
+        raise AssertionError("the last attempt returns or raises")
 
-    async def answer(self, thread: str, message: str) -> str:
-        current.set(Turn(message))
+    @override
+    def turn(self, thread: str, message: str) -> str:
         # Fix (setting) for conversation_ms: every step is drawn as a panel on stdout.
         set_suppress_console_output(True)
-        return await super().answer(thread, message)
+        with self.locks.of(thread):
+            return super().turn(thread, message)
