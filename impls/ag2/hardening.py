@@ -84,11 +84,11 @@ class SkipEmptyReplies(BaseMiddleware):
     async def on_llm_call(self, call_next: LLMCall, events: Events, ctx: Context) -> ModelResponse:
         kept, is_answered = [], False
         for event in reversed(events):
-            if isinstance(event, ModelRequest | ModelResponse):
-                is_answered = isinstance(event, ModelResponse) and any(
-                    (event.content, event.tool_calls)
-                )
-            if is_answered or not isinstance(event, ModelResponse | ProviderReplay):
+            if isinstance(event, ModelResponse):
+                is_answered = bool(event.content or event.tool_calls)
+            elif isinstance(event, ModelRequest):
+                is_answered = False
+            if is_answered or not isinstance(event, (ModelResponse, ProviderReplay)):
                 kept.append(event)
         return await call_next(kept[::-1], ctx)
 
@@ -116,7 +116,8 @@ class ShortenRefused(BaseMiddleware):
         """Forget a refused message. Of a refused result, keep enough to show that its call ran."""
         *earlier, last = await ctx.stream.history.get_events()
         if not isinstance(last, ToolResultsEvent):
-            return await ctx.stream.history.replace(earlier)
+            await ctx.stream.history.replace(earlier)
+            return
         for part in (part for outcome in last.results for part in outcome.result.parts):
             if isinstance(part, TextInput) and len(part.content) > 1000:
                 part.content = f"{part.content[:1000]} [The rest was too long to send.]"
@@ -286,9 +287,12 @@ class ReturnThinking(BaseMiddleware):
 class CallsById(BaseMiddleware):
     @override
     async def on_llm_call(self, call_next: LLMCall, events: Events, ctx: Context) -> ModelResponse:
+        earlier = Copy.latest.get(None)
         try:
             reply = await call_next(events, ctx)
         except TypeError:
+            if Copy.latest.get(None) is earlier:
+                raise
             async for _ in Copy.latest.get():  # Read what the client left unread.
                 pass
             if not (reply := self.gather()).tool_calls:

@@ -341,7 +341,12 @@ def returning_thinking() -> Block:
         if thoughts := [block for block in blocks if "thinking" in block["type"]]:
             calls = [(call["id"], call["function"]) for call in message.pop("tool_calls")]
             message["content"] = thoughts + [
-                {"type": "tool_use", "id": i, "name": f["name"], "input": json.loads(f["arguments"])}
+                {
+                    "type": "tool_use",
+                    "id": i,
+                    "name": f["name"],
+                    "input": json.loads(f["arguments"]),
+                }
                 for i, f in calls
             ]
 
