@@ -77,8 +77,8 @@ class NoRawCalls(BaseMiddleware):
         return reply
 
 
-# Fix (custom) for empty-reply, refusal: OpenAI refuses a reply with no text and no calls when it
-# is sent back, and also reasoning whose reply was never kept.
+# Fix (custom) for empty-reply, refusal, stream-error, stream-closed: OpenAI refuses a history that
+# holds a reply with no text and no calls, or reasoning whose reply was never kept.
 class SkipEmptyReplies(BaseMiddleware):
     @override
     async def on_llm_call(self, call_next: LLMCall, events: Events, ctx: Context) -> ModelResponse:
