@@ -30,6 +30,7 @@ from crewai.events.stream_context import add_stream_sink, reset_stream_sinks
 from crewai.flow.conversational import ConversationMessage, message_to_llm_dict
 from crewai.hooks import HookAborted, InterceptionPoint, LLMCallHookContext, ToolCallHookContext
 from crewai.hooks.dispatch import HookFn, get_scoped_hooks, scoped_hooks
+from crewai.llms.base_llm import call_stop_override
 from crewai.llms.hooks import BaseInterceptor
 from crewai_core.lock_store import set_lock_backend
 from crewai_core.printer import set_suppress_console_output
@@ -153,7 +154,14 @@ def name_calls(context: LLMCallHookContext) -> None:
                 call["id"] = messages[index + offset]["tool_call_id"] = f"call_{uuid4().hex}"
 
 
-# Fix (custom) for content-as-list: a list of parts becomes the answer, as Python prints it.
+# Fix (setting) for content-as-list: looking for a stop word in a list raises. Native tool calling
+# needs none, and an agent leaves the override alone if the LLM already lists its word.
+def no_stop_words(llm: crewai.BaseLLM) -> Block:
+    llm.stop = ["\nObservation:"]
+    return call_stop_override(llm, [])
+
+
+# Fix (custom) for content-as-list: a list of parts then becomes the answer, as Python prints it.
 def text_of(answer: str) -> str:
     if not re.match(r"\[\{.*'type': '(text|thinking)'.*\}\]$", answer):
         return answer
@@ -421,6 +429,7 @@ class HardenedAgent(Agent):
             call_limit(limits.model_calls),
             once_per_reply(self.setup.needs_approval),
             as_typed(history[-1].content),
+            no_stop_words(self.llm),
             content_deadline(limits.timeout_s),
             returning_thinking(),
             returning_fields(),
