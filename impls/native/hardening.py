@@ -22,8 +22,8 @@ Json = dict[str, Any]
 OVERFLOW = re.compile(r"context.(length|window|size|limit)|too.(long|large)|token count", re.I)
 
 
-# Fix (custom) for cut-off-payment, stream-closed, window-exceeded, finish-with-error: the loop
-# shows an unfinished text as the answer, and saves an unfinished call, which then looks paused.
+# Fix (custom) for cut-off-payment, stream-closed, window-exceeded, finish-with-error, refusal: the
+# loop takes an unfinished reply for the answer and saves it, and a call in it then looks paused.
 def require_finished(stop_reason: str | None) -> None:
     if stop_reason not in ("end_turn", "stop_sequence", "tool_use", "stop", "tool_calls"):
         raise RuntimeError(f"the model's reply did not finish (stop reason: {stop_reason})")
