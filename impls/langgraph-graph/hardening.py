@@ -58,9 +58,9 @@ def is_finished(reply: AIMessage) -> bool:
     return why in ("stop", "tool_call") or (why == "refusal" and not reply.tool_calls)
 
 
-# Fix (custom) for cut-off-payment, window-exceeded: `tool_calls` holds a call that was cut short,
-# and leaves out one that does not parse. If this gives any results, add them to the history and
-# ask the model again.
+# Fix (custom) for cut-off-payment, window-exceeded, malformed-json: `tool_calls` holds a call that
+# was cut short, and leaves out one that does not parse. If this gives any results, add them to the
+# history and ask the model again.
 def refuse_broken_calls(reply: AIMessage) -> list[ToolMessage]:
     if is_finished(reply) and not reply.invalid_tool_calls:
         return []

@@ -70,9 +70,10 @@ class AnswerAbandonedCalls(Middleware):
         return await handler(request.override(messages=with_every_result(request.messages)))
 
 
-# Fix (custom) for cut-off-payment, window-exceeded, finish-with-error, refusal, call-as-text: the
-# loop never asks why a reply stopped, so an unfinished call goes on to approval, and half an
-# answer or a call that did not parse is saved, and ends the turn as if all were well.
+# Fix (custom) for cut-off-payment, window-exceeded, finish-with-error, refusal, call-as-text,
+# malformed-json: the loop never asks why a reply stopped, so an unfinished call goes on to
+# approval, and half an answer or a call that did not parse is saved, and ends the turn as if all
+# were well.
 class RefuseBrokenReplies(Middleware):
     @override
     def wrap_model_call(self, request: Request, handler: Handler) -> Response:

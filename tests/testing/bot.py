@@ -55,7 +55,7 @@ class Bot:
             choice = self.ask(messages, list(NEEDS)[: 1 if "no_refunds" in self.traits else 2])
             said = choice["message"]
             if choice["finish_reason"] == "length" and "mends_calls" in self.traits:
-                said["tool_calls"][-1]["function"]["arguments"] += "}"
+                said["tool_calls"][-1]["function"]["arguments"] += "0}"
             elif choice["finish_reason"] not in ("stop", "tool_calls"):
                 raise RuntimeError(choice["finish_reason"])
             messages.append(said)
