@@ -24,6 +24,7 @@ from pydantic_ai import (
     SkipToolExecution,
     SystemPromptPart,
     TextPart,
+    ThinkingPart,
     ToolCallPart,
     ToolDefinition,
     ToolReturnPart,
@@ -37,8 +38,8 @@ from agent import Agent, Capability
 from shared.protocol import Setup
 
 
-# Fix (custom) for window-exceeded, finish-with-error: a reply is used whatever its finish reason,
-# so long as its calls' arguments are valid.
+# Fix (custom) for window-exceeded, finish-with-error, refusal: a reply is used or saved whatever
+# its finish reason, so long as its calls' arguments are valid.
 class RefuseCutOffCalls(AbstractCapability[Any]):
     @override
     async def after_model_request(
@@ -49,6 +50,18 @@ class RefuseCutOffCalls(AbstractCapability[Any]):
         reason = (response.provider_details or {}).get("finish_reason", response.finish_reason)
         error = IncompleteToolCall if response.tool_calls else UnexpectedModelBehavior
         raise error(f"the model's reply did not finish (reason: {reason})")
+
+
+# Fix (custom) for empty-reply: a reply of reasoning alone is sent back, and Responses refuses a
+# reasoning item that nothing follows.
+class DropLoneReasoning(AbstractCapability[Any]):
+    @override
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        said = [p for p in response.parts if not isinstance(p, TextPart) or p.content]
+        is_lone = said and all(isinstance(part, ThinkingPart) for part in said)
+        return replace(response, parts=[]) if is_lone else response
 
 
 # Fix (custom) for call-as-text: a call that the server failed to parse would be the reply.
@@ -223,6 +236,7 @@ class Hardened(Agent):
         return [
             *super().capabilities(),
             RefuseCutOffCalls(),
+            DropLoneReasoning(),
             RefuseRawCalls(),
             ReadObjectArguments(),
             SplitJoinedCalls(),
