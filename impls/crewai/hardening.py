@@ -13,7 +13,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from time import monotonic
 from typing import Any
-from uuid import uuid4
 from weakref import WeakValueDictionary
 
 # Fix (setting) for no-outside-connections: telemetry and a check for new versions are on by
@@ -144,16 +143,6 @@ def as_typed(message: Any) -> Block:
     return hooked(pre_model_call=restore)
 
 
-# Fix (custom) for empty-call-ids: calls go back with the ids that they came with. Their results
-# follow them in order.
-def name_calls(context: LLMCallHookContext) -> None:
-    messages: list[Any] = context.messages
-    for index, message in enumerate(messages):
-        for offset, call in enumerate(message.get("tool_calls") or (), 1):
-            if not call["id"]:
-                call["id"] = messages[index + offset]["tool_call_id"] = f"call_{uuid4().hex}"
-
-
 # Fix (setting) for content-as-list: looking for a stop word in a list raises. Native tool calling
 # needs none, and an agent leaves the override alone if the LLM already lists its word.
 def no_stop_words(llm: crewai.BaseLLM) -> Block:
@@ -175,9 +164,9 @@ def refuse_raw_call(answer: str) -> str:
     return answer
 
 
-# Fix (custom) for remembers-results, kill-after-charge, kill-in-parallel-calls, sweep: only a
-# turn's text is kept. The model looks everything up again, and after a crash has no quote id with
-# which to fetch the receipt.
+# Fix (custom) for remembers-results, kill-after-charge, kill-in-parallel-calls: only a turn's
+# text is kept. The model looks everything up again, and after a crash has no quote id with which
+# to fetch the receipt.
 @contextmanager
 def keeping_steps(history: list[ConversationMessage]) -> Iterator[None]:
     live: list[Any] = []
@@ -417,7 +406,6 @@ class HardenedAgent(Agent):
     def hooks(self) -> dict[InterceptionPoint, list[HookFn]]:
         hooks, before_tool = super().hooks(), InterceptionPoint.PRE_TOOL_CALL
         hooks[before_tool] = [fail_closed(hook) for hook in hooks[before_tool]]
-        hooks.setdefault(InterceptionPoint.PRE_MODEL_CALL, []).append(name_calls)
         return hooks
 
     @override
