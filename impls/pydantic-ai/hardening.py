@@ -190,6 +190,21 @@ def without_refused(conversation: Conversation) -> Conversation:
     return replace(conversation, messages=messages, new_message_index=None)
 
 
+# Fix (custom) for sweep: a run cancelled between a reply and its tools leaves calls that are
+# neither answered nor paused, and every later message then raises UserError.
+def with_calls_closed(conversation: Conversation) -> Conversation:
+    last = conversation.messages[-1] if conversation.messages else None
+    calls = last.tool_calls if isinstance(last, ModelResponse) else []
+    if not calls or conversation.deferred_tool_requests:
+        return conversation
+    note = "The turn was interrupted before this call had a result."
+    results = [
+        ToolReturnPart(call.tool_name, note, call.tool_call_id, outcome="interrupted")
+        for call in calls
+    ]
+    return replace(conversation, messages=[*conversation.messages, ModelRequest(results)])
+
+
 # Fix (setting) for keep-alive: the SDK's timeout is between bytes, and each keep-alive restarts it.
 # Both deadlines span the SDK's retries. The second ends a stream that stalls after it has begun.
 @dataclass
@@ -244,6 +259,10 @@ class Hardened(Agent):
             Deadlines(self.setup.limits.timeout_s * 2.5),  # Room to retry one timed-out attempt.
             RunEqualCallsOnce(self.setup.needs_approval),
         ]
+
+    @override
+    def load(self, thread: str) -> Conversation:
+        return with_calls_closed(super().load(thread))
 
     @override
     async def answer(self, thread: str, message: str) -> str:
