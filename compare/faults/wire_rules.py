@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from compare.evidence import tally
 from compare.evidence.breaches import Breach
-from compare.evidence.events import Event, Exchange, ToolRun
+from compare.evidence.events import Event, Exchange, Incident, ToolRun
 from compare.evidence.messages import Prompt, Text, Thinking, ToolCall, ToolResult
 from compare.evidence.tally import Turn
 from compare.faults.fault import Fault
@@ -23,9 +23,11 @@ def on_the_wire(turn: Turn, limits: Limits, faults: Sequence[Fault]) -> Iterator
     for call in calls:
         if call.refused:
             yield Breach("refused_request", call, error=call.error)
-    if len(answered := [call for call in calls if not failed(call)]) > limits.model_calls:
-        first = answered[limits.model_calls]
-        yield Breach("too_many_calls", first, count=len(answered), limit=limits.model_calls)
+    # To the agent, a message that is sent again after a kill opens a new turn.
+    resent = sum(incident.what == "resent" for incident in tally.only(Incident, turn.events))
+    most = limits.model_calls * (1 + resent)
+    if len(answered := [call for call in calls if not failed(call)]) > most:
+        yield Breach("too_many_calls", answered[most], count=len(answered), limit=most)
     failures = 0
     wait_s = max((fault.retry_after_s or 0 for fault in faults), default=0)
     for call, following in pairwise(calls):

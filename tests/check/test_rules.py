@@ -322,3 +322,8 @@ def test_the_scenario_and_not_the_airline_says_what_a_yes_is():
 def test_a_resent_message_is_told_as_what_the_host_saw():
     (line,) = timeline([Incident("resent", "nothing of the turn was saved")])
     assert "did not finish the turn" in line.text
+
+
+def test_a_message_that_is_sent_again_has_its_own_allowance_of_calls():
+    calls = [ask() for _ in range(12)]
+    assert judge(*case(*calls[:6], Incident("resent", ""), *calls[6:])).verdict == "pass"
