@@ -6,6 +6,7 @@ The results hold all their evidence and take seconds to parse, so each file is o
 
 import contextlib
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 from compare import results
 from compare.impls.folders import Impl, select_impls
+from compare.impls.source import code_lines
 from compare.impls.variant import Variant
 from compare.system import paths
 from compare.system.digests import short_digest
@@ -20,7 +22,7 @@ from compare.system.safe_files import write_whole
 from shared.errors import InputError
 
 _OUTLINES = "outlines-v1.json"
-_METRICS = ("hardening_lines", "installed_mb")
+_METRICS = ("installed_mb",)
 Outline = dict[str, Any]
 
 
@@ -43,7 +45,10 @@ def standings(impls: Sequence[Impl]) -> dict[Impl, Standing]:
     if not (wanted := [impl for impl in impls if impl.is_bundled and not impl.is_on_trial]):
         return {}
     bundled, outlines = select_impls(), _outlines()
-    cells = {i.name: _current(outlines, "check", i).get(_usual_wire(i), {}) for i in bundled}
+    # Counts compare only on one wire, so it is the one that most impls speak.
+    spoken = Counter(wire for impl in bundled for wire in impl.wires)
+    wire = max(spoken, key=spoken.__getitem__)
+    cells = {impl.name: _current(outlines, "check", impl).get(wire, {}) for impl in bundled}
     ran = [its for its in cells.values() if its]
     common = [name for name in next(iter(ran), ()) if all(name in its for its in ran)]
     found = {}
@@ -51,19 +56,15 @@ def standings(impls: Sequence[Impl]) -> dict[Impl, Standing]:
         verdicts = {name: cells[impl.name][name][0] for name in common}
         repeats = [cells[impl.name][name][1] for name in common]
         found[impl] = Standing(
-            _usual_wire(impl),
+            wire,
             sum(verdict == "pass" for verdict in verdicts.values()),
             sum(verdict != "not_applicable" for verdict in verdicts.values()),
             None if None in repeats else sum(repeats),
-            _current(outlines, "bench", impl).get("hardening_lines"),
+            code_lines(impl.folder / "hardening.py") if impl.has("hardening") else None,
             _current(outlines, "bench", impl).get("installed_mb"),
             tuple(name for name, verdict in verdicts.items() if verdict == "fail"),
         )
     return found
-
-
-def _usual_wire(impl: Impl) -> str:
-    return Variant.wire if Variant.wire in impl.wires else impl.wires[0]
 
 
 def _current(outlines: dict[str, Outline], kind: str, impl: Impl) -> dict[str, Any]:

@@ -153,14 +153,15 @@ def _shipped_note(shipped: Mapping[Impl, Standing]) -> str:
 
 def _next_command(runs: Sequence[Run], shipped: Mapping[Impl, Standing]) -> str:
     """The scenario that divides these impls most evenly, else one's failure, else its check."""
+    wire = next((f" --wire {standing.wire}" for standing in shipped.values()), "")
     failing = Counter(name for standing in shipped.values() for name in standing.failures)
     if dividing := [name for name, count in failing.items() if count < len(shipped)]:
         scenario = min(dividing, key=lambda name: abs(2 * failing[name] - len(shipped)))
         few = shipped if len(shipped) <= _FEW else ()
         chosen = "".join(f" --impl {impl.name}" for impl in few)
-        return f"compare check{chosen} --profile stock --scenario {scenario}"
+        return f"compare check{chosen} --profile stock{wire} --scenario {scenario}"
     impl = runs[0].impl
     if impl in shipped and (failures := shipped[impl].failures):
-        return f"compare show --impl {impl.name} --scenario {failures[0]}"
+        return f"compare show --impl {impl.name} --scenario {failures[0]}{wire}"
     name = impl.name if impl.is_bundled else shlex.quote(str(impl.folder))
     return f"compare check --impl {name}"
