@@ -2,18 +2,26 @@
 
 import re
 import shlex
+from itertools import product
 
 import pytest
 
 from compare import results
+from compare.check.cells import applies
 from compare.check.expected import expected_verdict
-from compare.check.files import bundled_files
+from compare.check.files import select_scenarios
 from compare.impls.variant import Variant
 from compare.report.docs import ROOT, current_docs
+from compare.report.sources import PROFILES
 from compare.system import paths
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def scenarios():
+    return select_scenarios()
 
 
 def test_generated_blocks_are_current():
@@ -21,15 +29,28 @@ def test_generated_blocks_are_current():
     assert stale == [], "run `python -m compare.report.docs`"
 
 
-def test_shipped_results_are_of_the_locked_release_and_the_expected_verdicts(impl):
+def test_shipped_results_are_of_the_locked_release_and_the_expected_verdicts(impl, scenarios):
     shipped = results.latest("check", paths.SHIPPED_RESULTS, [impl.name])
     assert shipped["impls"] == [impl.describe()]
-    assert {row["scenario"] for row in shipped["results"]} == set(bundled_files())
+    assert {(row["profile"], row["wire"], row["scenario"]) for row in shipped["results"]} == {
+        (profile, wire, scenario.name)
+        for profile, wire, scenario in product(PROFILES, impl.wires, scenarios)
+        if applies(scenario, impl, Variant(profile, wire))
+    }
+    sources = {scenario.name: scenario.source for scenario in scenarios}
+    assert all(row["source"] == sources[row["scenario"]] for row in shipped["results"])
     for row in shipped["results"]:
         variant = Variant(row["profile"], row["wire"], pattern=row["pattern"])
         assert row["verdict"] == expected_verdict(impl, variant, row["scenario"]), row["scenario"]
 
 
+def test_no_hardened_impl_fails_a_point_of_the_shipped_sweep(impl):
+    rows = results.latest("sweep", paths.SHIPPED_RESULTS, [impl.name])["results"]
+    assert {row["fault"] for row in rows} == {"kill", "cancel", "http_error", "lose_reply"}
+    assert {row["verdict"] for row in rows if row["profile"] == "hardened"} == {"pass"}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "\n$ compare " in page.read_text()], ids=lambda p: p.name
 )

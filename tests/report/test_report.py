@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser import open_page
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
 FORMULA = "=HYPERLINK(1)"
 

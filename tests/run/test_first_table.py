@@ -7,6 +7,7 @@ from compare import results
 from compare.airline.setup import set_up
 from compare.cli.views.first_table import print_table
 from compare.impls.folders import load_impl, select_impls
+from compare.impls.source import code_lines
 from compare.impls.variant import Variant
 from compare.run import shipped, warmth
 from compare.run.conversation import play
@@ -14,6 +15,7 @@ from compare.system import paths
 from shared.spec import REFERENCE_CASE
 
 NATIVE, OTHER = select_impls(["native", "langgraph-prebuilt"])
+LINES = code_lines(NATIVE.folder / "hardening.py")
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def loads(tmp_path, monkeypatch):
     }
     documents, parsed = {}, []
     for impl, its in verdicts.items():
-        cell = {"wire": "anthropic", "pattern": "react", "repeats": 1}
+        cell = {"wire": "openai", "pattern": "react", "repeats": 1}
         rows = [cell | {"profile": "stock", "scenario": s, "verdict": v} for s, v in its.items()]
         rows += [row | {"profile": "hardened", "verdict": "pass"} for row in rows]
         sizes = [{"metric": "installed_mb", "median": 32.6}]
@@ -41,7 +43,7 @@ def loads(tmp_path, monkeypatch):
 
 def test_standings_count_only_what_every_impl_ran_and_what_applies(loads):
     found = shipped.standings([NATIVE, OTHER])
-    assert found[NATIVE] == shipped.Standing("anthropic", 1, 2, 3, None, 32.6, ("c",))
+    assert found[NATIVE] == shipped.Standing("openai", 1, 2, 3, LINES, 32.6, ("c",))
     assert (found[OTHER].passed, found[OTHER].judged) == (2, 3)
     assert shipped.standings([NATIVE, OTHER]) == found
     assert len(loads) == 4, "each file is parsed once"
@@ -78,7 +80,7 @@ async def test_the_table_fits_and_warm_plays_are_in_no_count(miniature, request,
     text = " ".join(" ".join(lines).split())
     assert max(map(len, lines)) <= 80
     assert "not measured native" in text
-    assert "1/2 3 - 33" in text
+    assert f"1/2 3 {LINES} 33" in text
     assert "skipped lacks the responses wire" in text
     assert "Wire: anthropic (langgraph-prebuilt: openai)" in text
     assert last.startswith("Next: compare check") and last.endswith("--scenario c")
