@@ -146,7 +146,9 @@ async def each_column(
     columns: Sequence[Column], world: World, work: Callable[[Column, Play], Awaitable[list[T]]]
 ) -> list[T]:
     """`work` may ask for all its cells at once: they wait here for their turn on the cores."""
-    free = asyncio.Semaphore(_CELLS_A_CORE * cores())
+    # Agents that start together on one database would race to create its tables.
+    share_a_database = any(variant.checkpoints_url for _, variant in columns)
+    free = asyncio.Semaphore(1 if share_a_database else _CELLS_A_CORE * cores())
     unfinished = Counter(impl for impl, _ in columns)
 
     async def run_column(column: Column) -> list[T]:

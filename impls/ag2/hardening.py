@@ -238,8 +238,9 @@ class Copy(httpx2.AsyncByteStream):
     latest: ContextVar["Copy"] = ContextVar("latest")
 
     def __init__(self, response: httpx2.Response) -> None:
-        self.source: Any = response.stream
-        self.chunks, self.headers, self.raw = aiter(self.source), response.headers, b""
+        source: Any = response.stream
+        self.source = source
+        self.chunks, self.headers, self.raw = aiter(source), response.headers, b""
 
     @classmethod
     async def keep(cls, response: httpx2.Response) -> None:
