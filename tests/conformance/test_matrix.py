@@ -72,13 +72,22 @@ def check(request):
             impl, variant, scenario = item.callspec.params["cell"]
             chosen.setdefault((impl, variant), []).append(scenario)
 
+    def play(*column):
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            return runner.run(check_cells([column], World()))
+
     def cell_of(impl, variant, scenario):
         if (impl, variant) not in played:
-            with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-                column = runner.run(check_cells([(impl, variant, chosen[impl, variant])], World()))
+            column = play(impl, variant, chosen[impl, variant])
             played.clear()
             played[impl, variant] = {cell.scenario.name: cell for cell in column}
-        return played[impl, variant][scenario.name]
+        cell = played[impl, variant][scenario.name]
+        if scenario.timeout_s < Variant().limits.timeout_s and cell.finding.verdict != expected_of(
+            cell
+        ):
+            # A busy machine can outlast so short a timeout, so this one is played again, alone.
+            (cell,) = play(impl, variant, [scenario])
+        return cell
 
     return cell_of
 

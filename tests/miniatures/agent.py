@@ -194,7 +194,9 @@ class Agent:
         return json.loads(file.read_text()) if file.exists() else []
 
     def save(self, thread, history):
-        (self.setup.state_dir / thread).write_text(json.dumps(history))
+        draft = self.setup.state_dir / f"{thread}.draft"
+        draft.write_text(json.dumps(history))
+        draft.replace(self.setup.state_dir / thread)
 
     async def recover(self, thread):
         return None
