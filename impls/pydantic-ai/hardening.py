@@ -178,7 +178,7 @@ def without_refused(conversation: Conversation) -> Conversation:
     parts = [part for request in unanswered for part in request.parts]
     kept = [part for part in parts if not isinstance(part, UserPromptPart)]
     if len(kept) == len(parts) or any("refused" in (r.metadata or {}) for r in unanswered):
-        note = "The tool ran, but the provider refused its result."
+        note: Any = "The tool ran, but the provider refused its result."
         kept = [
             replace(part, content=note)
             if isinstance(part, ToolReturnPart) and part.outcome == "success"

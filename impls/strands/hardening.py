@@ -263,7 +263,7 @@ class Hardened(Agent):
 
     @override
     def client_settings(self) -> dict[str, Any]:
-        hooks = {"response": [ContentDeadline(self.setup.limits.timeout_s)]}
+        hooks: dict[str, list[Any]] = {"response": [ContentDeadline(self.setup.limits.timeout_s)]}
         return super().client_settings() | {"http_client": httpx2.AsyncClient(event_hooks=hooks)}
 
     @override
