@@ -1,7 +1,8 @@
 """Saved results: one versioned JSON document, of the kind of command that made it.
 
 A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`. Results on other
-releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`.
+releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`, and those
+on an engine (`--durable`) under `engines/ENGINE/`.
 """
 
 import gzip
@@ -33,6 +34,8 @@ SCHEMA = 1
 MAX_BYTES = 1 << 30
 ON_TRIAL = "on_trial"
 """The field that names the impls that did not run on their own locks."""
+DURABLE = "durable"
+"""The field that names the engine, in a result that was made on one."""
 Document = dict[str, Any]
 Row = dict[str, Any]
 
@@ -147,14 +150,20 @@ def remember(saved: Document, merge_on: Sequence[str] = ()) -> None:
     on_trial = saved.get(ON_TRIAL, [])
     apart = [i for i in saved["impls"] if i["name"] in on_trial or (on_trial and not merge_on)]
     own = [impl for impl in saved["impls"] if impl not in apart]
+    below = engine_folder(saved.get(DURABLE))
     try:
         if apart:
-            _keep(trials_dir(), saved | {"impls": apart}, ())
+            _keep(trials_dir() / below, saved | {"impls": apart}, ())
         if own:
             locked = {key: value for key, value in saved.items() if key != ON_TRIAL}
-            _keep(paths.results_dir(), locked | {"impls": own}, merge_on)
+            _keep(paths.results_dir() / below, locked | {"impls": own}, merge_on)
     except OSError as error:
         warn(f"this result is not kept as your latest ({error}); set COMPARE_RESULTS to a folder")
+
+
+def engine_folder(engine: str | None) -> Path:
+    """Where, within a folder of results, those that were made on this engine are."""
+    return Path("engines", engine) if engine else Path()
 
 
 def trials_dir() -> Path:

@@ -1,6 +1,7 @@
 """What an impl is given, and what it offers. It mentions no flights."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -80,6 +81,10 @@ class Options:
     """`tracing.py`: whether spans may hold message text."""
     checkpoints_url: str = ""
     """`postgres.py`: the connection string."""
+    temporal_address: str = ""
+    """`durable_temporal.py`: the server's `HOST:PORT`."""
+    temporal_queue: str = ""
+    """`durable_temporal.py`: a name that only the workers on this `state_dir` have."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,8 @@ class Setup:
     state_dir: Path
     """An existing folder that outlives the process, and the only place to write."""
     options: Options = Options()
+    acting_for: Callable[[str], AbstractContextManager[object]] = nullcontext
+    """Names the thread of tools, `approve` and `show` that an engine runs outside a turn."""
 
 
 class Agent(Protocol):

@@ -1,6 +1,7 @@
 """The matrix: every scenario on every impl and profile."""
 
 import asyncio
+import contextlib
 import json
 import sys
 from collections import Counter
@@ -20,6 +21,7 @@ from compare.evidence.events import Event
 from compare.evidence.verdicts import Finding, found
 from compare.hosting.host import Host
 from compare.hosting.parents import WarmParents
+from compare.hosting.temporal import temporal_server
 from compare.hosting.watchdog import Stalled
 from compare.hosting.workers import WorkerError
 from compare.impls.folders import Impl, weight
@@ -53,6 +55,7 @@ class Cell:
             "profile": self.variant.profile,
             "wire": self.variant.wire,
             "pattern": self.variant.pattern,
+            "durable": self.variant.durable,
             "scenario": self.scenario.name,
             "group": self.scenario.group,
             "verdict": self.finding.verdict,
@@ -156,13 +159,22 @@ async def each_column(
             async with free:
                 return await check_cell(player, scenario)
 
-        async with Player(host, world, *column, parents) as player:
+        impl, variant = column
+        if needs_server(variant):
+            variant = replace(variant, temporal_address=address)
+        async with Player(host, world, impl, variant, parents) as player:
             done = await work(column, play)
         unfinished[column[0]] -= 1
         if not unfinished[column[0]]:
             await parents.release(column[0])
         return done
 
-    async with Host() as host, WarmParents() as parents:
+    def needs_server(variant: Variant) -> bool:
+        return variant.durable == "temporal" and not variant.temporal_address
+
+    # A server takes seconds to start, so all cells share one.
+    is_needed = any(needs_server(variant) for _, variant in columns)
+    server = temporal_server() if is_needed else contextlib.nullcontext("")
+    async with server as address, Host() as host, WarmParents() as parents:
         done = await in_slots(columns, run_column, lambda c: weight(c[0]), cores() + 1)
     return [cell for column in done for cell in column]

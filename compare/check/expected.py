@@ -14,7 +14,7 @@ Known = dict[str, dict[str, str]]
 
 
 def expected_verdict(impl: Impl, variant: Variant, scenario: str) -> str:
-    return read_expected(impl).get(_column(variant), {}).get(scenario, "pass")
+    return _verdict(read_expected(impl), _column(variant.as_run_by(impl)), scenario)
 
 
 def expected_of(cell: Cell) -> str:
@@ -28,10 +28,10 @@ def update_expected(cells: Sequence[Cell]) -> None:
     for impl in dict.fromkeys(cell.impl for cell in cells):
         known = read_expected(impl)
         for cell in (cell for cell in cells if cell.impl is impl):
-            column = known.setdefault(_column(cell.variant), {})
+            column = known.setdefault(_column(cell.variant.as_run_by(impl)), {})
             column[cell.scenario.name] = cell.finding.verdict
         kept = {
-            name: {scenario: v for scenario, v in column.items() if v != "pass"}
+            name: {s: v for s, v in column.items() if v != _inherited(known, name, s)}
             for name, column in known.items()
         }
         document = {"format": FORMAT, "verdicts": {name: c for name, c in kept.items() if c}}
@@ -56,4 +56,15 @@ def read_expected(impl: Impl) -> Known:
 
 
 def _column(variant: Variant) -> str:
-    return f"{variant.profile}/{variant.wire}/{variant.pattern}"
+    engine = f"+{variant.durable}" if variant.durable else ""
+    return f"{variant.profile}/{variant.wire}/{variant.pattern}{engine}"
+
+
+def _verdict(known: Known, column: str, scenario: str) -> str:
+    return known.get(column, {}).get(scenario) or _inherited(known, column, scenario)
+
+
+def _inherited(known: Known, column: str, scenario: str) -> str:
+    """An engine's column lists only where it differs from the same column without the engine."""
+    plain, _, engine = column.partition("+")
+    return _verdict(known, plain, scenario) if engine else "pass"

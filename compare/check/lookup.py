@@ -11,15 +11,18 @@ from shared.errors import InputError
 _KINDS = ("check", "sweep")
 
 
-def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) -> dict[str, Any]:
+def find_cell(
+    impl: str, wanted: Mapping[str, str | None], source: Path | None, engine: str | None = None
+) -> dict[str, Any]:
     """From `source`, else the user's latest check, else the shipped one. None matches anything."""
     folders: tuple[Path, ...] = (paths.results_dir(), paths.SHIPPED_RESULTS)
-    if _has_a_newer_trial(impl):
+    below = results.engine_folder(engine)
+    if _has_a_newer_trial(impl, below):
         folders = (results.trials_dir(), *folders)
     documents = (
         [results.load(source)]
         if source
-        else (results.latest(kind, folder, [impl]) for folder in folders for kind in _KINDS)
+        else (results.latest(kind, f / below, [impl]) for f in folders for kind in _KINDS)
     )
     for saved in documents:
         rows = saved["results"] if saved and saved.get("kind") in _KINDS else []
@@ -37,8 +40,9 @@ def find_cell(impl: str, wanted: Mapping[str, str | None], source: Path | None) 
     )
 
 
-def _has_a_newer_trial(impl: str) -> bool:
+def _has_a_newer_trial(impl: str, below: Path) -> bool:
     trial, own = (
-        f / "check" / f"{impl}.json.gz" for f in (results.trials_dir(), paths.results_dir())
+        folder / below / "check" / f"{impl}.json.gz"
+        for folder in (results.trials_dir(), paths.results_dir())
     )
     return trial.exists() and (not own.exists() or trial.stat().st_mtime > own.stat().st_mtime)

@@ -68,7 +68,7 @@ def check(
     if accept:
         update_expected(cells)
     rows = [cell.record() | {"expected": expected_of(cell)} for cell in cells]
-    return _kept("check", impls, rows, KEY)
+    return _kept("check", columns, rows, KEY)
 
 
 def sweep_points(
@@ -91,7 +91,7 @@ def sweep_points(
         row = one.record(with_evidence=all_evidence or verdict != "pass")
         row["expected"] = verdict if verdict == "not_applicable" else "pass"
         rows.append(row | ({"file": files[row["name"]]} if files and verdict != "pass" else {}))
-    return _kept("sweep", _impls(columns), rows, sweep.KEY)
+    return _kept("sweep", columns, rows, sweep.KEY)
 
 
 def search(columns: Columns, count: int, seed: int, folder: Path) -> results.Document:
@@ -103,7 +103,7 @@ def search(columns: Columns, count: int, seed: int, folder: Path) -> results.Doc
     with progress_bar("Schedules", count * len(columns) // len(impls)) as advance:
         rows = asyncio.run(fuzz(columns, count, seed, folder, advance))
     rows = [row | {"expected": "pass"} for row in rows]
-    return _kept("fuzz", impls, rows, KEY)
+    return _kept("fuzz", columns, rows, KEY)
 
 
 def _impls(columns: Columns) -> list[Impl]:
@@ -118,8 +118,10 @@ def _among(given: Sequence[str] | None, known: Sequence[str], flag: str) -> list
 
 
 def _kept(
-    kind: str, impls: list[Impl], rows: list[results.Row], key: Sequence[str]
+    kind: str, columns: Columns, rows: list[results.Row], key: Sequence[str]
 ) -> results.Document:
-    saved = results.document(kind, impls, model=STANDIN, results=rows)
+    saved = results.document(kind, _impls(columns), model=STANDIN, results=rows)
+    if engine := columns[0][1].durable:
+        saved[results.DURABLE] = engine
     results.remember(saved, key)
     return saved

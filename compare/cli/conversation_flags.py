@@ -40,6 +40,8 @@ class ConversationFlags:
     trace_text: Annotated[bool, _option("--trace-text", "Keep message text in spans.")] = False
     checkpoints: options.Checkpoints = ""
     timeout: options.Timeout = None
+    durable: options.Durable = None
+    temporal: options.Temporal = ""
 
     def prepare(
         self, names: list[str] | None, *, stream: bool
@@ -69,6 +71,7 @@ class ConversationFlags:
         )
         variant = options.with_model(variant, impls, self.model, self.wire, self.base_url)
         variant = options.with_timeout(variant, self.timeout)
+        variant = options.with_engine(variant, self.durable, self.temporal)
         columns, lacking = options.split_able(
             options.on_their_wires(impls, variant, self.wire, self.state)
         )

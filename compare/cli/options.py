@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from compare.impls.folders import Impl, select_impls
-from compare.impls.variant import STANDIN, Profile, Variant
+from compare.impls.variant import STANDIN, Engine, Profile, Variant
 from shared.errors import InputError
 from shared.protocol import PROVIDERS, Wire
 
@@ -99,6 +99,24 @@ Checkpoints = Annotated[
     str,
     typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=PRODUCTION),
 ]
+Durable = Annotated[
+    Engine | None,
+    typer.Option(
+        "--durable",
+        case_sensitive=False,
+        help="Save each step of a turn with this engine.",
+        rich_help_panel=PRODUCTION,
+    ),
+]
+Temporal = Annotated[
+    str,
+    typer.Option(
+        "--temporal",
+        metavar="HOST:PORT",
+        help="The server for --durable temporal. Without it, one is started.",
+        rich_help_panel=PRODUCTION,
+    ),
+]
 
 
 def choose(names: list[str] | None, releases: list[str] | None) -> list[Impl]:
@@ -144,6 +162,13 @@ def with_timeout(variant: Variant, seconds: float | None) -> Variant:
     return replace(variant, limits=replace(variant.limits, timeout_s=seconds))
 
 
+def with_engine(variant: Variant, engine: Engine | None, address: str) -> Variant:
+    """Apply `--durable` and `--temporal`."""
+    if address and engine != "temporal":
+        raise InputError("--temporal names the server of an engine; add --durable temporal")
+    return replace(variant, durable=engine, temporal_address=address)
+
+
 def on_their_wires(
     impls: Sequence[Impl], variant: Variant, wire: Wire | None, state: Path | None = None
 ) -> list[Column]:
@@ -170,11 +195,26 @@ def split_able(columns: Sequence[Column]) -> tuple[list[Column], dict[Impl, str]
     lacking = {impl: lack for impl, variant in columns if (lack := variant.lacks(impl))}
     runnable = [column for column in columns if column[0] not in lacking]
     if not runnable:
-        impl, lack = next(iter(lacking.items()))
+        impl, variant = columns[0]
+        why = variant.why_lacking(impl)
+        cause = f"{lacking[impl]} ({why.removesuffix('.')})" if why else lacking[impl]
         raise InputError(
-            f"{impl.name} lacks {lack}; choose another impl or drop the option that needs it"
+            f"{impl.name} lacks {cause}; choose another impl or drop the option that needs it"
         )
+    if (variant := runnable[0][1]).durable == "temporal":
+        from compare.hosting.temporal import check_available
+
+        check_available(variant.temporal_address)
     return runnable, lacking
+
+
+def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list[dict[str, str]]:
+    """For JSON: each impl that did not run, what it lacks and, if it says so, why."""
+    return [
+        {"impl": impl.name, "lacks": lack}
+        | ({"why": why} if (why := variant.why_lacking(impl)) else {})
+        for impl, lack in lacking.items()
+    ]
 
 
 def able_columns(columns: Sequence[Column]) -> list[Column]:

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from compare.evidence.events import Event, Exchange, Incident, Replied, Said
 from compare.evidence.messages import ToolSpec
 from compare.evidence.timeline import RESENT
+from compare.hosting import temporal
 from compare.hosting.desk import Desk
 from compare.hosting.host import Host
 from compare.hosting.router import Router
@@ -50,7 +51,7 @@ class Session:
         self._stack = contextlib.AsyncExitStack()
         self.state_dir = (state_dir or self._throwaway_folder()).resolve()
         self._token = host.mount(self.router.handle)
-        self._mcp_url = ""
+        self._mcp_url = self._temporal_address = self._temporal_queue = ""
         self._opened_in = 0
         self._opening = asyncio.Lock()
         self._turns: list[Replied] = []
@@ -73,6 +74,11 @@ class Session:
     async def __aenter__(self) -> Self:
         self.state_dir.mkdir(parents=True, exist_ok=True)
         self.worker.on_text[self._token] = self._show
+        if self.variant.durable == "temporal":
+            self._temporal_queue = temporal.task_queue(self.state_dir)
+            self._temporal_address = await self._stack.enter_async_context(
+                temporal.temporal_server(self.variant.temporal_address, self.state_dir)
+            )
         if self.variant.mcp:
             from compare.hosting.mcp_server import serve_tools
 
@@ -225,9 +231,12 @@ class Session:
             otlp_url=f"{url}/v1/traces" if self.router.traces else "",
             trace_text=variant.trace_text,
             checkpoints_url=variant.checkpoints_url,
+            temporal_address=self._temporal_address,
+            temporal_queue=self._temporal_queue,
         )
+        others = (urlsplit(self._mcp_url).port, urlsplit(f"//{self._temporal_address}").port)
         return {
-            "ports": [self._host.port, urlsplit(self._mcp_url).port or self._host.port],
+            "ports": [self._host.port, *filter(None, others)],
             "prefix": f"/{self._token}",
             "system_prompt": briefing.system_prompt,
             "tools": [asdict(t) if isinstance(t, ToolSpec) else t.__name__ for t in briefing.tools],

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from compare.impls.folders import Impl
-from compare.impls.variant import Variant
+from compare.impls.variant import ENGINES, Variant
 from compare.system.safe_files import exclusive, write_whole
 from shared.errors import InputError
 from shared.protocol import PROVIDERS
 
 FORMAT = 1
+DURABLE_FORMAT = 2
+"""Of a folder whose threads an engine keeps. A release that knows no engines would miss them."""
 AIRLINE = "airline.sqlite"
 THREADS = "threads"
 _MARKER = "state.json"
@@ -56,25 +58,44 @@ def claim(state: Path, impl: Impl, variant: Variant) -> Path:
     _check_is_folder(state)
     folder = state / impl.name
     wanted = {"wire": variant.wire, "pattern": variant.pattern}
+    engine = {"durable": variant.as_run_by(impl).durable, "temporal": variant.temporal_address}
     if (stored := stored_settings(folder)) is None:
-        write_whole(folder / _MARKER, json.dumps({"format": FORMAT, **wanted}).encode())
+        marker = {"format": DURABLE_FORMAT, **engine} if engine["durable"] else {"format": FORMAT}
+        write_whole(folder / _MARKER, json.dumps(marker | wanted).encode())
     elif clash := [key for key in wanted if stored.get(key) != wanted[key]]:
         raise InputError(
             f"{folder} was saved with the {stored.get(clash[0])} {clash[0]}; "
             f"use that {clash[0]} or another --state folder"
         )
+    elif _engine_flags(stored) != _engine_flags(engine):
+        raise InputError(
+            f"{folder} was saved {_engine_flags(stored)}, and its threads can be read only that "
+            "way; run it so, or use another --state folder"
+        )
     return folder
 
 
+def _engine_flags(settings: dict[str, Any]) -> str:
+    engine, address = settings.get("durable"), settings.get("temporal")
+    if engine == "temporal":
+        server = f"--temporal {address}" if address else "and no --temporal"
+        return f"with --durable temporal {server}"
+    return f"with --durable {engine}" if engine else "without --durable"
+
+
 def stored_settings(folder: Path) -> dict[str, Any] | None:
-    """The wire and pattern that an impl's folder was saved with, or None if it is new."""
+    """The wire, pattern and engine that an impl's folder was saved with, or None if it is new."""
     marker = folder / _MARKER
     if not marker.exists():
         return None
     try:
         stored = dict(json.loads(marker.read_bytes()))
-        newer = stored["format"] > FORMAT
+        newer = stored["format"] > DURABLE_FORMAT
         if not newer and (stored["wire"] not in PROVIDERS or not stored["pattern"]):
+            raise ValueError(stored)
+        if stored["format"] == DURABLE_FORMAT and (
+            stored["durable"] not in ENGINES or not isinstance(stored["temporal"], str)
+        ):
             raise ValueError(stored)
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{marker} is damaged; restore it or use another --state folder") from None

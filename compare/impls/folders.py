@@ -53,6 +53,15 @@ class Impl:
     def patterns(self) -> list[str]:
         return sorted(f.stem.removeprefix("pattern_") for f in self.folder.glob("pattern_*.py"))
 
+    @property
+    def engines_in_agent(self) -> list[str]:
+        """The values of `--durable` that `agent.py` fulfils as it is."""
+        return list(self.about.get("durable", {}).get("in-agent", []))
+
+    def why_no_engine(self, engine: str) -> str | None:
+        why = self.about.get("durable", {}).get("why-not", {}).get(engine)
+        return str(why) if why else None
+
     def requirements(self, *, extras: bool = False) -> list[str]:
         more = self.project.get("optional-dependencies", {}).get("extras", []) if extras else []
         return [*self.project.get("dependencies", []), *more]
@@ -93,10 +102,15 @@ def load_impl(folder: Path) -> Impl:
     except ValueError as error:
         raise InputError(f"{file} is not valid UTF-8 TOML: {error}; correct it") from None
     project, about = document.get("project", {}), document.get("tool", {}).get("compare", {})
+    durable = about.get("durable", {})
+    engines = durable if isinstance(durable, dict) else {}
     for key, value, kind in (
         ("dependencies", project.get("dependencies", []), list),
         ("wires", about.get("wires", []), list),
         ("durability", about.get("durability", {}), dict),
+        ("durable", durable, dict),
+        ("durable.in-agent", engines.get("in-agent", []), list),
+        ("durable.why-not", engines.get("why-not", {}), dict),
         ("unsupported", about.get("unsupported", {}), dict),
         ("fork", about.get("fork", True), bool),
         ("features", about.get("features", {}), dict),

@@ -1,13 +1,16 @@
 """Everything that a user can choose about how an impl runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
 
 from compare.impls.folders import Impl
 from shared.protocol import PROVIDERS, Limits, Wire
 
 Profile = Literal["stock", "hardened"]
+Engine = Literal["step", "dbos", "temporal", "delta"]
+"""What saves a turn while it runs, so that a new process can go on with it."""
+ENGINES: tuple[Engine, ...] = get_args(Engine)
 STANDIN = "standin"
 OPTION_LAYERS = ("tracing", "postgres", "mcp_tools", "preferences", "summary")
 """Outermost first."""
@@ -32,6 +35,9 @@ class Variant:
     """Where spans go: a URL, a file, or "" to keep them in memory. None turns tracing off."""
     trace_text: bool = False
     checkpoints_url: str = field(default="", repr=False)
+    durable: Engine | None = None
+    temporal_address: str = ""
+    """`HOST:PORT`. If it is empty, a session that needs a server starts its own."""
 
     @property
     def model(self) -> str:
@@ -45,7 +51,11 @@ class Variant:
 
     @property
     def needs_extras(self) -> bool:
-        return self.mcp or self.trace is not None or bool(self.checkpoints_url)
+        return self.mcp or self.trace is not None or bool(self.checkpoints_url or self.durable)
+
+    def as_run_by(self, impl: Impl) -> "Variant":
+        """Without an engine that the impl's `agent.py` has anyway."""
+        return replace(self, durable=None) if self.durable in impl.engines_in_agent else self
 
     def _options(self) -> list[str]:
         wanted = {
@@ -60,18 +70,29 @@ class Variant:
     def _pattern(self) -> list[str]:
         return [] if self.pattern == "react" else [f"pattern_{self.pattern}"]
 
+    def _durable(self, impl: Impl) -> list[str]:
+        return [f"durable_{self.durable}"] if self.as_run_by(impl).durable else []
+
     def layers(self, impl: Impl) -> tuple[str, ...]:
         """The files to stack on `agent.py`, outermost first."""
         hardening = ["hardening"] if self.profile == "hardened" else []
-        layers = [*self._options(), *hardening, *self._pattern(), f"wire_{self.wire}"]
+        # The engine lies under the hardening, which so wraps its turns as it wraps the stock ones.
+        inner = [*self._durable(impl), *self._pattern(), f"wire_{self.wire}"]
+        layers = [*self._options(), *hardening, *inner]
         return tuple(layer for layer in layers if impl.has(layer))
 
     def lacks(self, impl: Impl) -> str | None:
         """What the impl would need in order to run this way, if anything."""
         if self.wire not in impl.wires:
             return f"the {self.wire} wire"
-        missing = [layer for layer in self._options() + self._pattern() if not impl.has(layer)]
+        wanted = [*self._durable(impl), *self._options(), *self._pattern()]
+        missing = [layer for layer in wanted if not impl.has(layer)]
         return f"{missing[0]}.py" if missing else None
+
+    def why_lacking(self, impl: Impl) -> str | None:
+        """The reason that the impl gives for lacking this engine, if it lacks it and gives one."""
+        is_lacking = any(not impl.has(layer) for layer in self._durable(impl))
+        return impl.why_no_engine(str(self.durable)) if is_lacking else None
 
 
 def columns_of(impls: Iterable[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:

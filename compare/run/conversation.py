@@ -41,6 +41,7 @@ class Run:
             "model": self.variant.model,
             "wire": self.variant.wire,
             "pattern": self.variant.pattern,
+            "durable": self.variant.durable,
             "turns": [tally.describe_turn(turn) for turn in tally.turns(self.events)],
             **tally.totals(self.events),
             "warm_latency_ms": self.warm_latency_ms,

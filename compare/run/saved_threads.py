@@ -33,7 +33,10 @@ async def read_threads(
 
     async def read(impl: Impl) -> dict[str, Any]:
         wire, pattern = stored[impl]["wire"], stored[impl]["pattern"]
-        variant = replace(chosen, wire=wire, pattern=pattern)
+        engine, address = stored[impl].get("durable"), stored[impl].get("temporal", "")
+        variant = replace(
+            chosen, wire=wire, pattern=pattern, durable=engine, temporal_address=address
+        )
         threads = folder / impl.name / state.THREADS
         row: dict[str, Any] = {
             "impl": impl.name,

@@ -19,7 +19,7 @@ def can_time(stage: AirlineSetup) -> bool:
     """Whether further conversations would cost nothing, and leave nothing behind."""
     variant = stage.variant
     outside = variant.model_id or variant.checkpoints_url or variant.trace is not None
-    return not (outside or stage.state_dir)
+    return not (outside or stage.state_dir or variant.temporal_address)
 
 
 async def warm_latency_ms(

@@ -68,6 +68,16 @@ def taking(turn: Caller) -> Iterator[None]:
         _running.discard(turn)
 
 
+@contextmanager
+def acting_for(caller: Caller) -> Iterator[None]:
+    """As `taking`, for work that is no turn of this process."""
+    token = _current.set(caller)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
 def _turn() -> Caller:
     if turn := _current.get(None):
         return turn

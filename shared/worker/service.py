@@ -82,6 +82,7 @@ class Service:
 
     async def open(self, session: str, **given: Any) -> Any:
         self.guard.ports.update(given["ports"])
+        line = link.Line(given["ports"][0], given["prefix"])
         setup = Setup(
             system_prompt=given["system_prompt"],
             tools=[
@@ -95,11 +96,12 @@ class Service:
             limits=Limits(**given["limits"]),
             state_dir=Path(given["state_dir"]),
             options=Options(**given["options"]),
+            acting_for=lambda thread: link.acting_for(self.caller(session, line, thread)),
         )
         agent = self.agent_class(setup)
         if hasattr(agent, "open"):
             await agent.open()
-        self.sessions[session] = agent, link.Line(given["ports"][0], given["prefix"])
+        self.sessions[session] = agent, line
 
     async def close(self, session: str) -> Any:
         agent, line = self.sessions.pop(session)
@@ -107,13 +109,15 @@ class Service:
         if hasattr(agent, "close"):
             await agent.close()
 
-    async def take_turn(self, op: str, session: str, thread: str, **arguments: str) -> Any:
-        agent, line = self.sessions[session]
-
+    def caller(self, session: str, line: link.Line, thread: str) -> link.Caller:
         def show(text: str) -> None:
             self.pipe.send(notice="text", session=session, thread=thread, detail=text)
 
-        with link.taking(link.Caller(line, thread, show)):
+        return link.Caller(line, thread, show)
+
+    async def take_turn(self, op: str, session: str, thread: str, **arguments: str) -> Any:
+        agent, line = self.sessions[session]
+        with link.taking(self.caller(session, line, thread)):
             pending = getattr(agent, op)(thread, *arguments.values())
             if not inspect.isawaitable(pending):
                 raise TypeError(f"Agent.{op}() is not a coroutine; define it with async def")

@@ -100,7 +100,7 @@ def test_state_from_another_wire_or_a_newer_release_is_refused(cli, tmp_path):
     marker.write_text('{"format": 1, "wire": "openai", "pattern": "react"}')
     done = cli("run", "--impl", "native", "--state", tmp_path, "--wire", "anthropic")
     assert "the openai wire" in done.stderr
-    marker.write_text('{"format": 2}')
+    marker.write_text('{"format": 3}')
     assert "upgrade compare" in cli("run", "--impl", "native", "--state", tmp_path).stderr
 
 

@@ -45,6 +45,8 @@ def command(
         list[str] | None,
         typer.Option(help="For --sweep: kill, cancel, http_error or lose_reply. Repeats."),
     ] = None,
+    durable: options.Durable = None,
+    temporal: options.Temporal = "",
 ) -> int:
     """Run the scenarios, and show where each impl breaks."""
     from dataclasses import replace
@@ -63,7 +65,10 @@ def command(
         mcp=tools == "mcp",
         checkpoints_url=checkpoints,
     )
-    able = options.able_columns(options.on_their_wires(impls, variant, wire))
+    variant = options.with_engine(variant, durable, temporal)
+    able = options.able_columns(wanted := options.on_their_wires(impls, variant, wire))
+    lacking = {one: lack for one, own in wanted if (lack := own.lacks(one))}
+    skipped = options.skipped_rows(lacking, variant)
     columns = [(i, replace(v, profile=p)) for i, v in able for p in options.profiles(profile)]
     for destination in (save, junit):
         results.check_destination(destination)
@@ -87,13 +92,15 @@ def command(
 
     rows = [{k: v for k, v in row.items() if k != "evidence"} for row in saved["results"]]
     if save:
-        results.save(save, saved)
+        results.save(save, saved | {"skipped": skipped})
     if junit:
         write_junit(junit, rows)
     if as_json:
-        print_json({"model": "standin", "results": rows})
+        print_json({"model": "standin", "results": rows, "skipped": skipped})
     elif sweep:
         print_sweep(rows)
     else:
         (matrix.print_search if fuzz else matrix.print_matrix)(rows)
+    if durable and not as_json:
+        matrix.print_skipped(skipped)
     return int(any(row["verdict"] != row["expected"] for row in rows))

@@ -38,7 +38,7 @@ def command(
 
     runs = asyncio.run(conversation.play(impls, stage, thread_name(flags.thread), messages))
 
-    skipped = [{"impl": one.name, "lacks": lack} for one, lack in lacking.items()]
+    skipped = options.skipped_rows(lacking, stage.variant)
     if save:
         rows = [
             run.describe()

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import Profile
+from compare.impls.variant import Engine, Profile
 from shared.errors import InputError
 from shared.protocol import Wire
 
@@ -33,6 +33,9 @@ def command(
             show_default="those that failed",
         ),
     ] = None,
+    durable: Annotated[
+        Engine | None, typer.Option(case_sensitive=False, help="Of a check on this engine.")
+    ] = None,
 ) -> None:
     """Print the evidence for one cell of the matrix, or for a test's runs, as a timeline."""
     from compare.system.terminal import out, print_json
@@ -43,7 +46,8 @@ def command(
         raise InputError("--scenario is of a check and --fault of a test; give one of them")
     tested = saved_test(source) if source or not scenario or name == PROGRAM else None
     if scenario and not tested:
-        _show_cell(name, scenario, profile or "stock", wire, pattern, source, requests, as_json)
+        profile = profile or "stock"
+        _show_cell(name, scenario, profile, wire, pattern, durable, source, requests, as_json)
         return
     if not tested and not fault:
         raise InputError("give --impl and --scenario, or run `compare test` first")
@@ -63,6 +67,7 @@ def _show_cell(
     profile: Profile,
     wire: Wire | None,
     pattern: str,
+    engine: Engine | None,
     source: Path | None,
     requests: bool,
     as_json: bool,
@@ -75,7 +80,7 @@ def _show_cell(
         raise InputError("--scenario needs an impl; add --impl NAME")
     name = scenario.removesuffix(".yaml").removesuffix(".yml")
     wanted = {"profile": profile, "wire": wire, "pattern": pattern, "scenario": Path(name).name}
-    row = find_cell(impl, wanted, source)
+    row = find_cell(impl, wanted, source, engine)
     if as_json:
         print_json({"results": [row]})
     else:

@@ -38,7 +38,15 @@ def print_matrix(rows: Sequence[Row]) -> None:
     out.print(plain(f"\n{summary(rows)}\n{surprises} not as expected (*). Stand-in model."))
     if any(row.get("repeats") for row in rows):
         out.print(plain(REPEATS_NOTE, "dim"), soft_wrap=True)
-    out.print(plain("`compare show --impl X --profile P --scenario S` prints a timeline.", "dim"))
+    engine = next((f" --durable {row['durable']}" for row in rows if row.get("durable")), "")
+    hint = f"`compare show --impl X --profile P --scenario S{engine}` prints a timeline."
+    out.print(plain(hint, "dim"))
+
+
+def print_skipped(skipped: Sequence[Row]) -> None:
+    for row in skipped:
+        line = f"{row['impl']} skipped: it lacks {row['lacks']}. {row.get('why', '')}"
+        out.print(plain(line.rstrip(), "dim"), soft_wrap=True)
 
 
 def print_grid(
@@ -69,7 +77,9 @@ def summary(rows: Sequence[Row]) -> str:
     """The count of each verdict, by profile and wire."""
     counts: dict[str, Counter[str]] = {}
     for row in rows:
-        counts.setdefault(f"{row['profile']}, {row['wire']} wire", Counter())[row["verdict"]] += 1
+        engine = f", durable {row['durable']}" if row.get("durable") else ""
+        column = f"{row['profile']}, {row['wire']} wire{engine}"
+        counts.setdefault(column, Counter())[row["verdict"]] += 1
     return "\n".join(
         f"{column}: " + ", ".join(f"{count[v]} {v}" for v in VERDICTS if count[v])
         for column, count in counts.items()
