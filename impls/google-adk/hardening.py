@@ -9,7 +9,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
-from uuid import uuid4
 from weakref import WeakValueDictionary
 
 import httpx2
@@ -52,23 +51,6 @@ class WholeRepliesOnly(BasePlugin):
         if re.search(r'<tool_call>|"name"\s*:\s*"\w+",\s*"arguments"\s*:', text):
             return LlmResponse(error_code="RAW_CALL", error_message="a tool call came as text")
         return None
-
-
-# Fix (custom) for empty-call-ids: ADK pairs calls, results and confirmations by id.
-class UniqueCallIds(BasePlugin):
-    @override
-    async def after_model_callback(
-        self, *, callback_context: CallbackContext, llm_response: LlmResponse
-    ) -> None:
-        if llm_response.partial:
-            return
-        used = {
-            c.id for event in callback_context.session.events for c in event.get_function_calls()
-        }
-        for call in llm_response.get_function_calls():
-            if not call.id or call.id in used:
-                call.id = f"call_{uuid4().hex}"
-            used.add(call.id)
 
 
 # Fix (custom) for double-call: each of two equal calls in one reply would be confirmed and run.
@@ -296,7 +278,6 @@ class Hardened(Agent):
         if self.setup.model.wire == "openai":
             app.plugins.append(ReadOddChatReplies("odd_replies"))
         app.plugins.append(WholeRepliesOnly("whole_replies"))
-        app.plugins.append(UniqueCallIds("unique_ids"))
         app.plugins.append(RunEqualCallsOnce("equal_calls", self.setup.needs_approval))
         app.plugins.append(LimitPerTurn("limit", self.setup.limits.model_calls))
         app.plugins.append(SurviveRefusals("refusals", self.model))
