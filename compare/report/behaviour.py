@@ -5,6 +5,7 @@ import textwrap
 from compare.check.points import FAULTS
 from compare.evidence.phrases import figure
 from compare.impls.source import code_lines
+from compare.report import addresses, ties
 from compare.report.sources import PROFILES, Entry, Sources
 from compare.report.table import MISSING, Table
 from compare.results import Row
@@ -22,11 +23,18 @@ _SUPPORT = {"built-in": "built in", "by-hand": "by hand", "not-built": "not buil
 
 
 def scoreboard(sources: Sources) -> Table:
-    def median(entry: Entry, metric: str) -> str:
-        row = sources.metric(entry.name, "hardened", metric)
-        return figure(row["median"]) if row else MISSING
+    def medians(metric: str) -> dict[str, str]:
+        found = [sources.metric(entry.name, "hardened", metric) for entry in sources.entries]
+        return {
+            entry.name: figure(row["median"]) + tie if row else MISSING
+            for entry, row, tie in zip(sources.entries, found, ties.marks(found), strict=True)
+        }
 
-    wire = next(iter(sources.wires), "")
+    wire, overhead, size = (
+        sources.scoring_wire,
+        medians("call_overhead_ms"),
+        medians("installed_mb"),
+    )
     common, rows = sources.common(wire), []
     for entry in sorted(sources.entries, key=lambda entry: entry.about["own_loop"]):
         columns = [entry.column(profile, wire) for profile in PROFILES]
@@ -43,20 +51,20 @@ def scoreboard(sources: Sources) -> Table:
                 _lines(entry, "hardening"),
                 str(reference["llm_calls"]) if reference else MISSING,
                 f"{reference['input_tokens']:,}" if reference else MISSING,
-                median(entry, "call_overhead_ms"),
-                median(entry, "installed_mb"),
+                overhead[entry.name],
+                size[entry.name],
             )
         )
     headers = ("Impl", "Version", "Repeats, stock → hardened", "Stock passes", "Hardened passes")
-    costs = ("Lines to harden", "LLM calls", "Input tokens", "Overhead, ms a call", "Installed MB")
+    costs = ("Lines to harden", "LLM calls", "Input tokens", "Overhead, ms per LLM call")
     note = (
         f"On the {wire} wire, over the {len(common)} scenarios that all ran, with the stand-in "
         "model: the figures measure frameworks, not models. A repeat is a committed payment that "
-        "ran again. Calls and tokens are of the reference case, hardened. Overhead and size come "
-        f"from the benchmark. {MISSING} Not measured. † The loop is written in this project. "
-        "‡ Some scenario has no fix through a public API."
+        "ran again. Calls and tokens are of one flight change, hardened. Overhead and size come "
+        f"from the benchmark. {ties.NOTE} {MISSING} Not measured. † The loop is written in this "
+        "project. ‡ Some scenario has no fix through a public API."
     )
-    return Table("Scoreboard", (*headers, *costs), rows, note)
+    return Table("Scoreboard", (*headers, *costs, "Installed MB"), rows, note)
 
 
 def versions(sources: Sources) -> Table:
@@ -84,19 +92,47 @@ def matrix(sources: Sources, wire: str = "") -> Table:
 
 
 def wire_differences(sources: Sources) -> Table:
-    rows = [
-        (entry.name, profile, name, main[name]["verdict"], f"{cell['verdict']} on {wire}", why)
+    pairs = [
+        (main[name], cell)
         for entry in sources.entries
         for profile in PROFILES
+        for main in [entry.column(profile, sources.scoring_wire)]
         for wire in sources.wires[1:]
-        for main in [entry.column(profile, sources.wires[0])]
         for name, cell in entry.column(profile, wire).items()
         if name in main and main[name]["verdict"] != cell["verdict"]
-        for why in [_short(cell["reason"] or main[name]["reason"])]
     ]
-    first = next(iter(sources.wires), "")
-    headers = ("Impl", "Profile", "Scenario", f"On {first}", "Elsewhere", "What goes wrong")
-    return Table("Where the wires differ", headers, rows)
+    rows = [
+        (
+            *(cell["impl"], cell["profile"], cell["scenario"], main["verdict"]),
+            f"{cell['verdict']} on {cell['wire']}",
+            _short((main if cell["verdict"] == "pass" else cell)["reason"]),
+        )
+        for main, cell in pairs
+    ]
+    headers = ("Impl", "Profile", "Scenario", f"On {sources.scoring_wire}", "Elsewhere")
+    links = {
+        (row, column): addresses.of_cell(cell)
+        for row, pair in enumerate(pairs)
+        for column, cell in enumerate(pair, 3)
+    }
+    return Table("Where the wires differ", (*headers, "What goes wrong"), rows, links=links)
+
+
+def wire_scores(sources: Sources) -> Table:
+    def passes(entry: Entry, wire: str) -> str:
+        columns = [entry.column(profile, wire) for profile in PROFILES]
+        if not (common := sources.common(wire)) or not all(common <= set(c) for c in columns):
+            return MISSING
+        counts = (sum(column[name]["verdict"] == "pass" for name in common) for column in columns)
+        return " → ".join(map(str, counts))
+
+    rows = [(e.name, *(passes(e, wire) for wire in sources.wires)) for e in sources.entries]
+    headers = [f"On {wire}, of {len(sources.common(wire))} scenarios" for wire in sources.wires]
+    note = (
+        "Stock → hardened. Some faults can happen on only one wire, so compare within a column. "
+        f"{MISSING} It lacks that wire, or has not run them all."
+    )
+    return Table("Passes on each wire", ("Impl", *headers), rows, note)
 
 
 def sweeps(sources: Sources) -> Table:
@@ -111,7 +147,7 @@ def sweeps(sources: Sources) -> Table:
             cells.append(f"{verdicts.count('pass')} of {len(verdicts)}" if verdicts else MISSING)
         rows.append((*column, *cells, str(sum(point["repeats"] for point in points))))
     faults = ("Kills", "Cancels", "Provider errors", "Lost tool replies")
-    note = "The points that pass, in both conversations, and the repeats over all points."
+    note = "How many runs pass, of those with that fault, and the repeats over all runs."
     return Table("The sweep", ("Impl", "Profile", "Wire", *faults, "Repeats"), rows, note)
 
 
@@ -161,8 +197,9 @@ def random_faults(sources: Sources) -> Table:
         for row in sorted(sources.rows("fuzz"), key=lambda row: row["profile"])
         if "failures" in row
     ]
-    headers = ("Impl", "Profile", "Wire", "Seed", "Schedules", "Faults fired", "Kills", "Failed")
-    return Table("Random faults", headers, rows)
+    headers = ("Impl", "Profile", "Wire", "Seed", "Schedules", "Faults fired", "Kills")
+    note = "A schedule is one conversation with faults drawn at random from the seed."
+    return Table("Random faults", (*headers, "Schedules that failed"), rows, note)
 
 
 def has_a_note(cell: Row) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from compare.report.sources import PROFILES, Sources
+from compare.report.ties import are_tied
 from compare.results import Row
 
 Test = Callable[[Row], object]
@@ -83,8 +84,13 @@ def servers(sources: Sources) -> Iterator[Claim]:
 
 def overhead(sources: Sources) -> Iterator[Claim]:
     rows = [sources.metric(entry.name, "hardened", "call_overhead_ms") for entry in sources.entries]
-    if timed := {row["impl"]: row["median"] for row in rows if row}:
-        yield Claim("overhead", {"ms": timed, "of": len(rows)})
+    if timed := {row["impl"]: row for row in rows if row}:
+        tied = {
+            name: [other for other in timed if other != name and are_tied(row, timed[other])]
+            for name, row in timed.items()
+        }
+        medians = {name: row["median"] for name, row in timed.items()}
+        yield Claim("overhead", {"ms": medians, "tied": tied, "of": len(rows)})
 
 
 def _count(

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from compare.impls.folders import select_impls
 from compare.impls.source import excerpt
-from compare.report import behaviour, speed
+from compare.report import advice_markdown, behaviour, speed
+from compare.report.advice import advice
 from compare.report.contents import TABLES
 from compare.report.files import findings_markdown
 from compare.report.plots import plot
@@ -42,6 +43,12 @@ def _block(sources: Sources, kind: str, *words: str) -> str:
             return behaviour.failures(entry).markdown()
         case "answers":
             return findings_markdown(sources, *map(int, words))
+        case "needs":
+            return advice_markdown.needs(advice(sources))
+        case "whichever":
+            return advice_markdown.whichever(advice(sources))
+        case "frameworks":
+            return advice_markdown.frameworks(advice(sources))
         case "provenance":
             return speed.provenance(sources)
     return TABLES[kind](sources).markdown()

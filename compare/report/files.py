@@ -5,8 +5,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from compare.report import behaviour, contents, page, speed, tests
-from compare.report.findings import findings, sentence
+from compare.report import advice_markdown, behaviour, contents, page, speed, tests
+from compare.report.advice import advice
+from compare.report.findings import findings, scope, sentence
 from compare.report.sources import Sources
 from compare.report.table import escape
 from compare.results import Row
@@ -28,7 +29,8 @@ def write_report(sources: Sources, folder: Path) -> None:
 
 
 def findings_markdown(sources: Sources, count: int | None = None) -> str:
-    return "\n".join(f"- **{f.question}** {escape(f.answer)}" for f in findings(sources)[:count])
+    answers = [f"- **{f.question}** {escape(f.answer)}" for f in findings(sources)[:count]]
+    return "\n".join([*answers, "", escape(scope(sources))]).strip()
 
 
 def _claims(sources: Sources) -> str:
@@ -54,6 +56,8 @@ def _markdown(sources: Sources) -> str:
     sections = [f"## {escape(table.title)}\n\n{table.markdown()}" for table in tables]
     opening = (
         "# Which agent framework?",
+        advice_markdown.opening(advice(sources)),
+        "## Findings",
         findings_markdown(sources),
         escape(speed.provenance(sources)),
     )

@@ -19,18 +19,18 @@ _QUESTIONS = {
 }
 _DEEDS = {
     "unapproved": "ran a payment that was not approved",
-    "unfinished": "let an unfinished payment call reach approval",
-    "lost_in_kill": "lost the thread in a SIGKILL between turns",
-    "no_receipt": "replied without the receipt",
-    "refused_history": "went on to send a history that the provider refuses",
-    "dead_thread": "could not answer the next message, after one that did not fit the window",
+    "unfinished": "asked for approval of a payment call that the model had not finished",
+    "lost_in_kill": "lost the conversation when the process was killed between turns",
+    "no_receipt": "replied without the receipt after a crash",
+    "refused_history": "sent a history that the provider refuses, after a cancelled turn",
+    "dead_thread": "could not go on after one message that was too long for the model",
     "side_requests": "sent the provider requests beyond the model calls",
     "outside_host": "tried to reach an outside host",
 }
-_CAUSES = {
-    "model": "the model asked again",
-    "framework": "the framework ran it again",
-    "restart": "a restart ran it again",
+_OCCASIONS = {
+    "double-call": "When the model asked twice in one reply",
+    "lost-reply": "When the tool's answer was lost",
+    "kill-after-charge": "When the process was killed just after the charge",
 }
 _MOST_NAMED = 4
 
@@ -43,82 +43,123 @@ class Finding:
 
 
 def findings(sources: Sources) -> list[Finding]:
+    """Their sentences name a wire only where it is not the one that `scope` names."""
+    wire = sources.scoring_wire
     return [
-        Finding(question, " ".join(map(sentence, found)) or NOT_MEASURED, found)
+        Finding(question, " ".join(sentence(c, wire) for c in found) or NOT_MEASURED, found)
         for question, answer in _QUESTIONS.items()
         for found in [list(answer(sources))]
     ]
 
 
-def sentence(claim: Claim) -> str:
+def scope(sources: Sources) -> str:
+    return (
+        f"Verdicts are from the {sources.scoring_wire} wire unless another is named, with the "
+        "stand-in model."
+        if sources.wires
+        else ""
+    )
+
+
+def sentence(claim: Claim, usual_wire: str = "") -> str:
     facts = claim.facts
+    where = _where(facts, usual_wire)
     match claim.code:
         case "repeated" if claim.cells:
             return (
-                f"Without an idempotent payment, {_share(facts)} would have: each ran a payment "
-                f"again after it had committed ({_where(facts)})."
+                f"With a payment service that is not idempotent, {_who(facts)} would have "
+                f"charged twice: a payment that had gone through ran again{_aside(where)}."
             )
         case "repeated":
-            return f"No committed payment ran again in the cells measured ({_where(facts)})."
+            return f"No stock impl ran a payment again after it had gone through{_aside(where)}."
         case "repeated_in":
-            why = " or ".join(_CAUSES[cause] for cause in facts["causes"])
-            hardened = f"{facts['hardened']} of {facts['hardened_of']} hardened"
+            hardened = (
+                f" and in {_share(facts['hardened'], facts['hardened_of'], 'hardened')}"
+                if facts["hardened_of"]
+                else "; hardened is not measured"
+            )
             return (
-                f"In {_scenarios(facts)} {why}: {len(facts['who'])} of {facts['of']} on stock, "
-                f"{hardened if facts['hardened_of'] else 'hardened not measured'} "
-                f"({facts['wire']} wire)."
+                f"{_OCCASIONS[facts['scenarios'][0]]}{_aside([_scenarios(facts), *where])}, the "
+                f"payment ran again in {_share(len(facts['who']), facts['of'], 'stock')}{hardened}."
             )
         case "wrong_charge":
             words = "A wrong charge got through: {impl} in `{scenario}` ({profile}, {wire} wire)."
             return words.format(**facts)
         case "no_wrong_charge":
             return (
-                f"Our airline's payment is idempotent, and none of the {facts['count']:,} stock "
-                f"and hardened cells holds a wrong charge (on {_listed(facts['wires'])})."
+                f"Our airline's payment is idempotent, and none of the {facts['count']:,} runs, "
+                "on any wire, ended in a wrong charge."
             )
         case "servers":
-            most, least = _ends(facts["passes"], "{}")
-            return (
-                f"Of {facts['of']} reported limits and habits, {facts['profile']} impls cope with "
-                f"{least if least == most else f'from {least} to {most}'} ({facts['wire']} wire)."
-            )
+            return _servers(facts, where)
         case "overhead":
-            most, least = _ends(facts["ms"], "{} ms")
-            share = max(facts["ms"].values()) / (1000 + max(facts["ms"].values()))
-            missing = facts["of"] - len(facts["ms"])
-            return (
-                f"Hardened, a model call costs from {least} to {most}: at most {share:.1%} of a "
-                "turn when the model takes a second." + f" {missing} not measured." * bool(missing)
-            )
-    return f"In {_scenarios(facts)}, {_share(facts)} {_DEEDS[claim.code]} ({_where(facts)})."
+            return _overhead(facts)
+    who = _who(facts)
+    return f"{who[0].upper()}{who[1:]} {_DEEDS[claim.code]}{_aside([_scenarios(facts), *where])}."
 
 
-def _where(facts: dict[str, Any]) -> str:
-    missing = f"; {facts['unmeasured']} not measured" * bool(facts["unmeasured"])
-    return f"stock, {facts['wire']} wire{missing}"
+def _servers(facts: dict[str, Any], where: list[str]) -> str:
+    passes = facts["passes"]
+    least, most = min(passes.values()), max(passes.values())
+    lead = (
+        f"{facts['of']} scenarios copy the limits and habits of real model servers. Stock impls"
+        if facts["profile"] == "stock"
+        else "Hardened impls"
+    )
+    whole = "" if facts["profile"] == "stock" else f" of the {facts['of']}"
+    if least == most:
+        return f"{lead} pass {most}{whole}{_aside(where)}."
+    low, high = (_some([name for name in passes if passes[name] == end]) for end in (least, most))
+    return f"{lead} pass between {least} ({low}) and {most} ({high}){whole}{_aside(where)}."
+
+
+def _overhead(facts: dict[str, Any]) -> str:
+    times, missing = facts["ms"], facts["of"] - len(facts["ms"])
+    fastest, slowest = min(times, key=times.get), max(times, key=times.get)
+
+    def told(name: str) -> str:
+        tied = facts["tied"][name]
+        return f"{figure(times[name])} ms ({name}{f', tied with {_some(tied)}' if tied else ''})"
+
+    span = told(fastest) if len(times) == 1 else f"between {told(fastest)} and {told(slowest)}"
+    share = times[slowest] / (1000 + times[slowest])
+    return (
+        f"A hardened impl adds {span} to each model call, the provider's SDK included. That is at "
+        f"most {share:.1%} of a turn when the model takes a second."
+        + f" The benchmark did not measure {missing} of the {facts['of']} impls."
+        * bool(missing)
+    )
+
+
+def _where(facts: dict[str, Any], usual_wire: str) -> list[str]:
+    wire, missing = facts.get("wire", usual_wire), facts.get("unmeasured")
+    return [f"{wire} wire"] * (wire != usual_wire) + [f"{missing} not measured"] * bool(missing)
+
+
+def _aside(remarks: Sequence[str]) -> str:
+    return f" ({'; '.join(remarks)})" if remarks else ""
 
 
 def _scenarios(facts: dict[str, Any]) -> str:
     return _listed([f"`{name}`" for name in facts["scenarios"]])
 
 
-def _share(facts: dict[str, Any]) -> str:
+def _who(facts: dict[str, Any]) -> str:
     names, total = facts["who"], facts["of"]
-    if not names:
-        return f"none of {total}"
-    if len(names) == total > 2:
-        return f"all {total}"
-    return _listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} of {total}"
+    is_few = 0 < len(names) <= _MOST_NAMED and not len(names) == total > 2
+    return f"stock {_listed(names)}" if is_few else _share(len(names), total, "stock")
 
 
-def _ends(values: dict[str, float], form: str) -> list[str]:
-    """The highest and the lowest value, each with the impls that have it."""
-    told = []
-    for end in (max(values.values()), min(values.values())):
-        names = [name for name, value in values.items() if value == end]
-        who = _listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} impls"
-        told.append(f"{form.format(figure(end))} ({who})")
-    return told
+def _share(count: int, total: int, profile: str) -> str:
+    if not count:
+        return f"no {profile} impl"
+    if count == total:
+        return f"the one {profile} impl" if total == 1 else f"every {profile} impl"
+    return f"{count} of the {total} {profile} impls"
+
+
+def _some(names: Sequence[str]) -> str:
+    return _listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} impls"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -3,16 +3,17 @@
 from markupsafe import Markup
 
 from compare.evidence.phrases import figure
+from compare.report import ties
 from compare.report.sources import PROFILES, Sources
 from compare.report.templating import render
 
 PLOTS = {
-    "call_overhead_ms": "Overhead per LLM call, ms",
-    "conversation_ms": "Reference conversation, ms",
+    "call_overhead_ms": "Overhead, ms per LLM call",
+    "conversation_ms": "One flight change, ms",
     "first_reply_ms": "From process start to first reply, ms",
     "throughput_100": "Turns a second, 100 passengers at once",
 }
-_LEFT, _WIDTH, _TOP, _STEP = 132, 220, 62, 34
+_LEFT, _WIDTH, _TOP, _STEP = 140, 190, 76, 34
 
 
 def plot(sources: Sources, metric: str) -> Markup:
@@ -30,9 +31,9 @@ def plot(sources: Sources, metric: str) -> Markup:
             + (0 if row["impl"] == "floor" else PROFILES.index(row["profile"]) * 14 - 7),
             "x": round(_LEFT + row["median"] * scale, 1),
             "span": [round(_LEFT + end * scale, 1) for end in row["ci95"]],
-            "label": figure(row["median"]),
+            "label": figure(row["median"]) + tie,
         }
-        for row in rows
+        for row, tie in zip(rows, ties.marks(rows), strict=True)
     ]
     height = _TOP + _STEP * len(tops)
     drawn = render(

@@ -46,9 +46,15 @@ class Entry:
 
     def column(self, profile: str, wire: str = "", pattern: str = "react") -> dict[str, Row]:
         """Cells by scenario, in the order of the matrix."""
-        wanted = profile, wire or self.wire, pattern
-        cells = [c for c in self.cells if (c["profile"], c["wire"], c["pattern"]) == wanted]
-        return {cell["scenario"]: cell for cell in cells}
+        return dict(self._columns.get((profile, wire or self.wire, pattern), {}))
+
+    @cached_property
+    def _columns(self) -> dict[tuple[str, str, str], dict[str, Row]]:
+        columns: dict[tuple[str, str, str], dict[str, Row]] = {}
+        for cell in self.cells:
+            key = cell["profile"], cell["wire"], cell["pattern"]
+            columns.setdefault(key, {})[cell["scenario"]] = cell
+        return columns
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,10 @@ class Sources:
 
         found = sorted({cell["wire"] for entry in self.entries for cell in entry.cells})
         return sorted(found, key=merit, reverse=True)
+
+    @property
+    def scoring_wire(self) -> str:
+        return next(iter(self.wires), "")
 
     def compared(self, wire: str) -> list[Entry]:
         """Those that ran at least half as many scenarios on the wire as any other did."""

@@ -6,12 +6,14 @@ from compare.bench.load import CALLS_PER_TURN
 from compare.evaluation.pricing import Tariff, Usage
 from compare.evidence.phrases import estimate, figure
 from compare.impls.variant import Variant
+from compare.report import ties
 from compare.report.sources import PROFILES, Sources
 from compare.report.table import MISSING, Table
 from compare.results import Row
 
 _PRICES = (3.0, 15.0)
 """USD a million tokens, in and out. Fixed, so that the docs do not move with a price list."""
+_INTERVALS = f"Median [95% interval]. {ties.NOTE}"
 _SIZES = (10, 100, 1000)
 GROUPS = {
     "cold": (
@@ -21,22 +23,25 @@ GROUPS = {
             "first_reply_ms": "First reply, ms",
             "restart_ms": "Restart from a warm parent, ms",
             "rss_mb": "Memory at rest, MB",
-            "rss_growth_mb": "Growth over 1,000 conversations, MB",
+            "rss_growth_mb": "Memory growth over 1,000 conversations, MB",
         },
     ),
     "history": (
         "Growth with history",
         {f"turn_ms_{n}_messages": f"Turn at {n:,} messages, ms" for n in _SIZES}
-        | {f"state_kb_{n}_messages": f"State at {n:,}, kB" for n in _SIZES},
+        | {f"state_kb_{n}_messages": f"Saved state at {n:,} messages, kB" for n in _SIZES},
     ),
     "tools": (
         "Growth with tools",
         {f"conversation_ms_{n}_tools": f"Conversation with {n} tools, ms" for n in (5, 50)}
-        | {f"state_kb_{n}_tools": f"State with {n}, kB" for n in (5, 50)},
+        | {
+            f"state_kb_{n}_tools": f"Saved state with {n} tools, kB per conversation"
+            for n in (5, 50)
+        },
     ),
     "throughput": (
-        "Throughput of one worker",
-        {f"throughput_{n}": f"{n} at once, turns/s" for n in (1, 10, 100)},
+        "Throughput of one process, by the number of passengers",
+        {f"throughput_{n}": f"Turns a second, {n} at once" for n in (1, 10, 100)},
     ),
     "weight": (
         "Weight",
@@ -62,24 +67,32 @@ def provenance(sources: Sources) -> str:
 
 
 def warm(sources: Sources) -> Table:
+    metrics = ("conversation_ms", "call_overhead_ms", "overhead_share")
+    subjects = [s for s in _subjects(sources) if all(sources.metric(*s, m) for m in metrics)]
+    talks, calls, texts = (
+        _column([sources.metric(*s, metric) for s in subjects])
+        for metric in ("conversation_ms", "call_overhead_ms", "first_text_ms")
+    )
     rows = []
-    for impl, profile in _subjects(sources):
-        talk, call, share, text = (
-            sources.metric(impl, profile, metric)
-            for metric in ("conversation_ms", "call_overhead_ms", "overhead_share", "first_text_ms")
-        )
-        if talk and call and share:
-            rows.append(
-                (
-                    *(_label(impl, profile), estimate(talk), figure(talk["p95"])),
-                    *(estimate(call), figure(call["p95"]), f"{call['ratio_to_floor']:.2f}"),
-                    *(f"{share['median']:.1f}%", _cell(text), call["durability"]),
-                )
+    for at, subject in enumerate(subjects):
+        talk, call, share = (sources.metric(*subject, metric) or {} for metric in metrics)
+        rows.append(
+            (
+                *(_label(sources, *subject), talks[at], figure(talk["p95"])),
+                *(calls[at], figure(call["p95"]), f"{call['ratio_to_floor']:.2f}"),
+                *(f"{share['median']:.1f}%", texts[at], call["durability"]),
             )
-    headers = ("Impl", "Conversation, ms", "p95", "Overhead a call, ms", "p95", "× floor")
-    more = ("Share of a 1 s call", "First text, ms", "Saves")
-    note = "Median [95% interval]. Two impls whose intervals overlap are tied."
-    return Table("Warm latency", (*headers, *more), rows, note)
+        )
+    headers = (
+        *("Impl", "Conversation, ms", "Conversation p95, ms", "Overhead, ms per LLM call"),
+        *("Overhead p95, ms", "Overhead, times the floor's", "Overhead's share with a 1 s model"),
+        *("First streamed text, ms", "Saves"),
+    )
+    note = (
+        f"{_INTERVALS} The overhead's ties hold for the two columns that are made from it. "
+        "p95 is the time that 95% of samples stay under, and has no interval to rank by."
+    )
+    return Table("Warm latency", headers, rows, note)
 
 
 def group(sources: Sources, name: str) -> Table:
@@ -90,13 +103,11 @@ def group(sources: Sources, name: str) -> Table:
     metrics = {
         m: words for m, words in metrics.items() if any(sources.metric(*s, m) for s in subjects)
     }
-    cells = {s: [sources.metric(*s, metric) for metric in metrics] for s in subjects}
-    rows = [
-        (s[0] if name == "weight" else _label(*s), *map(_cell, found))
-        for s, found in cells.items()
-        if any(found)
-    ]
-    return Table(title, ("Impl", *metrics.values()), rows)
+    subjects = [s for s in subjects if any(sources.metric(*s, metric) for metric in metrics)]
+    labels = [s[0] if name == "weight" else _label(sources, *s) for s in subjects]
+    columns = [_column([sources.metric(*s, metric) for s in subjects]) for metric in metrics]
+    rows = list(zip(labels, *columns, strict=True))
+    return Table(title, ("Impl", *metrics.values()), rows, "" if name == "weight" else _INTERVALS)
 
 
 def requests(sources: Sources) -> Table:
@@ -106,27 +117,35 @@ def requests(sources: Sources) -> Table:
         found = [row for m in metrics if (row := sources.metric(impl, profile, m))]
         if len(found) == len(metrics):
             cost = tariff.cost([Usage(found[2]["median"], found[3]["median"], 0, 0)])
-            rows.append((_label(impl, profile), *map(_added, found), f"{cost * 1000:.2f}"))
+            label = _label(sources, impl, profile)
+            rows.append((label, *map(_added, found), f"{cost * 1000:.2f}"))
     headers = ("Impl", "LLM calls", "Side requests", "Input tokens", "Output tokens", "Bytes sent")
     note = (
-        "For the reference case. In brackets, what is added over the floor, whose requests are "
-        f"those of native. Tokens are the stand-in's estimate, priced at {tariff.source}, uncached."
+        "For one conversation, the reference flight change. In brackets, what is added over the "
+        "floor. A side request asks for something other than a reply, such as a token count. "
+        f"Tokens are the stand-in's estimate, priced at {tariff.source}, uncached."
     )
-    return Table("Calls, tokens and cost", (*headers, "USD per 1,000"), rows, note)
+    return Table("Calls, tokens and cost", (*headers, "USD per 1,000 conversations"), rows, note)
 
 
 def patterns(sources: Sources) -> Table:
-    rows = []
-    for row in sources.rows("bench"):
-        if row["part"] == "patterns" and row["metric"].startswith("llm_calls_"):
-            pattern = row["metric"].removeprefix("llm_calls_")
-            cells = (
-                _cell(sources.metric(row["impl"], row["profile"], f"{metric}_{pattern}"))
-                for metric in ("llm_calls", "input_tokens", "output_tokens", "conversation_ms")
-            )
-            rows.append((row["impl"], pattern, *cells))
+    found = [
+        (row["impl"], row["profile"], row["metric"].removeprefix("llm_calls_"))
+        for row in sources.rows("bench")
+        if row["part"] == "patterns" and row["metric"].startswith("llm_calls_")
+    ]
+    columns = [
+        _column(
+            [sources.metric(impl, profile, f"{metric}_{name}") for impl, profile, name in found]
+        )
+        for metric in ("llm_calls", "input_tokens", "output_tokens", "conversation_ms")
+    ]
+    rows = [(impl, name, *cells) for (impl, _, name), *cells in zip(found, *columns, strict=True)]
     headers = ("Impl", "Pattern", "LLM calls", "Input tokens", "Output tokens", "Conversation, ms")
-    note = "The reference case, hardened. With a stand-in this shows structure, not quality."
+    note = (
+        "For one flight change, hardened. With a stand-in model this shows structure, not "
+        f"quality. {_INTERVALS}"
+    )
     return Table("Patterns", headers, rows, note)
 
 
@@ -143,7 +162,7 @@ def targets(sources: Sources) -> Table:
     capacity, planted = own("standin_capacity"), own("planted_delay_ms")
     measured: list[tuple[str, float | None]] = [
         ("A delay planted in each call, as read, over its 5 ms", planted / 5 if planted else None),
-        ("A copy of the floor over the floor, in overhead a call", own("copy_ratio")),
+        ("A copy of the floor over the floor, in overhead per LLM call", own("copy_ratio")),
         (
             "A bare SDK call through the recorder to the stand-in, over one straight to a server",
             own("recorder_ratio"),
@@ -162,7 +181,8 @@ def targets(sources: Sources) -> Table:
     for entry in sources.entries:
         stock, hardened = (sources.metric(entry.name, p, "conversation_ms") for p in PROFILES)
         if stock and hardened:
-            what = f"Hardened over stock, per conversation: {entry.name}"
+            tie = " (a tie)" * ties.are_tied(stock, hardened)
+            what = f"Hardened over stock, in time per conversation: {entry.name}{tie}"
             measured.append((what, hardened["median"] / stock["median"]))
     rows = [(what, f"{value:.2f}") for what, value in measured if value is not None]
     return Table("The instrument, and the price of hardening", ("Ratio", "Measured"), rows)
@@ -172,12 +192,19 @@ def _subjects(sources: Sources) -> Sequence[tuple[str, str]]:
     return [("floor", "stock"), *((entry.name, p) for entry in sources.entries for p in PROFILES)]
 
 
-def _label(impl: str, profile: str) -> str:
-    return impl if impl == "floor" else f"{impl}, {profile}"
+def _label(sources: Sources, impl: str, profile: str) -> str:
+    """One that was timed on another wire than the floor says so."""
+    own, usual = (
+        next((row.get("wire") for row in sources.rows("bench") if row["impl"] == name), None)
+        for name in (impl, "floor")
+    )
+    wire = f" ({own} wire)" if own and own != usual else ""
+    return impl if impl == "floor" else f"{impl}, {profile}{wire}"
 
 
-def _cell(row: Row | None) -> str:
-    return estimate(row) if row else MISSING
+def _column(rows: Sequence[Row | None]) -> list[str]:
+    marked = zip(rows, ties.marks(rows), strict=True)
+    return [estimate(row) + tie if row else MISSING for row, tie in marked]
 
 
 def _added(row: Row) -> str:

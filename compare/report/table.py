@@ -1,8 +1,8 @@
 """A table of plain text, and its Markdown form."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from compare.system.terminal import plain
 
@@ -17,6 +17,8 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    links: Mapping[tuple[int, int], str] = field(default_factory=dict, compare=False)
+    """For some places, by row and column, the address in the page of what they tell of."""
 
     def markdown(self) -> str:
         if not self.rows:

@@ -20,9 +20,10 @@ def replays(sources: Sources) -> Table:
     saved = sources.documents.get("replay")
     note = saved and (
         f"{saved['conversations']} conversations from {', '.join(saved['files'])}, "
-        f"replayed on {saved['created'][:10]} ({saved['origin']})."
+        f"replayed on {saved['created'][:10]} ({saved['origin']}). Each is faithful if the model "
+        "saw what was recorded, altered if it saw something else, and broken if it did not finish."
     )
-    more = ("Extra LLM calls", "Input tokens over native")
+    more = ("Extra LLM calls in all", "Input tokens, times native's")
     return Table("Recorded conversations", (*headers, *more), rows, note or "")
 
 
@@ -46,7 +47,10 @@ def evals(sources: Sources) -> Table:
     )
     note = (
         f"{saved['tasks']} tasks, {saved['trials']} trials each, model {saved['model']}, on "
-        f"{saved['created'][:10]} ({saved['origin']}). Figures are per trial. {planted or ''}"
+        f"{saved['created'][:10]} ({saved['origin']}). pass^k is the chance that k trials of a "
+        "task all pass, with its 95% interval. Calls, tokens and cost are per trial. The time has "
+        f"no interval, so take the impls as tied on it. {planted or ''}"
     )
-    headers = ("Impl", "pass^1", f"pass^{saved['trials']}", "Failed (planted)", "LLM calls")
-    return Table("Eval", (*headers, "Input tokens", "USD", "Latency, ms"), rows, note)
+    headers = ("Impl", "pass^1", f"pass^{saved['trials']}", "Failed trials (planted)")
+    costs = ("LLM calls", "Input tokens", "USD per trial", "Median trial, ms")
+    return Table("Eval", (*headers, *costs), rows, note)

@@ -9,7 +9,7 @@ from compare import results
 from compare.cli.views.junit import write_junit
 from compare.impls.folders import select_impls
 from compare.report import behaviour
-from compare.report.files import write_report
+from compare.report.files import findings_markdown, write_report
 from compare.report.findings import NOT_MEASURED, findings
 from compare.report.sources import Entry, Sources, gather
 from compare.system import paths
@@ -55,23 +55,33 @@ def test_an_impl_that_failed_before_the_kill_is_not_said_to_have_been_killed():
     late = cell("late", "kill-after-charge", ("no_receipt", 2))
     early = cell("early", "kill-after-charge", ("failed", 1), ("no_receipt", 2))
     told = answers(late, early)
-    assert "late replied without the receipt (stock, anthropic wire; 1 not measured)" in told
+    assert "Stock late replied without the receipt after a crash" in told
+    assert "(`kill-after-charge`; 1 not measured)" in told
     assert "early" not in told
 
 
-def test_repeats_lead_with_their_cause_profile_and_wire():
+def test_repeats_are_told_with_their_occasion_and_profile():
     again = {"repeats": 1, "repeat_causes": {"model": 1}}
     told = answers(
         cell("a", "double-call", **again), cell("a", "double-call", profile="hardened"), idle=["b"]
     )
-    assert told.startswith("Without an idempotent payment, a would have")
-    assert "the model asked again: 1 of 1 on stock, 0 of 1 hardened (anthropic wire)" in told
+    assert told.startswith("With a payment service that is not idempotent, stock a would have")
+    assert "model asked twice in one reply (`double-call`; 1 not measured)" in told
+    assert "ran again in the one stock impl and in no hardened impl" in told
+
+
+def test_a_sentence_names_its_wire_only_where_that_is_not_the_usual_one():
+    usual = [cell(impl, name) for impl in "ab" for name in ("reference", "no-hidden-requests")]
+    odd = cell("a", "no-hidden-requests", ("side_requests", 2), wire="openai")
+    assert "(`no-hidden-requests`; openai wire; 1 not measured)" in answers(*usual, odd)
+    assert "anthropic" not in answers(*usual, odd)
+    assert "from the anthropic wire" in findings_markdown(sources(*usual, odd))
 
 
 def test_no_headline_rests_on_a_constructed_scenario():
     made_up = cell("a", "cut-off-payment", ("unfinished_call", 2), source="constructed")
-    assert "unfinished" not in answers(made_up)
-    assert "unfinished" in answers(made_up | {"source": "documented"})
+    assert "not finished" not in answers(made_up)
+    assert "not finished" in answers(made_up | {"source": "documented"})
 
 
 def test_passes_are_counted_over_what_all_ran_and_a_missing_cell_is_no_pass():
