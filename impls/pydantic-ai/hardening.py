@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -265,11 +266,12 @@ class Hardened(Agent):
         return with_calls_closed(super().load(thread))
 
     @override
+    def save(self, conversation: Conversation) -> None:
+        error = sys.exception()  # A failed run is saved while its error is being handled.
+        is_refused = isinstance(error, ModelHTTPError) and error.status_code in (400, 413, 422)
+        super().save(without_refused(conversation) if is_refused else conversation)
+
+    @override
     async def answer(self, thread: str, message: str) -> str:
         async with self.locks.of(thread):
-            try:
-                return await super().answer(thread, message)
-            except ModelHTTPError as error:
-                if error.status_code in (400, 413, 422):
-                    self.save(without_refused(self.load(thread)))
-                raise
+            return await super().answer(thread, message)
