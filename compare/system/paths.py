@@ -15,6 +15,8 @@ IMPLS = _BUNDLED / "impls"
 DATOS = _BUNDLED / "datos"
 SCENARIOS = _BUNDLED / "scenarios"
 SHIPPED_RESULTS = _BUNDLED / "results"
+FLIGHT = _BUNDLED / "examples" / "flight"
+FLIGHT_RECORDING = FLIGHT / "flight.json"
 SHARED = Path(shared.__file__).parent
 
 

@@ -9,18 +9,28 @@ from shared.errors import InputError
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     source: Annotated[str, typer.Option("--from", help="The impl to start from.")] = "native",
+    standalone: Annotated[
+        bool,
+        typer.Option("--standalone", help="Copy one plain script and its recording, not an impl."),
+    ] = False,
 ) -> None:
-    """Make a working impl of your own, to edit and pass as --impl DIR."""
+    """Make a working impl of your own, to edit and pass as --impl DIR; or a plain script."""
     import shlex
 
     from compare.impls.folders import select_impls
-    from compare.impls.scaffold import copy_impl
+    from compare.impls.scaffold import copy_impl, copy_standalone, how_to_run
+    from compare.system import paths
     from compare.system.terminal import out, plain
 
     chosen = select_impls([source])
     if len(chosen) != 1:
         raise InputError("--from takes one impl; name it")
-    copy_impl(chosen[0], folder)
     where = shlex.quote(str(folder.resolve()))
-    steps = f"Copied {chosen[0].name}. Edit agent.py, then: compare check --impl {where}"
+    if standalone:
+        script, recording = copy_standalone(chosen[0], folder), paths.FLIGHT_RECORDING.name
+        commands = how_to_run(script).replace("--script flight", f"--script {where}/{recording}")
+        steps = f"Copied {script.name} and {recording}. Go there:\n    cd {where}\n{commands}"
+    else:
+        copy_impl(chosen[0], folder)
+        steps = f"Copied {chosen[0].name}. Edit agent.py, then: compare check --impl {where}"
     out.print(plain(steps), soft_wrap=True)

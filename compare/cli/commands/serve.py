@@ -14,7 +14,11 @@ def command(
     ] = 0,
     script: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Play this recording, in place of the airline's model."),
+        typer.Option(
+            metavar="FILE",
+            help="Play this recording, in place of the airline's model. "
+            "`flight` is that of the standalone scripts.",
+        ),
     ] = None,
     fault: Annotated[
         list[str] | None,
@@ -31,8 +35,11 @@ def command(
 
     respond: Responder
     if script:
+        from compare.system import paths
         from compare.testing.by_hand import scripted
 
+        if script == Path("flight") and not script.is_file():
+            script = paths.FLIGHT_RECORDING
         respond = scripted(script, conversation, fault or [], progress)
     elif fault:
         raise InputError("--fault is laid on a recording; add --script FILE")
