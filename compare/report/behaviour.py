@@ -129,8 +129,8 @@ def wire_scores(sources: Sources) -> Table:
     rows = [(e.name, *(passes(e, wire) for wire in sources.wires)) for e in sources.entries]
     headers = [f"On {wire}, of {len(sources.common(wire))} scenarios" for wire in sources.wires]
     note = (
-        "Stock → hardened. Some faults can happen on only one wire, so compare within a column. "
-        f"{MISSING} It lacks that wire, or has not run them all."
+        "Scenarios passed, stock → hardened. Some faults can happen on only one wire, so compare "
+        f"within a column. {MISSING} The impl lacks that wire, or has not run every scenario on it."
     )
     return Table("Passes on each wire", ("Impl", *headers), rows, note)
 

@@ -52,7 +52,7 @@ def threads(sources: Sources) -> Iterator[Claim]:
     yield from _any(sources, "no_receipt", lost_receipt, ["kill-after-charge"])
     refused = _has("refused_request")
     yield from _any(sources, "refused_history", refused, ["cancelled-in-tool"])
-    yield from _any(sources, "dead_thread", _has("failed"), ["message-too-long"])
+    yield from _any(sources, "dead_thread", _failed, ["message-too-long"])
 
 
 def hidden_calls(sources: Sources) -> Iterator[Claim]:

@@ -26,6 +26,7 @@ FURTHER: Tables = {
 TABLES: Tables = {
     "scoreboard": behaviour.scoreboard,
     "matrix": behaviour.matrix,
+    "wire-scores": behaviour.wire_scores,
     "wires": behaviour.wire_differences,
     **COSTS,
     **FURTHER,

@@ -22,9 +22,9 @@ _DEEDS = {
     "unfinished": "asked for approval of a payment call that the model had not finished",
     "lost_in_kill": "lost the conversation when the process was killed between turns",
     "no_receipt": "replied without the receipt after a crash",
-    "refused_history": "sent a history that the provider refuses, after a cancelled turn",
-    "dead_thread": "could not go on after one message that was too long for the model",
-    "side_requests": "sent the provider requests beyond the model calls",
+    "refused_history": "followed a cancelled turn with a history that the provider refuses",
+    "dead_thread": "could not finish the change after a message that was too long for the model",
+    "side_requests": "sent extra requests to the provider, besides the model calls",
     "outside_host": "tried to reach an outside host",
 }
 _OCCASIONS = {
@@ -87,8 +87,8 @@ def sentence(claim: Claim, usual_wire: str = "") -> str:
             return words.format(**facts)
         case "no_wrong_charge":
             return (
-                f"Our airline's payment is idempotent, and none of the {facts['count']:,} runs, "
-                "on any wire, ended in a wrong charge."
+                f"Our airline's payment is idempotent, and none of the {facts['count']:,} runs in "
+                "the matrix, on any wire, ended in a wrong charge."
             )
         case "servers":
             return _servers(facts, where)
@@ -102,15 +102,15 @@ def _servers(facts: dict[str, Any], where: list[str]) -> str:
     passes = facts["passes"]
     least, most = min(passes.values()), max(passes.values())
     lead = (
-        f"{facts['of']} scenarios copy the limits and habits of real model servers. Stock impls"
+        f"Of the {facts['of']} scenarios that copy the limits and habits of real model servers, "
+        "stock impls"
         if facts["profile"] == "stock"
-        else "Hardened impls"
+        else f"Of the {facts['of']}, hardened impls"
     )
-    whole = "" if facts["profile"] == "stock" else f" of the {facts['of']}"
     if least == most:
-        return f"{lead} pass {most}{whole}{_aside(where)}."
+        return f"{lead} pass {most}{_aside(where)}."
     low, high = (_some([name for name in passes if passes[name] == end]) for end in (least, most))
-    return f"{lead} pass between {least} ({low}) and {most} ({high}){whole}{_aside(where)}."
+    return f"{lead} pass between {least} ({low}) and {most} ({high}){_aside(where)}."
 
 
 def _overhead(facts: dict[str, Any]) -> str:
@@ -125,7 +125,7 @@ def _overhead(facts: dict[str, Any]) -> str:
     share = times[slowest] / (1000 + times[slowest])
     return (
         f"A hardened impl adds {span} to each model call, the provider's SDK included. That is at "
-        f"most {share:.1%} of a turn when the model takes a second."
+        f"most {share:.1%} of a turn if the model takes a second for each call."
         + f" The benchmark did not measure {missing} of the {facts['of']} impls."
         * bool(missing)
     )
@@ -133,7 +133,8 @@ def _overhead(facts: dict[str, Any]) -> str:
 
 def _where(facts: dict[str, Any], usual_wire: str) -> list[str]:
     wire, missing = facts.get("wire", usual_wire), facts.get("unmeasured")
-    return [f"{wire} wire"] * (wire != usual_wire) + [f"{missing} not measured"] * bool(missing)
+    unmeasured = f"{missing} {'impl' if missing == 1 else 'impls'} not measured"
+    return [f"{wire} wire"] * (wire != usual_wire) + [unmeasured] * bool(missing)
 
 
 def _aside(remarks: Sequence[str]) -> str:

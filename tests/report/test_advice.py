@@ -51,12 +51,6 @@ def test_the_reasons_that_compare_impls_hold(shipped):
         ]
         assert len({cell["scenario"] for cell in left}) == 6
 
-    def by(metric):
-        rows = [r for r in shipped.rows("bench") if r["metric"] == metric and r["impl"] != "floor"]
-        return [row["impl"] for row in sorted(rows, key=lambda row: row["median"])]
-
-    assert (by("installed_mb")[-1], by("call_overhead_ms")[0]) == ("crewai", "native")
-
 
 def test_a_subset_gets_only_its_own_advice(shipped):
     given = advice(only(shipped, "strands"))

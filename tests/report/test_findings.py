@@ -56,7 +56,7 @@ def test_an_impl_that_failed_before_the_kill_is_not_said_to_have_been_killed():
     early = cell("early", "kill-after-charge", ("failed", 1), ("no_receipt", 2))
     told = answers(late, early)
     assert "Stock late replied without the receipt after a crash" in told
-    assert "(`kill-after-charge`; 1 not measured)" in told
+    assert "(`kill-after-charge`; 1 impl not measured)" in told
     assert "early" not in told
 
 
@@ -66,14 +66,14 @@ def test_repeats_are_told_with_their_occasion_and_profile():
         cell("a", "double-call", **again), cell("a", "double-call", profile="hardened"), idle=["b"]
     )
     assert told.startswith("With a payment service that is not idempotent, stock a would have")
-    assert "model asked twice in one reply (`double-call`; 1 not measured)" in told
+    assert "model asked twice in one reply (`double-call`; 1 impl not measured)" in told
     assert "ran again in the one stock impl and in no hardened impl" in told
 
 
 def test_a_sentence_names_its_wire_only_where_that_is_not_the_usual_one():
     usual = [cell(impl, name) for impl in "ab" for name in ("reference", "no-hidden-requests")]
     odd = cell("a", "no-hidden-requests", ("side_requests", 2), wire="openai")
-    assert "(`no-hidden-requests`; openai wire; 1 not measured)" in answers(*usual, odd)
+    assert "(`no-hidden-requests`; openai wire; 1 impl not measured)" in answers(*usual, odd)
     assert "anthropic" not in answers(*usual, odd)
     assert "from the anthropic wire" in findings_markdown(sources(*usual, odd))
 
