@@ -130,6 +130,7 @@ async def check_cells(
     wanted: Sequence[tuple[Impl, Variant, Sequence[Scenario]]],
     world: World,
     on_cell: Callable[[Cell], None] = lambda _: None,
+    playing: type[Player] = Player,
 ) -> list[Cell]:
     """Like `check_matrix`, with each column's own scenarios."""
     chosen = {(impl, variant): scenarios for impl, variant, scenarios in wanted}
@@ -142,11 +143,14 @@ async def check_cells(
         scenarios = [scenario for scenario in chosen[column] if applies(scenario, *column)]
         return await in_slots(scenarios, check, lambda s: len(s.batches()), len(scenarios))
 
-    return await each_column(list(chosen), world, check_column)
+    return await each_column(list(chosen), world, check_column, playing)
 
 
 async def each_column(
-    columns: Sequence[Column], world: World, work: Callable[[Column, Play], Awaitable[list[T]]]
+    columns: Sequence[Column],
+    world: World,
+    work: Callable[[Column, Play], Awaitable[list[T]]],
+    playing: type[Player] = Player,
 ) -> list[T]:
     """`work` may ask for all its cells at once: they wait here for their turn on the cores."""
     # Agents that start together on one database would race to create its tables.
@@ -162,7 +166,7 @@ async def each_column(
         impl, variant = column
         if needs_server(variant):
             variant = replace(variant, temporal_address=address)
-        async with Player(host, world, impl, variant, parents) as player:
+        async with playing(host, world, impl, variant, parents) as player:
             done = await work(column, play)
         unfinished[column[0]] -= 1
         if not unfinished[column[0]]:

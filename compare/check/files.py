@@ -42,6 +42,8 @@ def select_scenarios(choices: Sequence[str] | None = None) -> list[Scenario]:
             files += [file for file in bundled.values() if file.parent.name == choice.lower()]
         elif Path(choice).is_file():
             files.append(Path(choice))
+        elif choice.lower() in (f.stem for f in (paths.SCENARIOS / "replicas").glob("*.yaml")):
+            raise InputError(f"scenario {choice} needs two workers; add --replicas to a check")
         else:
             raise InputError(f"no scenario or file {choice!r}; `compare scenarios` lists the names")
     scenarios = [read_scenario(f) for f in {file.resolve(): file for file in files}.values()]

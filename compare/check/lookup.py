@@ -8,7 +8,7 @@ from compare import results
 from compare.system import paths
 from shared.errors import InputError
 
-_KINDS = ("check", "sweep")
+_KINDS = ("check", "sweep", "replicas")
 
 
 def find_cell(

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -99,6 +99,8 @@ class Player:
 
     async def play(self, scenario: Scenario) -> list[Event]:
         """Raises WorkerError if the impl cannot even be loaded."""
+        if any(turn.replica > 1 for turn in scenario.turns):
+            raise InputError(f"scenario {scenario.name} needs a second replica; add --replicas")
         if not (scenario.throughout.no_connections or scenario.throughout.no_stray_writes):
             return await self._play(scenario, whole_life=False)
         # A real start costs seconds, so scenarios that only judge one life differently share it.
@@ -142,19 +144,28 @@ class Player:
         self, session: Session, standin: StandIn, scenario: Scenario, suffix: str
     ) -> list[Event]:
         """Play on a fresh airline. `suffix` keeps the threads apart from earlier ones."""
+        return await self.play_on([session], standin, scenario, suffix)
+
+    async def play_on(
+        self, sessions: Sequence[Session], standin: StandIn, scenario: Scenario, suffix: str
+    ) -> list[Event]:
+        """Like `play_in`, with a session for each replica."""
         with contextlib.closing((desk := self._desk(scenario)).airline):
-            desk.session, session.router.desk, standin.responder = session, desk, desk.respond
-            session.router.on_moment = desk.reach
+            standin.responder = desk.respond
+            self._seat(desk, sessions)
             for batch in scenario.batches():
                 start = len(desk.events)
+                desk.session = sessions[batch[0].replica - 1]
                 for turn in batch:
-                    await _prepare(session, desk, turn)
+                    await _prepare(sessions[turn.replica - 1], desk, turn)
+                    if len(sessions) > 1:
+                        desk.events.append(Incident("replica", f"{turn.replica} gets the message"))
                 desk.arm([fault for turn in batch for fault in turn.faults], len(batch))
                 desk.model_delay_s = _OVERLAP_S if len(batch) > 1 else 0
                 replies = await asyncio.gather(
                     *(
-                        session.say(thread_name(turn.thread + suffix), turn.message)
-                        for turn in batch
+                        sessions[t.replica - 1].say(thread_name(t.thread + suffix), t.message)
+                        for t in batch
                     )
                 )
                 desk.arm([])
@@ -163,6 +174,10 @@ class Player:
                 if any(reply.stalled for reply in replies):
                     break
             return list(desk.events)
+
+    def _seat(self, desk: FaultyDesk, sessions: Sequence[Session]) -> None:
+        for session in sessions:
+            session.router.desk, session.router.on_moment = desk, desk.reach
 
     def _desk(self, scenario: Scenario) -> FaultyDesk:
         return FaultyDesk(self._world.catalog, self._world.library if scenario.setup.rag else None)

@@ -13,6 +13,7 @@ from compare.check.expected import expected_of, read_expected, update_expected
 from compare.check.files import select_scenarios
 from compare.check.fuzz import fuzz
 from compare.check.playing import World
+from compare.check.replicas import ReplicaPlayer, replica_scenarios, store_of
 from compare.check.scenario import Scenario
 from compare.impls.folders import Impl
 from compare.impls.variant import STANDIN, Variant
@@ -69,6 +70,24 @@ def check(
         update_expected(cells)
     rows = [cell.record() | {"expected": expected_of(cell)} for cell in cells]
     return _kept("check", columns, rows, KEY)
+
+
+def check_replicas(columns: Columns, choices: Sequence[str] | None) -> results.Document:
+    scenarios, world = replica_scenarios(choices), World()
+    for scenario in scenarios:
+        world.check(scenario)
+    jobs = [(*column, [s for s in scenarios if applies(s, *column)]) for column in columns]
+    if not (count := sum(len(chosen) for *_, chosen in jobs)):
+        raise InputError(
+            "no chosen scenario applies; choose another wire, or an impl with that option"
+        )
+    with progress_bar("Scenarios", count) as advance:
+        cells = asyncio.run(check_cells(jobs, world, lambda _: advance(), ReplicaPlayer))
+    rows = []
+    for cell in cells:
+        expected = "not_applicable" if cell.finding.verdict == "not_applicable" else "pass"
+        rows.append(cell.record() | {"store": store_of(cell.variant), "expected": expected})
+    return _kept("replicas", columns, rows, KEY)
 
 
 def sweep_points(

@@ -95,6 +95,8 @@ class PlannedTurn(Strict):
     """Whose long-term preferences apply. Naming one turns preferences on."""
     together: bool = False
     """Run at the same time as the turn before. On one thread, both say the same."""
+    replica: int = Field(default=1, ge=1, le=2)
+    """Under `--replicas`, which of the two workers gets the message."""
     repeat: int = Field(default=1, ge=1, le=MAX_TURNS)
     before: Before = Before()
     faults: list[Fault] = []

@@ -114,7 +114,7 @@ class Replied(Timed):
 class Incident(Timed):
     """Something done to the worker, or caught by its guard."""
 
-    what: Literal["fault", "killed", "cancelled", "resent", "connection", "write"]
+    what: Literal["fault", "killed", "cancelled", "resent", "connection", "write", "replica"]
     detail: str
     kind: Literal["incident"] = "incident"
 

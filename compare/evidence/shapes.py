@@ -173,6 +173,7 @@ _SHAPES: dict[str, type[BaseModel]] = {
     "run": _Runs,
     "check": _Results[_CheckRow],
     "sweep": _Results[_SweepRow],
+    "replicas": _Results[_CheckRow],
     "fuzz": _Results[_FuzzRow],
     "bench": _Benchmark,
     "replay": _Replays,

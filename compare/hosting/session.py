@@ -47,6 +47,8 @@ class Session:
         self.router = Router(desk, upstream)
         self.on_text: Callable[[str], None] | None = None
         """Called with each piece of streamed text."""
+        self.successor: Callable[[], Session] | None = None
+        """Gives the replica that finishes a turn after a kill. Without one, a new worker does."""
         self._host, self._is_live = host, isinstance(upstream, Provider)
         self._stack = contextlib.AsyncExitStack()
         self.state_dir = (state_dir or self._throwaway_folder()).resolve()
@@ -155,8 +157,7 @@ class Session:
             if thread in ("", name):
                 self.worker.cancel(request_id)
 
-    async def _answer(self, thread: str, text: str) -> str:
-        recovering = False
+    async def _answer(self, thread: str, text: str, *, recovering: bool = False) -> str:
         while True:
             try:
                 if recovering:
@@ -174,6 +175,9 @@ class Session:
                 if not self._killed:
                     raise
                 self._killed, recovering = False, True
+            if self.successor:
+                (other := self.successor())._killed = False
+                return await other._answer(thread, text, recovering=True)
 
     async def _ask(self, op: str, **fields: Any) -> Any:
         request_id, result = self.worker.request(op, session=self._token, **fields)

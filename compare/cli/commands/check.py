@@ -47,6 +47,9 @@ def command(
     ] = None,
     durable: options.Durable = None,
     temporal: options.Temporal = "",
+    replicas: Annotated[
+        bool, typer.Option("--replicas", help="Play on two workers that share one store.")
+    ] = False,
 ) -> int:
     """Run the scenarios, and show where each impl breaks."""
     from dataclasses import replace
@@ -78,6 +81,10 @@ def command(
         )
     if sweep and (fuzz or datos or update_expected):
         raise InputError("--sweep draws its own scenarios; drop --fuzz, --datos, --update-expected")
+    if replicas and (sweep or fuzz or datos or update_expected):
+        raise InputError(
+            "--replicas has its own scenarios; drop --sweep, --fuzz, --datos, --update-expected"
+        )
     if fault and not sweep:
         raise InputError("--fault chooses among the sweep's faults; add --sweep")
     if update_expected and releases:
@@ -85,6 +92,8 @@ def command(
 
     if fuzz:
         saved = reporting.search(columns, fuzz, seed, shrunk or Path("fuzz"))
+    elif replicas:
+        saved = reporting.check_replicas(columns, scenario)
     elif sweep:
         saved = reporting.sweep_points(columns, scenario, fault, shrunk, all_evidence=bool(save))
     else:

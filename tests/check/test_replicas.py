@@ -1,0 +1,63 @@
+"""The replica scenarios tell a shared store from none, and a shared lock from a private one."""
+
+import pytest
+
+from compare.check.files import bundled_files
+from compare.check.replicas import NAMES
+from compare.system import paths
+
+FILE_LOCK = """
+import asyncio, fcntl, agent
+
+class Locked(agent.Agent):
+    async def answer(self, thread, message):
+        with (self.setup.state_dir / "lock").open("w") as file:
+            await asyncio.to_thread(fcntl.flock, file, fcntl.LOCK_EX)
+            return await super().answer(thread, message)
+"""
+
+
+def verdicts(done, profile):
+    return {r["scenario"]: r["verdict"] for r in done.json["results"] if r["profile"] == profile}
+
+
+def test_they_stay_out_of_the_matrix():
+    assert {file.stem for file in (paths.SCENARIOS / "replicas").iterdir()} == set(NAMES)
+    assert not set(NAMES) & set(bundled_files())
+
+
+def test_only_a_lock_that_both_processes_see_keeps_a_double_yes_to_one_payment(cli, miniature):
+    folder = miniature(name="locked")  # Its stock profile has a lock inside the process.
+    (folder / "hardening.py").write_text(FILE_LOCK)
+    done = cli("check", "--replicas", "--impl", folder, "--json")
+    assert verdicts(done, "hardened") == dict.fromkeys(NAMES, "pass")
+    assert verdicts(done, "stock") == dict.fromkeys(NAMES, "pass") | {NAMES[1]: "guarded"}
+    assert done.returncode == 1
+
+    shown = cli("show", "--impl", folder, "--scenario", "survivor-finishes", "--json")
+    (row,) = shown.json["results"]
+    incidents = [e["detail"] for e in row["evidence"] if e.get("what") in ("killed", "replica")]
+    assert incidents[-3:] == ["1 gets the message", "SIGKILL", "2 is asked to finish the turn"]
+    assert (row["store"], row["repeats"], len(row["charges"])) == ("folder", 1, 1)
+
+
+def test_replicas_that_share_no_store_fail_every_scenario(cli, miniature):
+    # It takes the URL and never uses it, so each replica has only the files on its own disk.
+    folder = miniature(name="apart", idle_layers=["postgres"])
+    chosen = ["--impl", folder, "--profile", "stock", "--checkpoints", "unused"]
+    done = cli("check", "--replicas", *chosen, "--json")
+    assert verdicts(done, "stock") == dict.fromkeys(NAMES, "fail")
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        (["--replicas", "--sweep"], "drop --sweep"),
+        (["--replicas", "--scenario", "no-stray-writes"], "drop --replicas"),
+        (["--scenario", paths.SCENARIOS / "replicas" / f"{NAMES[0]}.yaml"], "add --replicas"),
+        (["--scenario", NAMES[0]], "add --replicas"),
+    ],
+)
+def test_what_cannot_be_played_is_refused(cli, flags, remedy):
+    done = cli("check", "--impl", "native", *flags)
+    assert (done.returncode, remedy in done.stderr) == (2, True), done.stderr
