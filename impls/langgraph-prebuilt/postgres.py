@@ -1,7 +1,7 @@
 """Checkpoints in PostgreSQL."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import psycopg
 from langchain_core.runnables import RunnableConfig
@@ -17,6 +17,7 @@ class Postgres(Agent):
     @override
     async def checkpointer(self) -> AsyncIterator[AsyncPostgresSaver]:
         self.prefix = thread_prefix(self.setup.state_dir)
+        self.locks = self.advisory_lock  # The hardened profile holds it for a turn; stock does not.
         url = self.setup.options.checkpoints_url
         try:
             async with AsyncPostgresSaver.from_conn_string(url) as saver:
@@ -28,3 +29,20 @@ class Postgres(Agent):
     @override
     def config(self, thread: str) -> RunnableConfig:
         return super().config(self.prefix + thread)
+
+    @asynccontextmanager
+    async def advisory_lock(self, thread: str) -> AsyncIterator[None]:
+        """The saver locks nothing, so two replicas would run a thread at once, and both pay.
+
+        The lock ends with its connection, so a killed replica does not keep it.
+        """
+        url = self.setup.options.checkpoints_url
+        async with AsyncExitStack() as held:
+            try:
+                connection = await psycopg.AsyncConnection.connect(url, autocommit=True)
+                held.push_async_callback(connection.close)
+                lock = "SELECT pg_advisory_lock(hashtextextended(%s, 0))"
+                await connection.execute(lock, [self.prefix + thread])
+            except psycopg.Error as error:
+                raise unusable(error) from None
+            yield

@@ -81,6 +81,16 @@ def test_the_crash_scenarios_pass(cli, url, name, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", LANGGRAPH)
+def test_two_replicas_share_a_thread_and_charge_once(cli, url, name):
+    chosen = ["--impl", name, "--profile", "hardened", "--checkpoints", url]
+    results = cli("check", "--replicas", *chosen, "--json").json["results"]
+    assert [(r["verdict"], r["store"], len(r["charges"])) for r in results] == [
+        ("pass", "postgres", 1)
+    ] * 3, [r["reason"] for r in results]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["google-adk", "openai-agents"])
 def test_a_paused_payment_outlives_a_kill(cli, url, name):
     chosen = ["--impl", name, "--profile", "hardened", "--scenario", "kill-while-pending"]
