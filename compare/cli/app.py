@@ -16,7 +16,7 @@ from shared.errors import InputError
 
 _GROUPS = {
     "Start here": ("run", "check", "report", "test"),
-    "Look closer": ("show", "fix", "scenarios", "bench", "replay", "eval", "diff"),
+    "Look closer": ("show", "fix", "scenarios", "bench", "durable", "replay", "eval", "diff"),
     "Talk to an agent": ("chat", "ui", "state", "audit"),
     "Impls and their environments": ("list", "new", "lock", "upgrade", "clean"),
     "Parts on their own": ("serve", "mcp", "consent", "recall"),

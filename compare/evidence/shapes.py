@@ -86,6 +86,35 @@ class _SweepRow(_CheckRow):
     repeats: int
 
 
+class _Judged(_Strict):
+    verdict: str
+    reason: str
+
+
+class _Kill(_Judged):
+    at: str
+    model_calls: list[str]
+    tools: list[str]
+    repeats: int
+
+
+class _DurableRow(_Row):
+    """It has the fields of its `part`, unless it has an `error`."""
+
+    durable: str | None
+    part: str
+    error: str | None
+    kills: list[_Kill] = []
+    scenarios: list[_Judged] = []
+    store: str = ""
+    messages: int = 0
+    timed_on: str = ""
+    conversation_kb: float = 0
+    thread_mb: float = 0
+    recovery_ms: float = 0
+    call_overhead_ms: float = 0
+
+
 class _FuzzRow(_Row):
     wire: str
     scenario: str
@@ -174,6 +203,7 @@ _SHAPES: dict[str, type[BaseModel]] = {
     "check": _Results[_CheckRow],
     "sweep": _Results[_SweepRow],
     "replicas": _Results[_CheckRow],
+    "durable": _Results[_DurableRow],
     "fuzz": _Results[_FuzzRow],
     "bench": _Benchmark,
     "replay": _Replays,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from compare.report import behaviour, speed, traffic
+from compare.report import behaviour, durable, speed, traffic
 from compare.report.sources import Sources
 from compare.report.table import Table
 
@@ -20,6 +20,7 @@ FURTHER: Tables = {
     "replay": traffic.replays,
     "eval": traffic.evals,
     "sweep": behaviour.sweeps,
+    "durable": durable.durable,
     "fuzz": behaviour.random_faults,
     "versions": behaviour.versions,
 }

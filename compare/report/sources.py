@@ -125,7 +125,7 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
             if folder and (found := results.latest(kind, folder)):
                 documents[kind] = found | {"origin": origin}
     # The sweep and the random search are judged impl by impl, so one run need not replace all.
-    for kind in ("fuzz", "sweep"):
+    for kind in ("fuzz", "sweep", "durable"):
         if found := _by_impl(kind, known, own):
             documents[kind] = found
     entries = [_entry(name, impl, own) for name, impl in known.items()]
@@ -136,7 +136,7 @@ def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Docu
     bundled = [name for name, impl in known.items() if impl and impl.is_bundled]
     shipped = results.latest(kind, paths.SHIPPED_RESULTS, bundled)
     used = [saved for saved in (shipped, own and results.latest(kind, own, list(known))) if saved]
-    fields = ("impl", *sweep.KEY)
+    fields = ("impl", *sweep.KEY, "durable", "part")
     rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
     return used[-1] | {"results": list(rows.values())} if used else None
 

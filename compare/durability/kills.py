@@ -1,0 +1,54 @@
+"""What runs again after a kill, at every point of the reference conversation."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from compare.check import points
+from compare.check.cells import Cell, check_cell
+from compare.check.playing import Player
+from compare.check.repeats import repeats
+from compare.evidence import tally
+from compare.evidence.events import Event, Incident, ToolRun
+from compare.hosting.workers import WorkerError
+from compare.results import Row
+from compare.system.parallel import in_slots
+
+_CONVERSATION = "reference"
+_AT_ONCE = 4
+"""An engine may wait for seconds before it takes a worker for dead."""
+
+
+async def measure_kills(player: Player) -> Row:
+    plain = await check_cell(player, points.unharmed(_CONVERSATION))
+    if plain.finding.verdict != "pass":
+        raise WorkerError(f"it does not pass without a kill: {plain.finding.reason}")
+
+    async def kill(point: points.Point) -> Row:
+        cell = await check_cell(player, points.harmed(_CONVERSATION, point, "kill"))
+        return {"at": point.label, **verdict(cell), **run_again(plain.events, cell.events)}
+
+    every = list(points.points(plain.events))
+    return {"kills": await in_slots(every, kill, lambda _: 0, _AT_ONCE)}
+
+
+def verdict(cell: Cell) -> Row:
+    return {"verdict": cell.finding.verdict, "reason": cell.finding.reason}
+
+
+def run_again(plain: Sequence[Event], killed: Sequence[Event]) -> Row:
+    """The steps of a killed conversation that the same one without a kill did not take."""
+    return {
+        "model_calls": list((_model_calls(killed) - _model_calls(plain)).elements()),
+        "tools": list((_tools(killed) - _tools(plain)).elements()),
+        "repeats": len(repeats(killed)),
+        "resent": any(incident.what == "resent" for incident in tally.only(Incident, killed)),
+    }
+
+
+def _model_calls(events: Sequence[Event]) -> Counter[str]:
+    """Each is named as in the sweep: by the tool that the model would ask for, or `text`."""
+    return Counter(p.step for p in points.points(events) if p.moment == "during_request")
+
+
+def _tools(events: Sequence[Event]) -> Counter[str]:
+    return Counter(run.name for run in tally.only(ToolRun, events))

@@ -1,0 +1,115 @@
+"""The table of ways to save a turn: what each runs again after a kill, and what it costs."""
+
+from collections.abc import Sequence
+
+from compare.evidence.phrases import figure
+from compare.impls.folders import Impl
+from compare.impls.source import code_lines
+from compare.impls.variant import ENGINES
+from compare.report.sources import Sources
+from compare.report.table import MISSING, Table
+from compare.results import Row
+
+_HEADERS = (
+    "Impl",
+    "Saving",
+    "Kills passed",
+    "Model calls run again",
+    "Tools run again",
+    "Payment run again",
+    "Recovery, ms",
+    "Overhead, ms a call",
+    "kB a conversation",
+    "MB a long thread",
+    "Lines",
+    "Two replicas",
+)
+_STORES = {"postgres": "Postgres", "temporal": "Temporal", "folder": "one folder"}
+
+
+def durable(sources: Sources) -> Table:
+    impls = [entry.impl for entry in sources.entries if entry.impl]
+    return durable_table(sources.rows("durable"), impls)
+
+
+def durable_table(rows: Sequence[Row], impls: Sequence[Impl]) -> Table:
+    """`rows` holds one row for each impl, way of saving and measured part."""
+    ways: dict[tuple[str, str, str | None], dict[str, Row]] = {}
+    for row in sorted(rows, key=lambda r: (r["impl"], r["profile"], _rank(r["durable"]))):
+        ways.setdefault((row["impl"], row["profile"], row["durable"]), {})[row["part"]] = row
+    by_name, profiles = {impl.name: impl for impl in impls}, {row["profile"] for row in rows}
+    lines = [
+        _line(name if len(profiles) == 1 else f"{name}, {profile}", by_name.get(name), engine, of)
+        for (name, profile, engine), of in ways.items()
+    ]
+    return Table("Durable execution", _HEADERS, lines, _note(rows))
+
+
+def _rank(engine: str | None) -> int:
+    return next((place for place, known in enumerate(ENGINES) if known == engine), -1)
+
+
+def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row]) -> list[str]:
+    def measured(part: str) -> Row:
+        return row if (row := parts.get(part)) and not row["error"] else {}
+
+    def absent(part: str) -> str:
+        return "failed" if part in parts else MISSING
+
+    def number(part: str, field: str) -> str:
+        return figure(row[field]) if field in (row := measured(part)) else absent(part)
+
+    kills, replicas = measured("kills").get("kills"), measured("replicas")
+    is_cold = measured("time").get("forked") is False
+    return [
+        name,
+        engine or ("step, as it is" if impl and "step" in impl.engines_in_agent else "as it is"),
+        *(_run_again(kills) if kills else [absent("kills")] * 4),
+        number("time", "recovery_ms") + " †" * is_cold,
+        number("time", "call_overhead_ms"),
+        number("size", "conversation_kb"),
+        number("long", "thread_mb"),
+        _lines(impl, engine),
+        f"{_passed(replicas['scenarios'])}, {_STORES.get(replicas['store'], replicas['store'])}"
+        if {"scenarios", "store"} <= replicas.keys()
+        else absent("replicas"),
+    ]
+
+
+def _run_again(kills: Sequence[Row]) -> list[str]:
+    def steps(field: str) -> str:
+        counts = [len(kill[field]) for kill in kills]
+        return f"{sum(counts)} ({max(counts)})"
+
+    paid_again = sum(kill["repeats"] > 0 for kill in kills)
+    return [_passed(kills), steps("model_calls"), steps("tools"), f"{paid_again} of {len(kills)}"]
+
+
+def _passed(cells: Sequence[Row]) -> str:
+    return f"{sum(cell['verdict'] == 'pass' for cell in cells)} of {len(cells)}"
+
+
+def _lines(impl: Impl | None, engine: str | None) -> str:
+    if not engine:
+        return "0"
+    layer = f"durable_{engine}"
+    return str(code_lines(impl.folder / f"{layer}.py")) if impl and impl.has(layer) else MISSING
+
+
+def _note(rows: Sequence[Row]) -> str:
+    def values(field: str) -> str:
+        found = {row[field] for row in rows if row.get(field)}
+        return " and ".join(sorted(f"{one:,}" if isinstance(one, int) else one for one in found))
+
+    sentences = [
+        f"The {values('profile')} profile, with the stand-in model.",
+        "The worker is killed once at each point of the reference conversation. Steps run again "
+        "are summed over those kills, with the most after any one kill in brackets.",
+        "Recovery runs from a kill just after the charge to the reply, in a forked worker.",
+        values("messages") and f"A long thread has {values('messages')} messages.",
+        "Lines are those added to the impl.",
+        values("timed_on") and f"Timed on {values('timed_on')}.",
+        any(row.get("forked") is False for row in rows) and "† Not forked, so imports count too.",
+        f"{MISSING} Not measured.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -1,0 +1,75 @@
+"""`compare durable`, on miniatures whose way of saving is known."""
+
+import pytest
+
+from compare.impls.folders import load_impl
+from compare.report.durable import durable_table
+
+EACH_STEP = """
+import agent
+
+class EachStep(agent.Agent):
+    def ask(self, history):
+        self.save(self.thread, history)
+        return super().ask(history)
+
+    def after_step(self, thread, history):
+        self.save(thread, history)
+
+    async def answer(self, thread, message):
+        self.thread = thread
+        return await super().answer(thread, message)
+
+    async def recover(self, thread):
+        self.thread, history = thread, self.load(thread)
+        while history[-1]["role"] == "user" or self.calls(history[-1]["content"]):
+            if history[-1]["role"] == "user":
+                history.append({"role": "assistant", "content": self.keep(self.ask(history))})
+                self.after_step(thread, history)
+            else:
+                await self.settle(history, may_pause=False)
+        return self.words(history[-1]["content"])
+"""
+
+
+@pytest.mark.slow
+def test_the_table_tells_saving_each_step_from_saving_each_turn(cli, miniature):
+    folder = miniature(name="mini")
+    (folder / "durable_step.py").write_text(EACH_STEP)
+    chosen = ["--impl", folder, "--profile", "stock"]
+    done = cli("durable", *chosen, "--part", "kills", "--part", "size", "--part", "time", "--json")
+    assert done.returncode == 0, done.stdout
+    rows = {(row["durable"], row["part"]): row for row in done.json["results"]}
+    turn, step = ({k["at"]: k for k in rows[way, "kills"]["kills"]} for way in (None, "step"))
+
+    late = "turn 1, after_tool calcular_precio"
+    tools = ["consultar_reserva", "consultar_politica", "consultar_inventario", "calcular_precio"]
+    assert (turn[late]["tools"], turn[late]["model_calls"]) == (tools, tools)
+    assert (step[late]["tools"], step[late]["model_calls"]) == (["calcular_precio"], [])
+    assert (turn[late]["resent"], step[late]["resent"]) == (True, False)
+    paid_again = [at for at, kill in step.items() if kill["repeats"]]
+    assert paid_again == ["turn 2, after_tool procesar_pago"]
+    assert 2 < rows["step", "size"]["conversation_kb"] < 6
+    assert rows["step", "time"]["recovery_ms"] > rows["step", "time"]["call_overhead_ms"] > 0
+
+    table = durable_table(done.json["results"], [load_impl(folder)])
+    plain, saving = (dict(zip(table.headers, line, strict=True)) for line in table.rows)
+    assert (saving["Kills passed"], saving["Payment run again"]) == ("28 of 28", "1 of 28")
+    assert plain["Tools run again"].endswith("(4)") and saving["Tools run again"] == "5 (1)"
+    assert (plain["Lines"], saving["Lines"], saving["Two replicas"]) == ("0", "19", "–")
+
+
+def test_an_impl_that_does_not_work_gets_no_figure(cli, miniature):
+    folder = miniature(name="broken")
+    (folder / "hardening.py").write_text("raise ImportError('planted')")
+    done = cli("durable", "--impl", folder)
+    assert done.returncode == 1
+    assert done.stdout.count("planted") == 4 and done.stdout.count("failed") == 8
+
+
+@pytest.mark.parametrize(
+    "flags", [["--part", "speed"], ["--durable", "dbos"], ["--part", "long"], ["--durable", "x"]]
+)
+def test_a_choice_that_leaves_nothing_to_measure_is_refused(cli, flags):
+    done = cli("durable", "--impl", "native", *flags)
+    assert (done.returncode, len(done.stderr.split("; "))) == (2, 2)
