@@ -60,4 +60,6 @@ def _one_profile_each(old: list[Row], new: list[Row]) -> tuple[list[Row], list[R
 
 def _rows(saved: Document) -> tuple[str, list[Row]]:
     rows = saved["runs"] if "runs" in saved else saved["results"]
+    if "part" in rows[0]:  # Such a row has no verdict, so any two would look alike.
+        raise InputError("a result of `compare durable` has no diff; compare the two tables")
     return next((kind for sign, kind in _SIGNS.items() if sign in rows[0]), "check"), rows

@@ -71,6 +71,12 @@ def test_results_of_two_kinds_are_refused():
         difference(timed(40, 20), run)
 
 
+def test_results_of_durable_are_refused_and_not_taken_for_equal():
+    saved = {"results": [{"impl": "x", "profile": "stock", "part": "kills", "kills": []}]}
+    with pytest.raises(InputError, match="has no diff"):
+        difference(saved, saved)
+
+
 def changes(before, after):
     row = {"impl": "x", "profile": "stock", "scenario": "s", "verdict": "fail", "charges": []}
     found = difference({"results": [row | before]}, {"results": [row | after]})
