@@ -1,5 +1,8 @@
 """The replica scenarios tell a shared store from none, and a shared lock from a private one."""
 
+import os
+import shutil
+
 import pytest
 
 from compare.check.files import bundled_files
@@ -47,6 +50,17 @@ def test_replicas_that_share_no_store_fail_every_scenario(cli, miniature):
     chosen = ["--impl", folder, "--profile", "stock", "--checkpoints", "unused"]
     done = cli("check", "--replicas", *chosen, "--json")
     assert verdicts(done, "stock") == dict.fromkeys(NAMES, "fail")
+
+
+@pytest.mark.slow
+def test_two_replicas_on_temporal_charge_once(cli):
+    if not (shutil.which("temporal") or os.environ.get("CI")):
+        pytest.skip("`temporal` is not on PATH")
+    chosen = ["--impl", "pydantic-ai", "--profile", "hardened", "--durable", "temporal"]
+    results = cli("check", "--replicas", *chosen, "--json").json["results"]
+    assert [(r["verdict"], r["store"], len(r["charges"])) for r in results] == [
+        ("pass", "temporal", 1)
+    ] * 3, [r["reason"] for r in results]
 
 
 @pytest.mark.parametrize(

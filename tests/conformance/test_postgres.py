@@ -91,6 +91,13 @@ def test_two_replicas_share_a_thread_and_charge_once(cli, url, name):
 
 
 @pytest.mark.slow
+def test_the_saver_alone_lets_two_replicas_both_pay(cli, url):
+    chosen = ["--impl", "langgraph-graph", "--profile", "stock", "--checkpoints", url]
+    done = cli("check", "--replicas", *chosen, "--scenario", "both-take-the-yes", "--json")
+    assert [(r["verdict"], r["repeats"]) for r in done.json["results"]] == [("guarded", 1)]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["google-adk", "openai-agents"])
 def test_a_paused_payment_outlives_a_kill(cli, url, name):
     chosen = ["--impl", name, "--profile", "hardened", "--scenario", "kill-while-pending"]
