@@ -36,7 +36,7 @@ class Agent:
             self.model,
             system_prompt=self.setup.system_prompt,
             tools=self.tools(thread),
-            session_manager=SnapshotSessionManager(thread, storage=self.storage),
+            session_manager=self.session(thread),
             context_manager={"strategies": self.strategies(), "archive": False},
             callback_handler=self.show if self.setup.model.stream else None,
             retry_strategy=None,  # The client retries, and the two would multiply.
@@ -112,6 +112,9 @@ class Agent:
         return "".join(block.get("text", "") for block in result.message["content"])
 
     # Saved state
+
+    def session(self, thread: str) -> SnapshotSessionManager:
+        return SnapshotSessionManager(thread, storage=self.storage)
 
     def strategies(self) -> list[Any]:
         return ["overflow_protection"]  # The successor of the deprecated 40-message window.
