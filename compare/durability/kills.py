@@ -25,7 +25,8 @@ async def measure_kills(player: Player) -> Row:
 
     async def kill(point: points.Point) -> Row:
         cell = await check_cell(player, points.harmed(_CONVERSATION, point, "kill"))
-        return {"at": point.label, **verdict(cell), **run_again(plain.events, cell.events)}
+        place = {"at": point.label, "moment": point.moment, "step": point.step}
+        return {**place, **verdict(cell), **run_again(plain.events, cell.events)}
 
     every = list(points.points(plain.events))
     return {"kills": await in_slots(every, kill, lambda _: 0, _AT_ONCE)}

@@ -93,6 +93,8 @@ class _Judged(_Strict):
 
 class _Kill(_Judged):
     at: str
+    moment: str
+    step: str
     model_calls: list[str]
     tools: list[str]
     repeats: int

@@ -14,9 +14,10 @@ _HEADERS = (
     "Impl",
     "Saving",
     "Kills passed",
-    "Model calls run again",
-    "Tools run again",
-    "Payment run again",
+    "What runs again",
+    "Model calls again",
+    "Tools again",
+    "Payment again",
     "Recovery, ms",
     "Overhead, ms a call",
     "kB a conversation",
@@ -64,7 +65,7 @@ def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row
     return [
         name,
         engine or ("step, as it is" if impl and "step" in impl.engines_in_agent else "as it is"),
-        *(_run_again(kills) if kills else [absent("kills")] * 4),
+        *(_run_again(kills) if kills else [absent("kills")] * 5),
         number("time", "recovery_ms") + " †" * is_cold,
         number("time", "call_overhead_ms"),
         number("size", "conversation_kb"),
@@ -77,12 +78,18 @@ def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row
 
 
 def _run_again(kills: Sequence[Row]) -> list[str]:
-    def steps(field: str) -> str:
-        counts = [len(kill[field]) for kill in kills]
-        return f"{sum(counts)} ({max(counts)})"
-
-    paid_again = sum(kill["repeats"] > 0 for kill in kills)
-    return [_passed(kills), steps("model_calls"), steps("tools"), f"{paid_again} of {len(kills)}"]
+    # After a kill before delivery the turn is over, so what follows is a new turn.
+    goes_back = any(
+        {*kill["model_calls"], *kill["tools"]} - {kill["step"]}
+        for kill in kills
+        if kill["moment"] != "before_delivery"
+    )
+    return [
+        _passed(kills),
+        "earlier steps too" if goes_back else "the step cut short",
+        *(str(sum(len(kill[field]) for kill in kills)) for field in ("model_calls", "tools")),
+        str(sum(kill["repeats"] for kill in kills)),
+    ]
 
 
 def _passed(cells: Sequence[Row]) -> str:
@@ -103,8 +110,8 @@ def _note(rows: Sequence[Row]) -> str:
 
     sentences = [
         f"The {values('profile')} profile, with the stand-in model.",
-        "The worker is killed once at each point of the reference conversation. Steps run again "
-        "are summed over those kills, with the most after any one kill in brackets.",
+        "The worker is killed once at each point of the reference conversation, and what ran "
+        "again is summed over those kills. A step is a model call with the tools that it asks for.",
         "Recovery runs from a kill just after the charge to the reply, in a forked worker.",
         values("messages") and f"A long thread has {values('messages')} messages.",
         "Lines are those added to the impl.",

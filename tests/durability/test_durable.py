@@ -54,8 +54,9 @@ def test_the_table_tells_saving_each_step_from_saving_each_turn(cli, miniature):
 
     table = durable_table(done.json["results"], [load_impl(folder)])
     plain, saving = (dict(zip(table.headers, line, strict=True)) for line in table.rows)
-    assert (saving["Kills passed"], saving["Payment run again"]) == ("28 of 28", "1 of 28")
-    assert plain["Tools run again"].endswith("(4)") and saving["Tools run again"] == "5 (1)"
+    assert (saving["Kills passed"], saving["Payment again"]) == ("28 of 28", "1")
+    assert plain["What runs again"] == "earlier steps too"
+    assert (saving["What runs again"], saving["Tools again"]) == ("the step cut short", "5")
     assert (plain["Lines"], saving["Lines"], saving["Two replicas"]) == ("0", "19", "–")
 
 
@@ -64,7 +65,7 @@ def test_an_impl_that_does_not_work_gets_no_figure(cli, miniature):
     (folder / "hardening.py").write_text("raise ImportError('planted')")
     done = cli("durable", "--impl", folder)
     assert done.returncode == 1
-    assert done.stdout.count("planted") == 4 and done.stdout.count("failed") == 8
+    assert done.stdout.count("planted") == 4 and done.stdout.count("failed") == 9
 
 
 @pytest.mark.parametrize(
