@@ -52,7 +52,9 @@ class Copy:
         # Without bytecode, each start would compile the SDK again.
         env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
         path = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
-        return env | {"PATH": path, "UV_PYTHON": str(Path(sys.executable).resolve())}
+        frugal_temporal = {"GOGC": "400", "GOMAXPROCS": "1"}
+        python = str(Path(sys.executable).resolve())
+        return env | frugal_temporal | {"PATH": path, "UV_PYTHON": python}
 
     def run(self, command, **env):
         done = subprocess.run(

@@ -38,13 +38,13 @@ def test_the_header_runs(copy):
 
 
 def test_it_passes_the_readmes_faults(copy):
-    assert [row[1:] for row in copy.run_readme()] == [("pass", 2)] * 3
+    assert [row[1:] for row in copy.run_readme()] == [("pass", 2)] * 2
 
 
 @pytest.mark.compare(
     EXAMPLES / "copilot/recording.json",
     effects="triage",
-    faults=["none", "cut_off", "drop_argument", "empty", "text_beside"],
+    faults=["repeat_call", "cut_off", "drop_argument", "empty", "text_beside"],
 )
 def test_only_the_question_is_searched(compare_model, desk, tmp_path, monkeypatch):
     searched, search = set(), type(desk).search

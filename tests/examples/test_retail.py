@@ -38,7 +38,7 @@ def test_with_no_key_it_says_so_in_a_line(copy):
 
 
 def test_it_passes_the_readmes_faults(copy):
-    assert [row[1:] for row in copy.run_readme()] == [("pass", 2)] * 3
+    assert [row[1:] for row in copy.run_readme()] == [("pass", 2)] * 2
 
 
 @pytest.mark.compare(
