@@ -6,6 +6,7 @@ An impl's points are read off a run without faults, since not all take the same 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from compare.airline.standin.policy import decide
@@ -72,7 +73,7 @@ def points(events: Sequence[Event]) -> Iterator[Point]:
 
 def _moments(events: Sequence[Event]) -> Iterator[tuple[Moment, str, bool]]:
     is_paused = False
-    for event, following in zip(events, [*events[1:], None], strict=True):
+    for event, following in zip_longest(events, events[1:]):
         if isinstance(event, Exchange) and not event.side:
             step = step_of(prompt := prompt_of(event), decide(prompt))
             yield "during_request", step, is_paused

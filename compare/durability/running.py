@@ -50,8 +50,16 @@ def has_failed(row: Row) -> bool:
 async def measure(
     columns: Sequence[Column], parts: Sequence[str], checkpoints_url: str = ""
 ) -> results.Document:
-    """`checkpoints_url` is the replicas' store, for the impls that can use one."""
+    """`checkpoints_url` is the replicas' store, for the impls that can use one.
+
+    A whole run takes minutes, so each row is kept as the user's latest once it is measured.
+    """
     rows: list[Row] = []
+
+    def keep(column: Column, row: Row) -> None:
+        rows.append(row)
+        results.remember(_document([column], [row]), KEY)
+
     async with contextlib.AsyncExitStack() as stack:
         if any(variant.durable == "temporal" for _, variant in columns):
             # On the disk like the other stores, or its writes would cost nothing.
@@ -67,10 +75,15 @@ async def measure(
             for part in (p for p in parts if p != "time" and is_wanted(p, column[0])):
                 progress(f"{part}: {_name(column)}")
                 work = _count(part, bench, parents, column, checkpoints_url)
-                rows.append(await _row(column, part, work))
+                keep(column, await _row(column, part, work))
             await parents.release(column[0])
         if "time" in parts:
-            rows += await _time(bench.host, parents, columns)
+            for timed in zip(columns, await _time(bench.host, parents, columns), strict=True):
+                keep(*timed)
+    return _document(columns, rows)
+
+
+def _document(columns: Sequence[Column], rows: list[Row]) -> results.Document:
     impls = dict.fromkeys(impl for impl, _ in columns)
     return results.document("durable", impls, model=STANDIN, results=rows)
 

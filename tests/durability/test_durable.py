@@ -2,6 +2,8 @@
 
 import pytest
 
+from compare.durability.kills import run_again
+from compare.evidence.events import Replied, Said
 from compare.impls.folders import load_impl
 from compare.report.durable import durable_table
 
@@ -58,6 +60,11 @@ def test_the_table_tells_saving_each_step_from_saving_each_turn(cli, miniature):
     assert plain["What runs again"] == "earlier steps too"
     assert (saving["What runs again"], saving["Tools again"]) == ("the step cut short", "5")
     assert (plain["Lines"], saving["Lines"], saving["Two replicas"]) == ("0", "19", "–")
+
+
+def test_a_turn_that_fails_before_its_first_step_ran_nothing_again():
+    again = run_again([], [Said("t", "Sí"), Replied("t", "", error="the worker hung")])
+    assert (again["model_calls"], again["tools"], again["repeats"]) == ([], [], 0)
 
 
 def test_an_impl_that_does_not_work_gets_no_figure(cli, miniature):

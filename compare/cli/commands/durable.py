@@ -29,7 +29,7 @@ def command(
 
     from compare import results
     from compare.cli.views.durable import print_durable
-    from compare.durability.running import KEY, PARTS, has_failed, is_wanted, measure, ways_of
+    from compare.durability.running import PARTS, has_failed, is_wanted, measure, ways_of
     from compare.hosting.temporal import check_available
     from compare.impls.variant import ENGINES
     from compare.system.terminal import print_json
@@ -62,7 +62,6 @@ def command(
 
     saved = asyncio.run(measure(columns, parts, checkpoints))
 
-    results.remember(saved, KEY)
     if save:
         results.save(save, saved)
     if as_json:
