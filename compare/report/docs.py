@@ -11,6 +11,7 @@ from compare.impls.source import excerpt
 from compare.report import advice_markdown, behaviour, speed
 from compare.report.advice import advice
 from compare.report.contents import TABLES
+from compare.report.engines import engines
 from compare.report.files import findings_markdown
 from compare.report.plots import plot
 from compare.report.sources import Sources, gather
@@ -49,6 +50,8 @@ def _block(sources: Sources, kind: str, *words: str) -> str:
             return advice_markdown.whichever(advice(sources))
         case "frameworks":
             return advice_markdown.frameworks(advice(sources))
+        case "engines":
+            return engines(select_impls()).markdown()
         case "provenance":
             return speed.provenance(sources)
     return TABLES[kind](sources).markdown()
