@@ -38,6 +38,7 @@ class FaultyDesk(AirlineDesk):
     def __init__(self, catalog: Catalog, library: Library | None = None) -> None:
         self.clock_s = 0
         self.model_delay_s = 0.0
+        self.overlap_patience_s: float = _OVERLAP_PATIENCE_S
         self.arm([])
         gateway = Gateway(self._card_processor, lambda: self.clock_s)
         super().__init__(Airline(catalog, gateway=gateway), library)
@@ -129,7 +130,7 @@ class FaultyDesk(AirlineDesk):
         self._awaited -= 1
         if self._awaited > 0:
             with contextlib.suppress(TimeoutError):  # An agent may rightly take them in turn.
-                await asyncio.wait_for(self._all_asking.wait(), _OVERLAP_PATIENCE_S)
+                await asyncio.wait_for(self._all_asking.wait(), self.overlap_patience_s)
         self._all_asking.set()
         if self.model_delay_s:
             await asyncio.sleep(self.model_delay_s)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from compare.check.files import select_scenarios
 from compare.check.injection import FaultyDesk
+from compare.check.judge import judge
 from compare.check.playing import Player, variant_for
 from compare.check.scenario import Scenario
 from compare.evidence.events import Event, Incident
@@ -26,6 +27,9 @@ from shared.checkpoints import thread_prefix
 from shared.errors import InputError
 
 NAMES = ("other-takes-the-yes", "both-take-the-yes", "survivor-finishes")
+_RACES = 6
+"""A race can be won by luck, and in the first one the second replica is still warming up."""
+_OVERLAP_PATIENCE_S = 0.5
 
 
 def replica_scenarios(choices: Sequence[str] | None = None) -> list[Scenario]:
@@ -61,7 +65,12 @@ class ReplicaPlayer(Player):
                 session = Session(self._host, worker, variant, desk, standin, folder)
                 sessions.append(await stack.enter_async_context(session))
                 await session.open()  # In turn, or they would race to create the store's tables.
-            return await self.play_on(sessions, standin, scenario, "")
+            is_race = any(len(batch) > 1 for batch in scenario.batches())
+            for number in range(_RACES if is_race else 1):
+                events = await self.play_on(sessions, standin, scenario, f"-{number}")
+                if judge(scenario, events).verdict != "pass":
+                    break
+            return events
 
     def _seat(self, desk: FaultyDesk, sessions: Sequence[Session]) -> None:
         async def reach(session: Session, moment: Moment, thread: str, name: str) -> None:
@@ -74,6 +83,7 @@ class ReplicaPlayer(Player):
             desk.session = sessions[number - 1]
             return desk.session
 
+        desk.overlap_patience_s = _OVERLAP_PATIENCE_S
         for session, other in zip(sessions, (2, 1), strict=True):
             session.router.desk, session.router.on_moment = desk, partial(reach, session)
             session.successor = partial(take_over, other)

@@ -2,7 +2,7 @@ format: 1
 title: A double tap sends the same yes to both replicas at once
 why: >-
   A lock inside one process does not hold the other. If both start from the same history, both pay.
-  The second must wait for the first, or be refused.
+  One must pay, and the other must wait for it or be refused.
 source: documented
 links:
   - https://docs.langchain.com/langsmith/double-texting
