@@ -183,10 +183,9 @@ class Session:
         request_id, result = self.worker.request(op, session=self._token, **fields)
         self._requests[fields.get("thread", "")] = request_id
         start = len(self.events)
-        # A real provider may ask for a minute's pause before a retry.
-        watchdog = Watchdog(
-            self.worker.pid, 75 if self._is_live else 10, lambda: self._pulse(start)
-        )
+        # A real provider may pause a minute before a retry, and so may Temporal's server.
+        patience_s = 75 if self._is_live or self._temporal_address else 10
+        watchdog = Watchdog(self.worker.pid, patience_s, lambda: self._pulse(start))
         try:
             return await watchdog.wait(result)
         except Stalled:

@@ -5,6 +5,8 @@ The conversation lives in the workflow, so any worker on the task queue can take
 """
 
 import asyncio
+import uuid
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -164,6 +166,18 @@ class OnTemporal(Agent):
 
     async def update(self, thread: str, name: str, *arguments: str) -> Any:
         self.work()
+        once = str(uuid.uuid4())  # The server takes an update with this id once only.
+        for _ in range(30):
+            try:
+                return await self.send(thread, name, arguments, once)
+            except RPCError as error:
+                # Updates are refused while the server retries a step that a busy worker overran.
+                if "Workflow Task in failed state" not in error.message:
+                    raise
+                await asyncio.sleep(1)
+        return await self.send(thread, name, arguments, once)
+
+    async def send(self, thread: str, name: str, arguments: Sequence[str], id_: str) -> Any:
         start = client.WithStartWorkflowOperation[Thread, None](
             Thread.run,
             Conversation(conversation_id=thread),
@@ -174,7 +188,7 @@ class OnTemporal(Agent):
         )
         try:
             return await self.client.execute_update_with_start_workflow(
-                name, args=arguments, start_workflow_operation=start
+                name, args=arguments, id=id_, start_workflow_operation=start
             )
         except client.WorkflowUpdateFailedError as failed:
             raise failed.cause from None
