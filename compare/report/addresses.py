@@ -6,13 +6,19 @@ from urllib.parse import urlencode
 from compare.results import Row
 
 
+def key_of(cell: Row) -> str:
+    """Of a cell of the matrix, or of a run of the sweep, which has a name of its own."""
+    return "/".join(
+        (cell["impl"], cell["profile"], cell["wire"], cell.get("name", cell["scenario"]))
+    )
+
+
 def of_cell(cell: Row) -> str:
-    place = "/".join(cell[key] for key in ("impl", "profile", "scenario"))
-    return _address(wire=cell["wire"], cell=place)
+    return _address(wire=cell["wire"], cell=key_of(cell))
 
 
 def of_rows(wire: str, scenarios: Sequence[str], profile: str = "") -> str:
-    return _address(wire=wire, only=",".join(scenarios), profile=profile)
+    return _address(wire=wire, profile=profile, show="all", only=",".join(scenarios))
 
 
 def _address(**choices: str) -> str:

@@ -1,103 +1,76 @@
 """The report as one HTML file."""
 
-import base64
-import gzip
-import json
-import shlex
-from dataclasses import asdict
 from typing import Any
 
-from compare import results
-from compare.evidence import tally
-from compare.evidence.timeline import timeline
-from compare.report import behaviour, contents, speed, tests
-from compare.report.findings import findings
+from compare.report import addresses, behaviour, contents, details, glosses, prose, speed, tests
+from compare.report.advice import advice
+from compare.report.findings import findings, scope, sentence
+from compare.report.packing import SEAMS
 from compare.report.plots import PLOTS, plot
-from compare.report.sources import PROFILES, Entry, Sources
+from compare.report.sources import PROFILES, Sources
+from compare.report.sweep_pictures import pictures
 from compare.report.templating import render
 from compare.results import Row
 
-_MARKS = {
-    "not_applicable": "n/a",
-    "pass": "✓",
-    "guarded": "guard",
-    "fail": "fail",
-    "unsupported": "n/s",
-    "error": "error",
-}
+_IN_OWN_SECTIONS = ("sweep", "durable")
 
 
 def html(sources: Sources) -> str:
-    wires = sources.wires
-    matrices = [
-        (wire, [[entry.column(p, wire) for p in PROFILES] for entry in sources.entries])
-        for wire in wires
-    ]
-    data = {
-        "cells": {
-            f"{entry.name}/{profile}/{wire}": _packed(
-                {name: _detail(entry, cell) for name, cell in entry.column(profile, wire).items()}
-            )
-            for entry in sources.entries
-            for profile in PROFILES
-            for wire in wires
-        },
-        "impls": {entry.name: _side(entry) for entry in sources.entries},
+    tables = {
+        name: table for name, make in contents.TABLES.items() if (table := make(sources)).rows
     }
     return render(
         "page.html",
-        findings=findings(sources),
-        scoreboard=behaviour.scoreboard(sources),
         entries=sources.entries,
-        scenarios=sources.scenarios(),
-        matrices=matrices,
-        marks=_MARKS,
-        has_a_note=behaviour.has_a_note,
-        has_run=_has_run,
-        is_clean=_is_clean,
+        wires=sources.wires,
+        advice=advice(sources),
+        findings=findings(sources),
+        sentence=lambda claim: sentence(claim, sources.scoring_wire),
+        scope=scope(sources),
+        linked=prose.Prose(sources, tables).linked,
+        coded=prose.coded,
+        proofs=prose.proofs,
+        address=addresses.of_cell,
+        tables=tables,
+        costs=list(contents.COSTS),
+        further=[name for name in contents.FURTHER if name not in _IN_OWN_SECTIONS],
         provenance=speed.provenance(sources),
         plots=[drawn for metric in PLOTS if (drawn := plot(sources, metric))],
-        costs=contents.measured(contents.COSTS, sources),
-        further=contents.measured(contents.FURTHER, sources),
+        sweeps=pictures(sources),
+        unswept=[run for run in sources.rows("sweep") if run["verdict"] != "pass"],
         test=tests.table(sources.test),
         lessons=tests.lessons(sources.test),
-        data=data,
+        data=_data(sources),
     )
 
 
-def _has_run(columns: list[list[dict[str, Row]]], scenario: str) -> bool:
-    return any(scenario in column for pair in columns for column in pair)
-
-
-def _is_clean(columns: list[list[dict[str, Row]]], scenario: str) -> bool:
-    cells = [column[scenario] for pair in columns for column in pair if scenario in column]
-    return all(cell["verdict"] == "pass" and not cell["reason"] for cell in cells)
-
-
-def _detail(entry: Entry, cell: Row) -> dict[str, Any]:
-    impl = entry.name if entry.impl is None or entry.impl.is_bundled else str(entry.impl.folder)
-    scenario = "FILE" if cell["group"] in ("own", "fuzz") else cell["scenario"]
-    flags = ["--impl", impl, "--profile", cell["profile"], "--wire", cell["wire"]]
+def _data(sources: Sources) -> dict[str, Any]:
+    """What the scripts draw from. Lists keep their order, which the page's JSON objects do not."""
+    about = {
+        name: {key: cell[key] for key in details.ABOUT}
+        for name, cell in sources.scenarios().items()
+    }
+    views = {entry.name: details.views(entry, sources.scoring_wire) for entry in sources.entries}
+    names = {name for shown in views.values() for name in shown}
     return {
-        **{key: cell[key] for key in ("title", "why", "source", "links", "verdict", "reason")},
-        "timeline": [asdict(line) for line in timeline(results.load_events(cell["evidence"]))],
-        "fixes": [asdict(fix) for fix in entry.fixes if cell["scenario"] in fix.names],
-        "command": shlex.join(["compare", "check", *flags, "--scenario", scenario]),
+        "wires": sources.wires,
+        "scenarios": list(about.items()),
+        "marks": {
+            f"{entry.name}/{profile}/{wire}": [_mark(column.get(name)) for name in about]
+            for entry in sources.entries
+            for profile in PROFILES
+            for wire in sources.wires
+            if (column := entry.column(profile, wire))
+        },
+        "packs": [
+            (e.name, details.pack(sources, e, about, views[e.name])) for e in sources.entries
+        ],
+        "seams": SEAMS,
+        "views": list(dict.fromkeys(["agent.py", "hardening.py", *sorted(names)])),
+        "tools": list(glosses.TOOLS.items()),
+        "messages": list(glosses.MESSAGES.items()),
     }
 
 
-def _side(entry: Entry) -> dict[str, str]:
-    """What can be shown of an impl beside another: its files, and a request of each turn."""
-    files = sorted(entry.impl.folder.glob("*.py")) if entry.impl else []
-    shown = {file.name: file.read_text(encoding="utf-8-sig") for file in files}
-    for profile in PROFILES:
-        reference = entry.column(profile).get("reference", {"evidence": []})
-        for number, turn in enumerate(tally.turns(results.load_events(reference["evidence"])), 1):
-            for call in tally.llm_calls(turn.events)[:1]:
-                shown[f"Request of turn {number}, {profile}"] = call.request
-    return shown
-
-
-def _packed(value: object) -> str:
-    """Requests repeat each other, so this is some twenty times smaller."""
-    return base64.b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
+def _mark(cell: Row | None) -> tuple[str, int, int] | None:
+    return (cell["verdict"], cell["repeats"], int(behaviour.has_a_note(cell))) if cell else None

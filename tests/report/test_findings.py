@@ -29,6 +29,7 @@ def cell(impl, scenario, *breaches, profile="stock", **more):
         "source": "reported",
         "verdict": "fail" if breaches else "pass",
         "reason": "",
+        "code": breaches[0][0] if breaches else "",
         "findings": [{"code": code, "verdict": "fail", "turn": turn} for code, turn in breaches],
         "repeats": 0,
         "repeat_causes": {},

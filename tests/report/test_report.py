@@ -1,19 +1,36 @@
+"""The report as a reader meets it: the shipped results, in a browser, wide and on a phone."""
+
 import csv
 import json
 import os
+import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+from compare.impls.pasting import whole_fixes
+from compare.report.advice import advice
+from compare.report.behaviour import has_a_note
+from compare.report.durable import durable
+from compare.report.page import html
+from compare.report.sources import PROFILES, Sources
 from tests.browser import open_page
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
 FORMULA = "=HYPERLINK(1)"
+WIDE, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+IS_SEEN = """(element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    const hits = [top + 3, bottom - 3].map((y) => document.elementFromPoint((left + right) / 2, y));
+    return hits.every((hit) => element.contains(hit));
+}"""
+OVERFLOWS = "(boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).length"
 
 
 @pytest.fixture(scope="module")
-def own_report(cli, miniature, tmp_path_factory):
+def site(cli, miniature, tmp_path_factory):
     """The shipped results, and beside them an impl that fails a scenario full of markup."""
     folder = tmp_path_factory.mktemp("report")
     env = os.environ | {"COMPARE_RESULTS": str(folder / "results")}
@@ -28,64 +45,412 @@ def own_report(cli, miniature, tmp_path_factory):
     return folder / "site"
 
 
-@pytest.fixture
-def page(own_report):
-    with open_page(offline=True) as page:
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto((own_report / "index.html").as_uri())
+@pytest.fixture(scope="module")
+def browser_page():
+    permissions = ["clipboard-read", "clipboard-write"]
+    with open_page(offline=True, permissions=permissions) as page:
+        page.set_default_timeout(90_000)
+        expect.set_options(timeout=60_000)
         yield page
-    assert errors == []
-    assert [url for url in requests if not url.startswith(("file:", "data:", "blob:"))] == []
+    expect.set_options(timeout=None)
 
 
-def test_a_failing_cell_opens_its_timeline_requests_fix_and_command(page):
-    page.get_by_label("crewai stock approval-raises: fail").first.click()
-    cell = page.get_by_role("dialog")
+@pytest.fixture
+def visit(browser_page, site):
+    """Loads the page afresh at an address. It must raise no error, and ask for nothing."""
+    page, troubles = browser_page, []
+
+    def on_error(error):
+        troubles.append(error)
+
+    def on_request(request):
+        if not request.url.startswith(("file:", "data:", "blob:")):
+            troubles.append(request.url)
+
+    def go(address="", size=WIDE, file=site / "index.html"):
+        page.goto("about:blank")
+        page.set_viewport_size(size)
+        page.goto(file.as_uri() + address)
+        return page
+
+    page.on("pageerror", on_error)
+    page.on("request", on_request)
+    yield go
+    page.remove_listener("pageerror", on_error)
+    page.remove_listener("request", on_request)
+    assert troubles == []
+
+
+def entry_of(sources, name):
+    return next(entry for entry in sources.entries if entry.name == name)
+
+
+def open_cell(page, key):
+    page.evaluate("(key) => { location.hash = `#behaviour?cell=${key}` }", key)
+    impl, profile, wire, name = key.split("/")
+    expect(page.locator("#cell-title")).to_have_text(f"{name} {impl}, {profile}, {wire} wire")
+    expect(page.locator("#cell-parts")).to_contain_text("Reproduce it")
+    return page.locator("#cell")
+
+
+def rows(page):
+    return page.locator("#matrix tbody th span").all_text_contents()
+
+
+def text_of(lines):
+    return "".join(lines.all_text_contents())
+
+
+def test_it_opens_with_the_choice_and_explains_its_terms(visit, shipped):
+    page, given = visit(), advice(shipped)
+    expect(page.locator("header .warning")).to_contain_text("AutoGen is archived")
+    assert page.locator("main h2").all_text_contents()[:2] == [
+        "Choose by need",
+        "Whichever you pick",
+    ]
+    needs = page.locator(".needs li")
+    expect(needs.first).to_be_in_viewport()
+    for need, shown in zip(given.needs, needs.all_text_contents(), strict=True):
+        assert need.need in shown
+        assert all(given.frameworks[name].title in shown for name in need.take)
+        assert re.sub(r"\]\(.*?\)|[\[`]", "", need.reason) in shown
+    expect(page.locator("#whichever")).to_contain_text("Make the payment idempotent")
+    expect(page.locator("body > header")).to_contain_text("moves a passenger's flight")
+    terms = page.locator("body > header dfn").all_text_contents()
+    assert terms == ["impl", "stock", "hardened", "scenario", "turn", "thread", "wire"]
+    astray = """[...document.querySelectorAll('a[href^="#"]')]
+        .map((link) => link.getAttribute("href").slice(1).split("?")[0])
+        .filter((id) => !document.getElementById(id))"""
+    assert page.evaluate(astray) == []
+
+
+def test_a_cell_has_an_address_that_back_and_reload_keep(visit):
+    page = visit("#behaviour")
+    link = page.get_by_label("crewai stock approval-raises: fail")
+    link.click()
+    cell, scrolled = page.locator("#cell"), page.evaluate("scrollY")
     expect(cell).to_contain_text("had not said yes")
-    expect(cell).to_contain_text("except HookAborted")
-    expect(cell).to_contain_text("compare check --impl crewai --profile stock")
-    expect(cell.locator("[data-actor=ledger]")).to_contain_text("charged")
-    cell.get_by_text("Request", exact=True).first.click()
-    expect(cell.locator("details[open] pre")).to_contain_text('"name": "consultar_reserva"')
+    assert page.url.endswith("cell=crewai/stock/openai/approval-raises")
+    page.go_back()
+    expect(cell).to_be_hidden()
+    expect(link).to_be_focused()
+    page.go_forward()
+    expect(cell).to_be_visible()
+    page.reload()
+    expect(cell).to_contain_text("had not said yes")
+    cell.get_by_role("link", name="See the hardened run").click()
+    expect(cell.locator(".verdict")).to_contain_text("It passed")
+    cell.get_by_role("button", name="Close").click()
+    expect(page).to_have_url(re.compile("#behaviour$"))
+    expect(cell).to_be_hidden()
+    assert page.evaluate("scrollY") == scrolled
 
 
-def test_the_matrix_works_by_keyboard(page):
-    page.locator('.matrix [tabindex="0"]').first.focus()
-    first = page.evaluate("document.activeElement.dataset.scenario")
-    for key in ("ArrowDown", "ArrowRight", "Enter"):
-        page.keyboard.press(key)
-    expect(page.get_by_role("dialog")).to_contain_text("hardened")
+def test_an_address_that_names_nothing_does_no_harm(visit):
+    page = visit("#behaviour?wire=%E0&show=constructor&left=__proto__&what=x&cell=toString/x")
+    expect(page.locator("#cell")).to_contain_text("no such cell")
     page.keyboard.press("Escape")
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    assert page.evaluate("document.activeElement.dataset.scenario") not in (None, first)
+    expect(page).not_to_have_url(re.compile("cell="))
+    expect(page.locator("#wire")).to_have_value("openai")
+    expect(page.locator("#left-name")).to_contain_text("ag2")
+    assert rows(page)
 
 
-def test_two_impls_stand_side_by_side(page):
+def test_the_filter_shows_where_impls_differ_with_a_count_and_has_an_address(visit, shipped):
+    page = visit("#behaviour")
+    usual = rows(page)
+    page.select_option("#show", "differ")
+    assert "double-call" in usual
+    assert "double-call" not in rows(page), "every impl repeats there, so none differs"
+    page.select_option("#wire", "responses")
+    page.select_option("#profile", "stock")
+    columns = [entry.column("stock", "responses") for entry in shipped.entries]
+    ran = [name for name in shipped.scenarios() if any(name in column for column in columns)]
+
+    def outcomes(name):
+        cells = (column[name] for column in columns if name in column)
+        return {(c["verdict"], c["repeats"], has_a_note(c)) for c in cells}
+
+    differing = [name for name in ran if len(outcomes(name)) > 1]
+    page.reload()
+    assert rows(page) == differing
+    expect(page.locator("#count")).to_have_text(
+        f"Showing {len(differing)} of {len(ran)} scenarios."
+    )
+    page.get_by_text("Choose impls").click()
+    page.get_by_role("checkbox", name="ag2").uncheck()
+    expect(page.locator("#matrix thead")).not_to_contain_text("ag2")
+    for _ in range(4):
+        page.go_back()
+    expect(page.locator("#show")).to_have_value("trouble")
+    expect(page.locator("#matrix thead")).to_contain_text("ag2")
+    assert rows(page) == usual
+
+
+def test_findings_link_to_their_cells(visit):
+    page = visit("#findings")
+    claims = page.locator(".findings li")
+    assert claims.filter(has=page.locator("a")).count() == claims.count() > 5
+    claims.filter(has_text="was not approved").get_by_role("link").click()
+    expect(page.locator("#cell-title")).to_contain_text("approval-raises crewai, stock")
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile("#findings$"))
+    claim = claims.filter(has_text="too long for the model")
+    told = int(claim.text_content().split()[0])
+    claim.get_by_role("link").click()
+    assert rows(page) == ["message-too-long"]
+    expect(page.locator("#matrix .fail")).to_have_count(told)
+    expect(page.locator("#matrix .fail").first).to_be_in_viewport()
+    page.go_back()
+    expect(claim).to_be_in_viewport()
+
+
+def test_the_panes_show_the_impls_that_they_name_after_back_and_reload(visit, shipped):
+    def expect_panes(*names):
+        for side, name in zip(("left", "right"), names, strict=True):
+            expect(page.locator(f"#{side}")).to_have_value(name)
+            expect(page.locator(f"#{side}-name")).to_contain_text(name)
+            file = entry_of(shipped, name).impl.folder / "agent.py"
+            assert text_of(page.locator(f"#panes .{side}")) == file.read_text()
+
+    page = visit("#beside")
     page.select_option("#left", "pydantic-ai")
     page.select_option("#right", "crewai")
-    expect(page.locator("#left-text")).to_contain_text("DeferredToolRequests")
+    page.goto("about:blank")
+    page.go_back()
+    expect_panes("pydantic-ai", "crewai")
+    page.go_back()
+    expect_panes("pydantic-ai", "autogen")
+    page.reload()
+    expect_panes("pydantic-ai", "autogen")
+
+
+def test_source_wraps_has_line_numbers_and_marks_its_differences(visit):
+    page = visit("#beside?left=langgraph-graph&right=langgraph-prebuilt")
+    added = page.locator("#panes ins", has_text="from langchain.agents import create_agent")
+    expect(added).to_have_count(1)
+    sign = added.evaluate("(line) => getComputedStyle(line, '::before').content")
+    assert re.fullmatch(r'"\d+(" ")?\+"', sign)
+    expect(page.locator("#panes del", has_text="import ToolNode")).to_have_count(1)
+    assert "AsyncSqliteSaver" in text_of(page.locator("#panes .same .left"))
+    numbers = page.locator("#panes .right .line").evaluate_all(
+        "(lines) => lines.map((line) => Number(line.dataset.number))"
+    )
+    assert numbers == list(range(1, len(numbers) + 1))
     page.select_option("#what", "Request of turn 1, stock")
-    expect(page.locator("#right-text")).to_contain_text("Current Task")
+    page.select_option("#right", "crewai")
+    expect(page.locator("#panes ins", has_text="Current Task")).to_have_count(1)
+    for size in (WIDE, PHONE):
+        page.set_viewport_size(size)
+        assert page.locator("#panes, #panes .line").evaluate_all(OVERFLOWS) == 0
+    page.select_option("#right", "langgraph-graph")
+    expect(page.locator("#panes :is(ins, del)")).to_have_count(0)
 
 
-def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(page):
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    page.get_by_label("sound stock markup: fail").first.click()
-    cell = page.get_by_role("dialog")
+@pytest.mark.parametrize("size", [WIDE, PHONE], ids=["wide", "phone"])
+def test_a_timeline_opens_on_the_step_that_went_wrong(visit, size):
+    page = visit(size=size)
+    cell = open_cell(page, "crewai/stock/anthropic/kill-after-charge")
+    wrong = cell.locator(".wrong")
+    expect(wrong).to_be_focused()
+    assert wrong.evaluate(IS_SEEN)
+    assert cell.locator("h4").all_text_contents() == ["Turn 1", "Turn 2"]
+    expect(wrong).to_contain_text("Agent's reply")
+    expect(wrong).to_contain_text("did not give the passenger the receipt")
+    receipt = cell.locator("[data-actor=receipt]")
+    expect(receipt).to_contain_text("Receipt, from the database")
+    expect(receipt).to_contain_text("The agent did not write it")
+    expect(cell.locator("[data-actor=tool]").last).to_contain_text("price the change")
+    side = cell.locator("[data-actor='side request']")
+    assert (side.count() > 10, side.filter(visible=True).count()) == (True, 0)
+    expect(cell.locator(".fold")).to_have_count(2)
+    cell.locator(".fold summary").first.click()
+    expect(side.first).to_be_visible()
+    assert page.locator("#cell-body").evaluate_all(OVERFLOWS) == 0
+
+
+def test_a_request_is_shown_as_it_was_sent(visit, shipped, tmp_path):
+    entry = entry_of(shipped, "native")
+    cell = entry.column("stock", "openai")["reference"]
+    first = '{"temperature":1.0,"2":1e3,"1":12345678901234567890,"a":"\\u00e9, [x]: \\"},","a":[]}'
+    sent = [first, first.removesuffix("}") + ',"new":0.50}']
+    said, call = cell["evidence"][:2]
+    evidence = [said, *(call | {"request": body} for body in sent), cell["evidence"][-1]]
+    own = replace(entry, cells=[cell | {"evidence": evidence}])
+    (file := tmp_path / "index.html").write_text(html(Sources([own], {})))
+    page = visit(file=file)
+    shown = open_cell(page, "native/stock/openai/reference")
+    for step in shown.locator("[data-actor=model]").all():
+        step.get_by_text("Request", exact=True).click()
+    listings = shown.locator(".listing")
+    expect(listings).to_have_count(2)
+    assert listings.first.locator(".line").all_text_contents() == [
+        "{\n",
+        '  "temperature": 1.0,\n',
+        '  "2": 1e3,\n',
+        '  "1": 12345678901234567890,\n',
+        '  "a": "\\u00e9, [x]: \\"},",\n',
+        '  "a": []\n',
+        "}\n",
+    ]
+    assert shown.locator("ins").all_text_contents() == ['  "new": 0.50\n']
+    shown.get_by_role("button", name="Copy the exact text").last.click()
+    expect(shown.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == sent[1]
+
+
+def test_a_fix_is_whole_and_stands_only_where_the_fault_was(visit, shipped):
+    page, entry = visit(), entry_of(shipped, "pydantic-ai")
+    cell = open_cell(page, "pydantic-ai/stock/openai/double-call")
+    (fix,) = (fix for fix in whole_fixes(entry.impl) if "double-call" in fix.names)
+    shown = cell.get_by_role("region", name="The fix")
+    assert shown.locator(".listing").all_text_contents() == [
+        f"{fix.code}\n",
+        f"{fix.registration}\n",
+    ]
+    assert " import " in fix.code
+    expect(cell.locator(".timeline .repeat")).to_be_in_viewport()
+    steps = cell.get_by_role("region", name="Reproduce it")
+    expect(steps).to_contain_text("pip install -e .")
+    expect(steps).to_contain_text(
+        "compare check --impl pydantic-ai --profile stock --wire openai --scenario double-call"
+    )
+    # A fix is marked for `refusal`, which goes wrong on one wire alone.
+    for key, has_fix in {
+        "stock/responses/refusal": True,
+        "stock/openai/refusal": False,
+        "hardened/openai/refusal": False,
+        "hardened/responses/refusal": False,
+    }.items():
+        open_cell(page, f"pydantic-ai/{key}")
+        expect(shown).to_have_count(int(has_fix))
+    expect(cell).to_contain_text("The stock run had a fault here, and shows the fix")
+
+
+@pytest.mark.parametrize("size", [WIDE, PHONE], ids=["wide", "phone"])
+def test_every_column_and_its_name_stay_in_view(visit, shipped, size):
+    page = visit("#behaviour?show=all", size)
+    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    row = page.locator("#matrix tbody tr", has_text="same-call-index")
+    row.evaluate("(row) => row.scrollIntoView({ block: 'center' })")
+    names, cells = page.locator("#matrix thead span"), row.locator("a")
+    assert names.count() > len(shipped.entries)
+    assert cells.count() == len(shipped.entries) * len(PROFILES)
+    for found in (names, cells):
+        assert found.evaluate_all(f"(all) => all.every({IS_SEEN})")
+    assert page.locator("#matrix td").evaluate_all(OVERFLOWS) == 0
+    box = page.locator("#wires .scroll")
+    box.evaluate("(box) => { box.scrollIntoView(); box.scrollTo(1e4, 1e4) }")
+    assert box.locator("thead th").first.evaluate(IS_SEEN)
+    assert box.locator("tbody th").last.evaluate(IS_SEEN)
+
+
+@pytest.mark.parametrize("size", [WIDE, PHONE], ids=["wide", "phone"])
+def test_keyboard_focus_is_never_hidden(visit, size):
+    page = visit("#behaviour", size)
+    focused = page.locator(":focus")
+    page.locator("#matrix a").last.focus()
+    for _ in range(16):
+        page.keyboard.press("ArrowUp")
+        assert page.evaluate(f"({IS_SEEN})(document.activeElement)")
+    page.keyboard.press("ArrowLeft")
+    label = focused.get_attribute("aria-label")
+    impl, profile, name = label.partition(":")[0].split()
+    page.keyboard.press("Enter")
+    expect(page.locator("#cell-title")).to_contain_text(f"{name} {impl}, {profile}")
+    page.keyboard.press("Escape")
+    expect(focused).to_have_attribute("aria-label", label)
+    expect(page.locator('#matrix [tabindex="0"]')).to_have_count(1)
+    expect(page).to_have_url(re.compile("#behaviour$"))
+    page.locator("#wires a").last.focus()
+    for _ in range(30):
+        page.keyboard.press("Shift+Tab")
+        seen = "document.elementFromPoint(r.x + 3, r.y + r.height / 2) === document.activeElement"
+        assert page.evaluate(f"((r) => {seen})(document.activeElement.getClientRects()[0])")
+
+
+def test_alt_left_is_left_to_the_browser(visit):
+    page = visit("#behaviour")
+    page.locator("#matrix a").nth(3).focus()
+    is_taken = """(altKey) => !document.activeElement.dispatchEvent(new KeyboardEvent(
+        "keydown", { key: "ArrowLeft", altKey, bubbles: true, cancelable: true }))"""
+    assert not page.evaluate(is_taken, True)
+    expect(page.locator("#matrix a").nth(3)).to_be_focused()
+    assert page.evaluate(is_taken, False)
+    expect(page.locator("#matrix a").nth(2)).to_be_focused()
+
+
+def test_the_wires_lead_to_the_cells_that_differ(visit):
+    page = visit("#protocols")
+    expect(page.locator("#wire-scores thead")).to_contain_text("On responses")
+    page.locator("#wires").get_by_role("link", name="fail on responses").first.click()
+    expect(page.locator("#cell-title")).to_contain_text("responses wire")
+    expect(page.locator("#cell .verdict")).to_contain_text("It failed")
+
+
+def test_the_durable_table_has_a_section(visit, shipped):
+    table, page = durable(shipped), visit("#durability")
+    assert page.locator("#durability thead th").all_text_contents() == list(table.headers)
+    expect(page.locator("#durability tbody tr")).to_have_count(len(table.rows))
+
+
+def test_the_sweep_is_a_picture_whose_failures_open(visit, shipped, tmp_path):
+    entry = entry_of(shipped, "native")
+    runs = [run for run in shipped.rows("sweep") if run["impl"] == "native"]
+    runs = [run | {"verdict": "pass", "repeats": 0} for run in runs if run["profile"] == "hardened"]
+    runs[0] |= {"verdict": "fail", "reason": "It broke."}
+    runs[1] |= {"repeats": 1}
+    sources = Sources([replace(entry, cells=entry.cells[:1])], {"sweep": {"results": runs}})
+    (file := tmp_path / "index.html").write_text(html(sources))
+    page = visit("#swept", file=file)
+    expect(page.locator(".swept")).to_have_count(2)
+    paths = page.locator(".swept .passed").evaluate_all(
+        "(paths) => paths.map((path) => path.getAttribute('d')).join('')"
+    )
+    assert (paths.count("z"), page.locator(".swept .repeat").count()) == (len(runs) - 2, 1)
+    expect(page.locator(".swept").first).to_contain_text("take the payment")
+    page.locator(".swept .failed").click()
+    expect(page.locator("#cell .verdict")).to_contain_text("It broke.")
+    expect(page.locator("#cell")).to_contain_text("--sweep --fault kill --scenario reference")
+
+
+def test_timings_show_their_ties_and_whole_units(visit, shipped, tmp_path):
+    def level(row):
+        return row | {"median": 5.0, "ci95": [4.0, 6.0]}
+
+    bench = shipped.documents["bench"]
+    levelled = {"bench": bench | {"results": [level(row) for row in bench["results"]]}}
+    entries = [replace(entry, cells=entry.cells[:1], impl=None) for entry in shipped.entries]
+    (file := tmp_path / "index.html").write_text(html(Sources(entries, levelled)))
+    page = visit(file=file)
+    for place in ("#scoreboard", "#warm", "#cold", "#history", "#tools", "#throughput"):
+        expect(page.locator(f"{place} tbody")).to_contain_text("≈a")
+        expect(page.locator(f"{place} .note")).to_contain_text("≈ marks a tie")
+    plots = page.locator(".plot").all_text_contents()
+    assert plots and all("≈a" in plot for plot in plots)
+    expect(page.locator(".findings")).to_contain_text("tied with")
+    expect(page.locator("#requests thead")).to_contain_text("USD per 1,000 conversations")
+
+
+def test_markup_stays_text(visit):
+    page = visit("#behaviour?wire=anthropic", PHONE)
+    page.get_by_label("sound stock markup: fail").click()
+    cell = page.locator("#cell")
     for actor in ("passenger", "agent"):
         expect(cell.locator(f"[data-actor={actor}]")).to_contain_text(MARKUP)
-    assert (page.locator("img").count(), cell.locator("a").count()) == (0, 0)
+    assert (page.locator("img").count(), cell.locator("a:not([href^='#'])").count()) == (0, 0)
     assert page.title() == "Which agent framework?"
 
 
-def test_a_formula_stays_text_in_the_csv_and_markup_in_the_markdown(own_report):
-    with (own_report / "check.csv").open(encoding="utf-8-sig", newline="") as file:
+def test_a_formula_stays_text_in_the_csv_and_markup_in_the_markdown(site):
+    with (site / "check.csv").open(encoding="utf-8-sig", newline="") as file:
         titles = {row["title"] for row in csv.DictReader(file) if row["scenario"] == "markup"}
     assert titles == {f"'{FORMULA}"}
-    assert r"\<i\>\|absent" in (own_report / "report.md").read_text()
+    assert r"\<i\>\|absent" in (site / "report.md").read_text()
+
+
+def test_the_page_is_at_most_8_mb(site):
+    assert (site / "index.html").stat().st_size <= 8_000_000
 
 
 def test_an_impl_with_no_results_is_named(cli, miniature, tmp_path):

@@ -1,0 +1,13 @@
+"""The airline speaks Spanish. This is the English for what a reader meets most."""
+
+from shared.spec import REFERENCE_CASE
+
+TOOLS = {
+    "consultar_reserva": "look up the booking",
+    "consultar_politica": "read the fare rule",
+    "consultar_inventario": "list the flights",
+    "calcular_precio": "price the change",
+    "procesar_pago": "take the payment",
+}
+_ENGLISH = ("I want to move my flight SCL-BOG-001 from 15 to 17 June", "Yes, I confirm the change")
+MESSAGES = dict(zip(REFERENCE_CASE, _ENGLISH, strict=True))

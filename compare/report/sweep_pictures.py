@@ -1,0 +1,111 @@
+"""The sweep as SVG: a row for each fault and impl, and a column for each point in time."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from compare.check.points import CONVERSATIONS
+from compare.report import addresses, glosses
+from compare.report.sources import PROFILES, Sources
+from compare.report.templating import render
+from compare.results import Row
+
+FAULTS = {
+    "kill": "The process is killed",
+    "cancel": "The turn is cancelled",
+    "http_error": "The provider keeps failing",
+    "lose_reply": "The tool's answer is lost",
+}
+_LABEL = re.compile(r"turn (\d+), \w+ (\S+)")
+_LEFT, _WIDTH, _TOP, _ROW = 124, 282, 156, 12
+
+
+def pictures(sources: Sources) -> list[Markup]:
+    """One for each profile and conversation that was swept."""
+    runs = [run for run in sources.rows("sweep") if run["at"] and run["fault"] in FAULTS]
+    return [
+        _picture(f"The {conversation} conversation, {profile}", own)
+        for profile in PROFILES
+        for conversation in CONVERSATIONS
+        if (own := [r for r in runs if (r["profile"], r["scenario"]) == (profile, conversation)])
+    ]
+
+
+def _picture(title: str, runs: Sequence[Row]) -> Markup:
+    subjects = sorted({(run["impl"], run["wire"]) for run in runs})
+    names = [impl for impl, _ in subjects]
+    points = _points(runs)
+    width = min(_WIDTH / len(points), _ROW)
+    left = {at: round(_LEFT + width * place, 1) for place, at in enumerate(points)}
+    blocks, y = [], _TOP
+    for fault, words in FAULTS.items():
+        if not (laid := [run for run in runs if run["fault"] == fault]):
+            continue
+        rows = [
+            {
+                "name": impl if names.count(impl) == 1 else f"{impl} ({wire[0]})",
+                "y": y + 8 + _ROW * place,
+                "runs": [_run(r, left) for r in laid if (r["impl"], r["wire"]) == (impl, wire)],
+            }
+            for place, (impl, wire) in enumerate(subjects)
+        ]
+        blocks.append({"words": words, "y": y, "rows": rows})
+        y += _ROW * len(rows) + 22
+    failed = sum(run["verdict"] != "pass" for run in runs)
+    return Markup(
+        render(
+            "sweep.svg",
+            title=title,
+            summary=f"{len(runs) - failed:,} of {len(runs):,} runs pass",
+            turns=_bands(points, left, width, 1),
+            steps=_bands(points, left, width, 2),
+            blocks=blocks,
+            left=_LEFT,
+            top=_TOP,
+            width=round(width - 1.5, 1),
+            height=y - 8,
+        )
+    )
+
+
+def _run(run: Row, left: dict[str, float]) -> dict[str, Any]:
+    kind = "failed" if run["verdict"] != "pass" else "repeat" if run["repeats"] else "passed"
+    return {
+        "x": left[run["at"]],
+        "kind": kind,
+        "words": f"{run['impl']}: {run['title']}. {run['reason']}",
+        "address": addresses.of_cell(run),
+    }
+
+
+def _points(runs: Sequence[Row]) -> list[str]:
+    """Impls take different steps, so a point that only some have goes after the one it follows."""
+    merged: list[str] = []
+    for subject in dict.fromkeys((run["impl"], run["wire"]) for run in runs):
+        place = 0
+        for at in dict.fromkeys(r["at"] for r in runs if (r["impl"], r["wire"]) == subject):
+            if at not in merged:
+                merged.insert(place, at)
+            place = merged.index(at) + 1
+    return sorted(merged, key=lambda at: int(_place(at)[0]))
+
+
+def _bands(
+    points: Sequence[str], left: dict[str, float], width: float, depth: int
+) -> list[dict[str, Any]]:
+    """Neighbouring points of one turn, or at depth 2 of one step in it."""
+    bands = []
+    for place, group in groupby(points, key=lambda at: _place(at)[:depth]):
+        own = list(group)
+        words = "write the reply" if place[-1] == "text" else glosses.TOOLS.get(place[-1])
+        middle = round(left[own[0]] + width * len(own) / 2, 1)
+        bands.append({"x": left[own[0]], "middle": middle, "words": words or place[-1]})
+    return bands
+
+
+def _place(at: str) -> tuple[str, ...]:
+    """The turn and the step of a point's label."""
+    return found.groups() if (found := _LABEL.match(at)) else ("0", at)

@@ -1,0 +1,63 @@
+// The address, such as #behaviour?wire=openai&show=differ, holds every choice on the page.
+// Controls only change it, and everything is drawn from it, so Back and reload need no more.
+const FILTERS = ["wire", "profile", "show", "only", "impls"];
+const drawers = [];
+let cellOpener;
+
+function parse(hash) {
+  const [, at, query] = hash.match(/^#?([^?]*)\??(.*)$/s);
+  return { ...Object.fromEntries(new URLSearchParams(query)), at };
+}
+
+function addressOf({ at, ...choices }) {
+  const query = new URLSearchParams(Object.entries(choices).filter(([, value]) => value));
+  return `#${at}?${query}`.replace(/\?$/, "").replaceAll("%2F", "/").replaceAll("%2C", ",");
+}
+
+const chosen = () => parse(location.hash);
+const oneOf = (value, known, usual = known[0]) => (known.includes(value) ? value : usual);
+const draw = () => drawers.forEach((drawer) => drawer(chosen()));
+
+// `depth` counts the cells opened in a row, so that closing the last goes back past them all.
+function go(changes) {
+  const next = { ...chosen(), ...changes };
+  const isInCells = !chosen().cell || history.state?.depth;
+  const depth = next.cell && isInCells ? (history.state?.depth ?? 0) + 1 : 0;
+  if (addressOf(next) !== location.hash) history.pushState({ depth }, "", addressOf(next));
+  draw();
+}
+
+function leaveCell() {
+  if (history.state?.depth) history.go(-history.state.depth);
+  else go({ cell: "" });
+}
+
+const placeOf = ({ at, only }) => byId(at === "behaviour" && only ? "filters" : at);
+
+// The browser scrolls to where the reader was in an entry that it has seen, but not in a new one.
+function arrive() {
+  draw();
+  if (history.state) return;
+  history.replaceState({ depth: 0 }, "");
+  placeOf(chosen())?.scrollIntoView();
+}
+
+// Going back to an address that names a section takes the focus from the link that opened the cell.
+function refocus({ oldURL }) {
+  if (parse(new URL(oldURL).hash).cell && !chosen().cell) cellOpener?.focus({ preventScroll: true });
+}
+
+function follow(event) {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  const to = parse(link.getAttribute("href"));
+  if (to.cell && link.closest("dialog")) return go({ cell: to.cell });
+  if (to.cell) {
+    cellOpener = link;
+    return go({ cell: to.cell, at: link.closest("section").id });
+  }
+  const replaced = FILTERS.some((name) => name in to) ? FILTERS : [];
+  go({ ...Object.fromEntries(replaced.map((name) => [name, ""])), ...to, cell: "" });
+  reveal(link.id === "everything" ? byId("filters") : placeOf(to));
+}

@@ -1,0 +1,13 @@
+drawers.push(drawMatrix, drawSides, drawCell);
+addEventListener("popstate", arrive);
+addEventListener("hashchange", refocus);
+// A browser may put a form's old values back after the scripts have run.
+addEventListener("pageshow", draw);
+document.addEventListener("click", follow);
+document.addEventListener("focusin", uncover);
+byId("filters").addEventListener("change", filter);
+byId("sides").addEventListener("change", ({ target }) => go({ at: "beside", [target.id]: target.value }));
+byId("matrix").addEventListener("keydown", move);
+byId("matrix").addEventListener("focusin", ({ target }) => makeTabStop(target));
+byId("cell").addEventListener("close", () => chosen().cell && !byId("cell").open && leaveCell());
+arrive();
