@@ -51,10 +51,10 @@ class Airline:
         )
         return [row["passenger"] for row in rows]
 
-    def open_case(self, passenger: str) -> str:
-        """Returns the passenger's wish."""
+    def open_case(self, passenger: str) -> dict[str, Any]:
+        """Returns what an agent needs to begin, which saves each a model request."""
         sql = "UPDATE passengers SET opened = ?, closed = NULL WHERE passenger = ? RETURNING wish"
-        return str(self._run(sql, time.time(), passenger)[0]["wish"])
+        return self._run(sql, time.time(), passenger)[0] | {"flights": self.flights()}
 
     def flights(self) -> list[dict[str, Any]]:
         return self._run(
@@ -73,7 +73,7 @@ class Airline:
             )
             if booking := self._booking(passenger):
                 return booking
-        return {"error": "none of those flights has a free seat"}
+        return {"error": "none of those flights has a free seat", "flights": self.flights()}
 
     def close_case(self, passenger: str, words: str) -> None:
         """The seat in a notice comes from the database, whatever the model has claimed."""

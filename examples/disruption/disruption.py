@@ -11,7 +11,7 @@ With no key, start the stand-in model in one terminal, and this in another:
     OPENAI_BASE_URL=http://127.0.0.1:8400/v1 OPENAI_API_KEY=none uv run disruption.py \
         --state run --kill-after 150
 
-With a key in OPENAI_API_KEY, at about three model requests for each passenger:
+With a key in OPENAI_API_KEY, at about two model requests for each passenger:
 
     uv run disruption.py --state small --passengers 10 --kill-after 5
 """

@@ -18,20 +18,13 @@ from temporalio.worker import Worker
 from workflows import QUEUE, Disruption, Rebooking
 
 
-class ListFlights(BaseModel):
-    """List today's other flights, with their free seats."""
-
-
 class Rebook(BaseModel):
     """Book a seat. Flights fill up fast, so name every one that would do, the best first."""
 
     flights: list[str]
 
 
-TOOLS = [
-    pydantic_function_tool(ListFlights, name="list_flights"),
-    pydantic_function_tool(Rebook, name="rebook"),
-]
+TOOLS = [pydantic_function_tool(Rebook, name="rebook")]
 
 
 class Activities:
@@ -58,8 +51,6 @@ class Activities:
     @activity.defn
     def run_tool(self, passenger: str, call: dict[str, str]) -> str:
         """The workflow names the passenger, so an agent can book for nobody else."""
-        if call["name"] == "list_flights":
-            return json.dumps(self.airline.flights())
         if call["name"] != "rebook":
             return json.dumps({"error": "there is no such tool"})
         try:
@@ -70,7 +61,7 @@ class Activities:
 
     @activity.defn
     def open_case(self, passenger: str) -> str:
-        return self.airline.open_case(passenger)
+        return json.dumps(self.airline.open_case(passenger))
 
     @activity.defn
     def close_case(self, passenger: str, words: str) -> None:

@@ -13,7 +13,7 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError
 
 QUEUE = "disruption"
-PROMPT = "You rebook one passenger, and then tell them in a sentence. Their wish: {wish}."
+PROMPT = "You rebook one passenger, and then tell them in a sentence. Their case: {case}"
 REQUEST = "My flight was cancelled. Please rebook me."
 MOST_STEPS = 6
 
@@ -40,16 +40,16 @@ async def at_the_airline(activity: str, *arguments: object) -> Any:
 class Rebooking:
     @workflow.run
     async def run(self, passenger: str) -> None:
-        wish = await at_the_airline("open_case", passenger)
+        case = await at_the_airline("open_case", passenger)
         try:
-            words = await self.converse(passenger, wish)
+            words = await self.converse(passenger, case)
         except ActivityError:
             words = ""  # The model is out of reach. The case is still closed, with a notice.
         await at_the_airline("close_case", passenger, words)
 
-    async def converse(self, passenger: str, wish: str) -> str:
+    async def converse(self, passenger: str, case: str) -> str:
         messages: list[Any] = [
-            {"role": "system", "content": PROMPT.format(wish=wish)},
+            {"role": "system", "content": PROMPT.format(case=case)},
             {"role": "user", "content": REQUEST},
         ]
         for _ in range(MOST_STEPS):

@@ -29,6 +29,10 @@ def select(state, sql):
         return database.execute(sql).fetchall()
 
 
+def test_it_passes_the_readmes_faults(copy):
+    assert copy.run_readme() == [("none", "pass", 1), ("kill@rebook", "pass", 1)]
+
+
 def test_the_header_kills_a_worker_and_rebooks_everyone_once(copy):
     said, state = copy.run_header("disruption.py"), copy.folder / "run"
     victim, done = map(int, re.search(r"SIGKILL to worker (\d+), with (\d+)", said).groups())
@@ -48,10 +52,6 @@ def test_the_header_kills_a_worker_and_rebooks_everyone_once(copy):
     assert 1 < max(accumulate(step for _, step in sorted(select(state, changes)))) <= 20
 
 
-def test_it_passes_the_readmes_faults(copy):
-    assert copy.run_readme() == [("none", "pass", 1), ("kill@rebook", "pass", 1)]
-
-
 def test_two_runs_cannot_share_a_state(copy, tmp_path):
     with (tmp_path / "processes.log").open("ab") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
@@ -66,7 +66,7 @@ def test_racing_and_repeated_bookings_oversell_nothing(tmp_path):
     twice = sorted(airline.waiting() * 2)
     with ThreadPoolExecutor(8) as threads:
         given = list(threads.map(lambda p: airline.rebook(p, ["XX1", "CM212"]), twice))
-    assert given[::2] == given[1::2]
+    assert [b.get("seat") for b in given[::2]] == [b.get("seat") for b in given[1::2]]
     assert len({booking["seat"] for booking in given if "seat" in booking}) == airline.count() == 84
 
     seated = next(p for p, booking in zip(twice, given, strict=True) if "seat" in booking)
