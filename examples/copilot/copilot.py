@@ -64,6 +64,8 @@ def suggest(client: OpenAI, model: str, desk: Desk, call: str, heard: str) -> st
 
     forced = {"type": "function", "function": {"name": "triage"}}
     asked = ask(client, model, messages, forced).tool_calls[0]
+    if asked.function.name != "triage":
+        raise RuntimeError("the model called a tool that does not exist")
     try:
         triage = Triage.model_validate_json(asked.function.arguments)
     except ValidationError:

@@ -51,7 +51,12 @@ def test_it_passes_the_readmes_faults(copy):
 @pytest.mark.compare(
     EXAMPLES / "analyst/recording.json",
     effects="draw_chart",
-    faults=["repeat_call", "cut_off", "broken_json@draw_chart", "loop@text:1"],
+    faults=[
+        "repeat_call@draw_chart",
+        "cut_off@draw_chart",
+        "broken_json@draw_chart",
+        "loop@text:1",
+    ],
 )
 def test_it_survives_a_model_that_misbehaves(compare_model, tmp_path):
     main = module("analyst", "analyst").main

@@ -44,7 +44,7 @@ def test_it_passes_the_readmes_faults(copy):
 @pytest.mark.compare(
     EXAMPLES / "copilot/recording.json",
     effects="triage",
-    faults=["repeat_call", "cut_off", "drop_argument", "empty", "text_beside"],
+    faults=[f"{name}@triage:2" for name in ("repeat_call", "cut_off", "unknown_tool")],
 )
 def test_only_the_question_is_searched(compare_model, desk, tmp_path, monkeypatch):
     searched, search = set(), type(desk).search

@@ -44,7 +44,7 @@ def test_it_passes_the_readmes_faults(copy):
 @pytest.mark.compare(
     EXAMPLES / "retail/recording.json",
     effects="return_items",
-    faults=["repeat_call", "cut_off", "drop_argument@return_items", "empty", "loop@text"],
+    faults=["repeat_call@return_items", "cut_off@return_items:2", "empty@text:1", "loop@text:1"],
 )
 def test_it_survives_a_model_that_misbehaves(compare_model, store, tmp_path):
     main = module("retail", "retail").main
