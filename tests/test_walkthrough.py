@@ -1,30 +1,28 @@
-"""The walkthrough's drawing and closing table, against the impls themselves."""
+"""The walkthrough's drawing and closing table, against the code itself."""
 
 import re
 import subprocess
 from pathlib import Path
 
-from compare.impls.environments import ensure
+from compare.impls.environments import ensure, python_flags
 from compare.impls.folders import select_impls
+from compare.impls.scaffold import standalone_script
 from compare.system import paths
 
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")
 DRAW = """
-import sys
-sys.path[:0] = sys.argv[1:]
-from agent import Agent
-from shared.protocol import Setup
-setup = Setup("", [], frozenset(), None, None, None, None, None)
-print(Agent(setup).build().compile().get_graph().draw_mermaid(with_styles=False))
+import runpy, sys
+print(runpy.run_path(sys.argv[1])["graph"].get_graph().draw_mermaid(with_styles=False))
 """
 
 
 def test_the_drawing_is_the_real_graph(tmp_path):
     [impl] = select_impls(["langgraph-graph"])
-    command = [ensure(impl), "-IB", "-c", DRAW, impl.folder, ROOT]
+    command = [ensure(impl), *python_flags(), "-c", DRAW, standalone_script(impl)]
+    env = {"HOME": str(tmp_path), "ANTHROPIC_API_KEY": "none"}
     drawn = subprocess.run(
-        command, env={"HOME": str(tmp_path)}, capture_output=True, text=True, check=True
+        command, env=env, capture_output=True, text=True, check=True
     ).stdout.strip()
     [shown] = re.findall(r"```mermaid\n(.*?)\n```", PAGE, re.DOTALL)
     assert shown == drawn, f"docs/walkthrough.md is stale; its graph should read:\n{drawn}"

@@ -38,7 +38,8 @@ class WholeFix:
     def text(self) -> str:
         """All of it as Python, with the registration in comments."""
         title = f"Fix ({self.kind}) for {', '.join(self.names)}: {self.why}"
-        steps = "\n".join(f"# {line}".rstrip() for line in self.registration.splitlines())
+        lines = (line.removeprefix("# ") for line in self.registration.splitlines())
+        steps = "\n".join(f"# {line}".rstrip() for line in lines)
         warning = self.warning and _comment(self.warning)
         parts = (_comment(title), warning, self.code, f"{_comment(self.where)}\n{steps}")
         return "\n\n".join(filter(None, parts))
@@ -65,7 +66,7 @@ def _whole(fix: Fix, module: "_Module", wirings: list[Wiring], script: str) -> W
     else:
         methods = module.methods_for(fix, own)
         names = _names_in(methods)
-        where = "It is registered in the impl's class, whose `self.setup` holds the settings:"
+        where = "The impl registers it in these methods, which build on its agent.py:"
         registration = "\n\n".join(dedent(module.source(method)) for method in methods)
     why, _, reach = fix.why.partition(" Process-wide: ")
     warning = reach and f"Warning, this changes the whole process: {reach}"

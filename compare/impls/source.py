@@ -36,9 +36,12 @@ def code_lines(file: Path) -> int:
 
 
 def excerpt(file: Path, name: str) -> str:
-    """The definition of a class, a function or a `Class.method`."""
+    """The definition of a class, a function, a `Class.method` or a module's variable."""
     text = file.read_text(encoding="utf-8-sig")
     body = ast.parse(text).body
+    for each in body:
+        if isinstance(each, ast.Assign) and ast.unparse(each.targets[0]) == name:
+            return "\n".join(text.splitlines()[each.lineno - 1 : each.end_lineno])
     for part in name.split("."):
         (node,) = (n for n in body if isinstance(n, _DEFINITIONS) and n.name == part)
         body = node.body

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from compare.impls.folders import select_impls
+from compare.impls.pasting import whole_fixes
 from compare.impls.source import excerpt
 from compare.report import advice_markdown, behaviour, speed
 from compare.report.advice import advice
@@ -39,6 +40,9 @@ def _block(sources: Sources, kind: str, *words: str) -> str:
         case "source":
             parts = [excerpt(ROOT / words[0], name) for name in words[1:]]
             return "```python\n" + "\n\n\n".join(parts) + "\n```"
+        case "fix":
+            found = [f for f in whole_fixes(*select_impls(words[:1])) if words[1] in f.names]
+            return "```python\n" + "\n\n\n".join(fix.text() for fix in found) + "\n```"
         case "findings":
             (entry,) = (entry for entry in sources.entries if entry.name == words[0])
             return behaviour.failures(entry).markdown()

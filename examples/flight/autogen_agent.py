@@ -1,6 +1,11 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["autogen-agentchat==0.7.5", "autogen-ext[anthropic]==0.7.5", "anthropic==0.125.0"]
+# dependencies = [
+#     "autogen-agentchat==0.7.5",
+#     "autogen-ext[anthropic]==0.7.5",
+#     "anthropic==0.125.0",
+#     "tiktoken==0.14.0",  # The Anthropic client imports it, but its extra leaves it out.
+# ]
 # ///
 r"""A flight change with AutoGen's `AssistantAgent`. AutoGen is archived, and gets no fixes.
 

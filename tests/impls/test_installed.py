@@ -57,4 +57,7 @@ def test_a_wheel_runs_the_main_job_and_writes_nothing_where_it_is_installed(tmp_
     assert [[charge["amount_usd"] for charge in run["charges"]] for run in runs] == [[130]] * 11
     compare("check", "--impl", "native", "--profile", "stock", "--scenario", "reference")
     compare("report", "--impl", "native", "--out", "report")
+    compare("new", "bot", "--from", "ag2", "--standalone")
+    assert {file.name for file in (tmp_path / "bot").iterdir()} == {"ag2_agent.py", "flight.json"}
+    assert "edits to ag2_agent.py" in compare("fix", "--impl", "ag2", "--scenario", "double-call")
     assert snapshot() == before
