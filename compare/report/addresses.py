@@ -8,9 +8,8 @@ from compare.results import Row
 
 def key_of(cell: Row) -> str:
     """Of a cell of the matrix, or of a run of the sweep, which has a name of its own."""
-    return "/".join(
-        (cell["impl"], cell["profile"], cell["wire"], cell.get("name", cell["scenario"]))
-    )
+    name = cell.get("name", cell["scenario"])
+    return f"{cell['impl']}/{cell['profile']}/{cell['wire']}/{name}"
 
 
 def of_cell(cell: Row) -> str:
