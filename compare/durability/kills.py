@@ -14,8 +14,8 @@ from compare.results import Row
 from compare.system.parallel import in_slots
 
 _CONVERSATION = "reference"
-_AT_ONCE = 4
-"""An engine may wait for seconds before it takes a worker for dead."""
+_AT_ONCE = 2
+"""An engine may idle for seconds after a kill, but takes a worker on a crowded core for stuck."""
 
 
 async def measure_kills(player: Player) -> Row:
