@@ -41,7 +41,8 @@ class WholeFix:
         lines = (line.removeprefix("# ") for line in self.registration.splitlines())
         steps = "\n".join(f"# {line}".rstrip() for line in lines)
         warning = self.warning and _comment(self.warning)
-        parts = (_comment(title), warning, self.code, f"{_comment(self.where)}\n{steps}")
+        code = self.code and f"{self.code}\n"
+        parts = (_comment(title), warning, code, f"{_comment(self.where)}\n{steps}")
         return "\n\n".join(filter(None, parts))
 
 
