@@ -62,6 +62,10 @@ class Impl:
         why = self.about.get("durable", {}).get("why-not", {}).get(engine)
         return str(why) if why else None
 
+    def layers_not_on(self, engine: str) -> list[str]:
+        """The optional files that do not work on this engine."""
+        return list(self.about.get("durable", {}).get("without", {}).get(engine, []))
+
     def requirements(self, *, extras: bool = False) -> list[str]:
         more = self.project.get("optional-dependencies", {}).get("extras", []) if extras else []
         return [*self.project.get("dependencies", []), *more]
@@ -104,6 +108,8 @@ def load_impl(folder: Path) -> Impl:
     project, about = document.get("project", {}), document.get("tool", {}).get("compare", {})
     durable = about.get("durable", {})
     engines = durable if isinstance(durable, dict) else {}
+    without = engines.get("without", {})
+    listed = without if isinstance(without, dict) else {}
     for key, value, kind in (
         ("dependencies", project.get("dependencies", []), list),
         ("wires", about.get("wires", []), list),
@@ -111,6 +117,8 @@ def load_impl(folder: Path) -> Impl:
         ("durable", durable, dict),
         ("durable.in-agent", engines.get("in-agent", []), list),
         ("durable.why-not", engines.get("why-not", {}), dict),
+        ("durable.without", without, dict),
+        *((f"durable.without.{engine}", layers, list) for engine, layers in listed.items()),
         ("unsupported", about.get("unsupported", {}), dict),
         ("fork", about.get("fork", True), bool),
         ("features", about.get("features", {}), dict),

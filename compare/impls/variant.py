@@ -86,8 +86,10 @@ class Variant:
         if self.wire not in impl.wires:
             return f"the {self.wire} wire"
         wanted = [*self._durable(impl), *self._options(), *self._pattern()]
-        missing = [layer for layer in wanted if not impl.has(layer)]
-        return f"{missing[0]}.py" if missing else None
+        if missing := [layer for layer in wanted if not impl.has(layer)]:
+            return f"{missing[0]}.py"
+        unfit = [layer for layer in wanted if layer in impl.layers_not_on(str(self.durable))]
+        return f"a {unfit[0]}.py that works with --durable {self.durable}" if unfit else None
 
     def why_lacking(self, impl: Impl) -> str | None:
         """The reason that the impl gives for lacking this engine, if it lacks it and gives one."""

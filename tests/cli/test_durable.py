@@ -56,6 +56,13 @@ def test_an_impl_that_lacks_the_engine_says_why(cli, able, unable):
     assert both.json["skipped"] == [{"impl": "unable", "lacks": "durable_dbos.py", "why": WHY}]
 
 
+def test_an_option_that_does_not_work_on_the_engine_is_refused(cli):
+    done = cli("run", "--impl", "pydantic-ai", "--durable", "dbos", "--tools", "mcp")
+    assert done.returncode == 2
+    assert "mcp_tools.py that works with --durable dbos" in done.stderr
+    assert Variant(durable="step", mcp=True).lacks(*select_impls(["pydantic-ai"])) is None
+
+
 def test_results_on_an_engine_are_kept_apart(cli, able, unable, tmp_path):
     env = os.environ | {"COMPARE_RESULTS": str(tmp_path)}
     done = cli("check", "--impl", able, "--impl", unable, *REFERENCE, "--durable", "dbos", env=env)
