@@ -57,7 +57,7 @@ def browser_page():
 
 @pytest.fixture
 def visit(browser_page, site):
-    """Loads the page afresh at an address. It must raise no error, and ask for nothing."""
+    """Opens an address, in the page that is loaded unless `fresh`. It must not fail or fetch."""
     page, troubles = browser_page, []
 
     def on_error(error):
@@ -67,8 +67,8 @@ def visit(browser_page, site):
         if not request.url.startswith(("file:", "data:", "blob:")):
             troubles.append(request.url)
 
-    def go(address="", size=WIDE, file=site / "index.html"):
-        page.goto("about:blank")
+    def go(address="#choose", size=WIDE, file=site / "index.html", fresh=False):
+        page.goto("about:blank" if fresh else f"{file.as_uri()}#")
         page.set_viewport_size(size)
         page.goto(file.as_uri() + address)
         return page
@@ -102,7 +102,7 @@ def text_of(lines):
 
 
 def test_it_opens_with_the_choice_and_explains_its_terms(visit, shipped):
-    page, given = visit(), advice(shipped)
+    page, given = visit("", fresh=True), advice(shipped)
     expect(page.locator("header .warning")).to_contain_text("AutoGen is archived")
     assert page.locator("main h2").all_text_contents()[:2] == [
         "Choose by need",
@@ -147,7 +147,7 @@ def test_a_cell_has_an_address_that_back_and_reload_keep(visit):
 
 
 def test_an_address_that_names_nothing_does_no_harm(visit):
-    page = visit("#behaviour?wire=%E0&show=constructor&left=__proto__&what=x&cell=toString/x")
+    page = visit("#x?wire=%E0&show=constructor&left=__proto__&what=x&cell=toString/x", fresh=True)
     expect(page.locator("#cell")).to_contain_text("no such cell")
     page.keyboard.press("Escape")
     expect(page).not_to_have_url(re.compile("cell="))
