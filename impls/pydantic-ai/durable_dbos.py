@@ -88,7 +88,7 @@ class OnDBOS(Agent):
         )
         if not unfinished:
             return None
-        handle = await DBOS.retrieve_workflow_async(unfinished[-1].workflow_id)
+        handle: Any = await DBOS.retrieve_workflow_async(unfinished[-1].workflow_id)
         return str(await handle.get_result(polling_interval_sec=0.02))
 
     async def close(self) -> None:

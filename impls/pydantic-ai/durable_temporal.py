@@ -94,6 +94,8 @@ class ActingForThread(worker.Interceptor):
 
 
 class OnTemporal(Agent):
+    fetched: Conversation
+
     @override
     def capabilities(self) -> list[Capability]:
         durability = TemporalDurability[Any](
@@ -134,7 +136,10 @@ class OnTemporal(Agent):
 
     @override
     def load(self, thread: str) -> Conversation:
-        return workflow.instance().conversation if workflow.in_workflow() else self.fetched
+        if not workflow.in_workflow():
+            return self.fetched
+        running: Thread = workflow.instance()
+        return running.conversation
 
     @override
     def save(self, conversation: Conversation) -> None:
