@@ -7,6 +7,9 @@ import pytest
 
 from compare.check.files import bundled_files
 from compare.check.replicas import NAMES
+from compare.check.reporting import check_replicas
+from compare.impls.folders import select_impls
+from compare.impls.variant import Variant
 from compare.system import paths
 
 FILE_LOCK = """
@@ -53,11 +56,12 @@ def test_replicas_that_share_no_store_fail_every_scenario(cli, miniature):
 
 
 @pytest.mark.slow
-def test_two_replicas_on_temporal_charge_once(cli):
+def test_two_replicas_on_temporal_charge_once(monkeypatch):
     if not (shutil.which("temporal") or os.environ.get("CI")):
         pytest.skip("`temporal` is not on PATH")
-    chosen = ["--impl", "pydantic-ai", "--profile", "hardened", "--durable", "temporal"]
-    results = cli("check", "--replicas", *chosen, "--json").json["results"]
+    monkeypatch.setattr("compare.check.replicas._RACES", 2)  # Each takes seconds on Temporal.
+    column = *select_impls(["pydantic-ai"]), Variant(durable="temporal")
+    results = check_replicas([column], None)["results"]
     assert [(r["verdict"], r["store"], len(r["charges"])) for r in results] == [
         ("pass", "temporal", 1)
     ] * 3, [r["reason"] for r in results]

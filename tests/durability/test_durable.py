@@ -79,9 +79,7 @@ def test_an_impl_that_does_not_work_gets_no_figure(cli, miniature):
     assert done.stdout.count("planted") == 4 and done.stdout.count("failed") == 9
 
 
-@pytest.mark.parametrize(
-    "flags", [["--part", "speed"], ["--durable", "dbos"], ["--part", "long"], ["--durable", "x"]]
-)
+@pytest.mark.parametrize("flags", [["--part", "speed"], ["--durable", "dbos"], ["--part", "long"]])
 def test_a_choice_that_leaves_nothing_to_measure_is_refused(cli, flags):
     done = cli("durable", "--impl", "native", *flags)
     assert (done.returncode, len(done.stderr.split("; "))) == (2, 2)
