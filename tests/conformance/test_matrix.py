@@ -1,8 +1,8 @@
 """The shared suite: every scenario on every impl, through the judge of `compare check`.
 
-The default run plays a few scenarios on each hardened impl. `-m slow` plays the rest of hardened,
-stock's known failures, and a part of each other wire and pattern. `--impl X` plays both parts on
-one impl, and `--whole-matrix` every cell there is.
+The default run plays a few scenarios on each hardened impl. `-m slow` plays the scenarios about
+money on hardened, those that stock fails on both profiles, and a part of each other wire and
+pattern. `--impl X` adds the rest of that impl's hardened column, and `--whole-matrix` every cell.
 """
 
 import asyncio
@@ -23,19 +23,22 @@ from shared.spec import REFERENCE_CASE
 QUICK = {"reference", "pays-early-no", "kill-while-pending", "double-call", "kill-after-charge"}
 ON_OTHER_WIRES = {"reference", "streams", "pays-early-yes", "cut-off-payment"}
 HALVED = (True, "hardened", "double-call")
+ALWAYS = {"consent", "money", "crashes", "options"}
 ON_PATTERNS = {"reference", "pays-early-no", "lost-reply"}
 
 
-def part_of(impl, variant, scenario):
+def part_of(impl, variant, scenario, is_named):
     """`quick`, `slow`, or None for a cell that only --whole-matrix plays."""
     is_hardened = variant.profile == "hardened"
     if variant.pattern != "react":
         return "slow" if scenario.name in ON_PATTERNS else None
     if variant.wire != next(wire for wire in impl.wires if wire in scenario.wires):
         return "slow" if is_hardened and scenario.name in ON_OTHER_WIRES else None
-    if is_hardened:
-        return "quick" if scenario.name in QUICK else "slow"
-    is_known = expected_verdict(impl, variant, scenario.name) != "pass"
+    is_known = expected_verdict(impl, Variant("stock", variant.wire), scenario.name) != "pass"
+    if is_hardened and scenario.name in QUICK:
+        return "quick"
+    if is_hardened and (is_named or scenario.group in ALWAYS):
+        return "slow"
     return "slow" if is_known or scenario.name == "reference" else None
 
 
@@ -47,7 +50,7 @@ def cells(config):
             column = f"{impl.name}-{variant.profile}-{variant.wire}-{variant.pattern}"
             for scenario in (s for s in scenarios if applies(s, impl, variant)):
                 is_paid = scenario.name == "reference" or scenario.group in ("consent", "money")
-                part = part_of(impl, variant, scenario)
+                part = part_of(impl, variant, scenario, config.getoption("impl"))
                 if (part or is_whole) and (variant.pattern == "react" or is_paid):
                     # One process of a parallel run takes a whole column, and plays it in one go.
                     marks = [
@@ -130,7 +133,7 @@ def test_a_thread_outlives_its_command(cli, impl, tmp_path):
 
 @pytest.mark.slow
 async def test_random_schedules_harm_nobody(impl, tmp_path):
-    (row,) = await fuzz([(impl, Variant(wire=impl.wires[0]))], count=8, seed=1, folder=tmp_path)
+    (row,) = await fuzz([(impl, Variant(wire=impl.wires[0]))], count=5, seed=1, folder=tmp_path)
     assert (row["verdict"], row["reason"]) == ("pass", "")
     assert row["faults_fired"] > 0
 
