@@ -66,13 +66,12 @@ class Agent:
     def settings(self) -> ModelSettings:
         return ModelSettings(max_tokens=self.setup.model.max_tokens)
 
+    def limits(self) -> dict[str, Any]:
+        return {"max_turns": self.setup.limits.model_calls}
+
     async def run(self, thread: str, given: Input) -> Result:
         with closing(self.session(thread)) as session:
-            options: dict[str, Any] = {
-                "session": session,
-                "max_turns": self.setup.limits.model_calls,
-                "run_config": self.config,
-            }
+            options = self.limits() | {"session": session, "run_config": self.config}
             if not self.setup.model.stream:
                 return await Runner.run(self.agent, given, **options)
             result = Runner.run_streamed(self.agent, given, **options)

@@ -17,6 +17,7 @@ import httpx2
 from agents import (
     AgentHooks,
     ItemHelpers,
+    MaxTurnsExceeded,
     Model,
     ModelBehaviorError,
     ModelResponse,
@@ -24,6 +25,7 @@ from agents import (
     ModelTimeoutError,
     OpenAIChatCompletionsModel,
     RunContextWrapper,
+    RunHooks,
     RunState,
     Session,
     ToolApprovalItem,
@@ -144,6 +146,25 @@ async def is_spent(state: RunState[Any], session: Session) -> bool:
     return all(item.call_id in done for item in state.get_interruptions())
 
 
+# Fix (custom) for fuzz: a paused run keeps its count of `max_turns` from one message to the next,
+# so a passenger who hesitates uses it up. These hooks take its place, and are new for each message.
+class LimitTheMessage(RunHooks[Any]):
+    def __init__(self, calls: int) -> None:
+        self.left = calls
+
+    @override
+    async def on_llm_start(self, *arguments: Any, **named: Any) -> None:
+        if not self.left:
+            raise MaxTurnsExceeded("too many model calls for one message")
+
+    @override
+    async def on_llm_end(self, *arguments: Any, **named: Any) -> None:
+        self.left -= 1
+
+
+LIMIT = ContextVar[LimitTheMessage]("limit")
+
+
 # Fix (custom) for double-call: two equal calls in one reply are two approvals, and both would run.
 def reject_repeats(state: RunState[Any], approved: list[ToolApprovalItem]) -> None:
     seen = []
@@ -185,6 +206,15 @@ class HardenedAgent(Agent):
         watched = DefaultAsyncHttpxClient(event_hooks={"response": [require_good_finish]})
         self.client = self.client.with_options(http_client=watched)
         return super().connect()
+
+    @override
+    def limits(self) -> dict[str, Any]:
+        return {"max_turns": None, "hooks": LIMIT.get()}
+
+    @override
+    async def finish(self, thread: str, given: Input) -> str:
+        LIMIT.set(LimitTheMessage(self.setup.limits.model_calls))
+        return await super().finish(thread, given)
 
     @override
     async def run(self, thread: str, given: Input) -> Result:
