@@ -209,7 +209,8 @@ class HardenedAgent(Agent):
 
     @override
     def limits(self) -> dict[str, Any]:
-        return {"max_turns": None, "hooks": LIMIT.get()}
+        hooks: LimitTheMessage = LIMIT.get()
+        return {"max_turns": None, "hooks": hooks}
 
     @override
     async def finish(self, thread: str, given: Input) -> str:
