@@ -71,7 +71,7 @@ class Agent:
 
     async def run(self, thread: str, given: Input) -> Result:
         with closing(self.session(thread)) as session:
-            options = self.limits() | {"session": session, "run_config": self.config}
+            options = dict[str, Any](self.limits(), session=session, run_config=self.config)
             if not self.setup.model.stream:
                 return await Runner.run(self.agent, given, **options)
             result = Runner.run_streamed(self.agent, given, **options)
