@@ -9,6 +9,8 @@ from compare.bench.statistics import interval, overlap, percentile
 from compare.bench.subjects import Subject
 from compare.results import Row
 
+MEASURED_ELSEWHERE = "measured_elsewhere"
+"""The field that names the machine of each part that was kept from a run on another one."""
 _MEMORY_NOISE_MB = 2
 """The allocator takes memory from the system a megabyte at a time."""
 _STATE_NOISE = 0.01

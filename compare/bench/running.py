@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from compare import results
 from compare.bench import growth, instrument, latency, load, patterns, restart, weight
-from compare.bench.rows import summarise
+from compare.bench.rows import MEASURED_ELSEWHERE, summarise
 from compare.bench.subjects import Bench, Subject, floor
 from compare.hosting.host import Host
 from compare.hosting.workers import Worker
@@ -79,6 +79,13 @@ def keep_parts(saved: results.Document) -> None:
             key: [row for row in earlier[key] if row["part"] not in parts] + saved[key]
             for key in ("results", "errors")
         }
+        machines = {
+            row["part"]: earlier.get(MEASURED_ELSEWHERE, {}).get(row["part"], earlier["machine"])
+            for row in earlier["results"]
+            if row["part"] not in parts
+        }
+        if elsewhere := {part: on for part, on in machines.items() if on != saved["machine"]}:
+            saved = saved | {MEASURED_ELSEWHERE: elsewhere}
     results.remember(saved)
 
 

@@ -1,8 +1,10 @@
 """Tables of what the impls cost: time, memory, tokens, money and weight."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from compare.bench.load import CALLS_PER_TURN
+from compare.bench.rows import MEASURED_ELSEWHERE
 from compare.evaluation.pricing import Tariff, Usage
 from compare.evidence.phrases import estimate, figure
 from compare.impls.variant import Variant
@@ -58,11 +60,23 @@ GROUPS = {
 def provenance(sources: Sources) -> str:
     if not (saved := sources.documents.get("bench")):
         return "No benchmark has been run."
-    machine = saved["machine"]
+    elsewhere = saved.get(MEASURED_ELSEWHERE, {})
+    parts: dict[str, list[str]] = {}
+    for part in dict.fromkeys(row["part"] for row in saved["results"]):
+        parts.setdefault(_machine(elsewhere.get(part, saved["machine"])), []).append(part)
+    where = _machine(saved["machine"])
+    if elsewhere:
+        where = "; ".join(f"{machine} ({', '.join(names)})" for machine, names in parts.items())
     return (
-        f"Measured on {saved['created'][:10]} ({saved['origin']}): {machine['cpu']}, "
-        f"{machine['cores']} cores, {machine['system']}, Python {machine['python']}, "
-        f"seed {saved['seed']}{', quick run' * saved['quick']}. Stand-in model."
+        f"Measured {'up to' if elsewhere else 'on'} {saved['created'][:10]} ({saved['origin']}): "
+        f"{where}, seed {saved['seed']}{', quick run' * saved['quick']}. Stand-in model."
+    )
+
+
+def _machine(machine: dict[str, Any]) -> str:
+    return (
+        f"{machine['cpu']}, {machine['cores']} cores, {machine['system']}, "
+        f"Python {machine['python']}"
     )
 
 
