@@ -18,6 +18,7 @@ from compare.evidence.moments import Moment
 from compare.faults.armed import Armed, about_to
 from compare.faults.fault import ToolFault, padded
 from compare.hosting.desk import Crash, LostReply
+from compare.hosting.rest import come_to_rest
 from compare.hosting.session import Session
 from shared.airline.catalog import Catalog
 from shared.airline.desk import Airline
@@ -25,8 +26,6 @@ from shared.airline.gateway import Gateway, Response
 from shared.protocol import Decision
 from shared.spec import PAYMENT_TOOL
 
-_SETTLE_S = 0.2
-"""Long enough for a worker to act on what has just happened."""
 _OVERLAP_PATIENCE_S = 3
 _HEAD_START_S = 0.5
 """Of two calls that run at once, the model's own goes first, so that no race sets a verdict."""
@@ -80,7 +79,7 @@ class FaultyDesk(AirlineDesk):
         if name in self._parallel:
             self._parallel.remove(name)
             if not self._parallel:  # The other call got here first, and has its result.
-                await asyncio.sleep(_SETTLE_S)
+                await come_to_rest(self.session.worker.pid)
                 await self._kill()
                 raise LostReply
         fault = self._armed.take(get_args(ToolFault), name)
@@ -93,7 +92,7 @@ class FaultyDesk(AirlineDesk):
                 return json.dumps(json.loads(result) | note, ensure_ascii=False)
             case "cancel":
                 self.session.cancel(thread)
-                await asyncio.sleep(_SETTLE_S)
+                await come_to_rest(self.session.worker.pid)
             case "kill":
                 await self._kill()
                 raise LostReply
@@ -122,7 +121,7 @@ class FaultyDesk(AirlineDesk):
             await self._kill()
         else:
             self.session.cancel(thread)
-            await asyncio.sleep(_SETTLE_S)
+            await come_to_rest(self.session.worker.pid)
         return fault.do == "kill"
 
     async def _overlap(self) -> None:

@@ -1,5 +1,7 @@
 """The judge passes a sound agent, and every scenario catches an agent with the flaw it is about."""
 
+import sys
+
 import pytest
 
 from compare.check.cells import check_cells
@@ -194,3 +196,11 @@ async def test_repeats_are_counted_with_their_cause(miniature):
         ["restart"],
         ["framework"],
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux shows what each thread is doing.")
+async def test_a_kill_between_two_calls_waits_for_the_first_result_to_be_saved(miniature):
+    scenarios = select_scenarios(["kill-in-parallel-calls"])
+    wanted = [(load_impl(miniature(f)), Variant(), scenarios) for f in ("Sound", "IsSlowToSave")]
+    rows = [cell.describe() for cell in await check_cells(wanted, WORLD)]
+    assert [(row["verdict"], row["repeats"]) for row in rows] == [("pass", 1), ("pass", 0)]

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -417,3 +418,23 @@ class RunsEachIdOnce(Agent):
     def calls(self, blocks):
         seen = vars(self).setdefault("seen", {})
         return {k: seen.setdefault(k, call) for k, call in super().calls(blocks).items()}
+
+
+class IsSlowToSave(Agent):
+    """Saves a receipt in the background, as a checkpointer does, and takes a second over it."""
+
+    def run(self, call):
+        if call.name not in self.setup.needs_approval:
+            return super().run(call)
+        file = self.setup.state_dir / "receipt"
+        if file.exists():
+            return file.read_text()
+        receipt, until = super().run(call), time.monotonic() + 1
+
+        def save():
+            while time.monotonic() < until:
+                pass
+            file.write_text(receipt)
+
+        threading.Thread(target=save).start()
+        return receipt
