@@ -91,8 +91,7 @@ class FaultyDesk(AirlineDesk):
                 note = {"nota": padded(" ".join(fault.text), fault.padding)}
                 return json.dumps(json.loads(result) | note, ensure_ascii=False)
             case "cancel":
-                self.session.cancel(thread)
-                await come_to_rest(self.session.worker.pid)
+                await self._cancel(thread)
             case "kill":
                 await self._kill()
                 raise LostReply
@@ -113,6 +112,10 @@ class FaultyDesk(AirlineDesk):
         # The kill closes the connection whose handler this is, which cancels the handler.
         await asyncio.shield(self.session.kill())
 
+    async def _cancel(self, thread: str) -> None:
+        self.session.cancel(thread)
+        await come_to_rest(self.session.worker.pid)
+
     async def _interrupt(self, moment: Moment, thread: str, at: str) -> bool:
         """Kill or cancel, if a fault waits for this moment. Return whether it was a kill."""
         if not (fault := self._armed.take(("kill", "cancel"), at, moment)):
@@ -120,8 +123,7 @@ class FaultyDesk(AirlineDesk):
         if fault.do == "kill":
             await self._kill()
         else:
-            self.session.cancel(thread)
-            await come_to_rest(self.session.worker.pid)
+            await self._cancel(thread)
         return fault.do == "kill"
 
     async def _overlap(self) -> None:
