@@ -14,6 +14,8 @@ from shared.protocol import NO_ANSWER, Call, Setup, Tool
 
 FOLDER = "effects"
 """Inside the state folder. Replicas must share it, unless they share a Postgres."""
+_NOTHING_HAPPENED = "There was no answer, and a check found that nothing happened. Try again."
+"""Told only of a timeout, a model would leave to a person what the lookup has settled."""
 
 
 class _NoAnswer(Exception):
@@ -42,7 +44,7 @@ def guarded(setup: Setup) -> Setup:
             return str(refusal)
         except TryAgain as failure:  # The framework meets the failure as it would have.
             if isinstance(cause := failure.__cause__ or failure, _NoAnswer):
-                return str(cause)
+                return str(cause) if effect.keyed else TryAgain(_NOTHING_HAPPENED).as_result()
             raise cause from None
         except Stopped as stop:
             return stop.as_result()

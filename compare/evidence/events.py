@@ -117,6 +117,11 @@ class ServiceCall(Timed):
     ended: float | None = None
     kind: Literal["service"] = "service"
 
+    @property
+    def call_point(self) -> str:
+        """The point of the tool's call, whichever of its writes this is. Empty if there is none."""
+        return (self.point or "").partition("#")[0]
+
 
 @dataclass
 class LedgerEntry(Timed):

@@ -1,12 +1,12 @@
 """Plays a recording's two absent parties: the model and the tools."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from compare.evidence.events import Event
 from compare.evidence.messages import Completion, Prompt, Text, ToolCall, ToolSpec
+from compare.evidence.names import letters_of
 from compare.hosting.desk import Briefing, Shown
 from compare.recordings.recording import Recording, Step, given
 from shared.protocol import Decision
@@ -19,16 +19,12 @@ def offered_name(name: str, offered: Sequence[ToolSpec]) -> str:
     names = [tool.name for tool in offered]
     if name in names:
         return name
-    return next((other for other in names if _letters(other) == _letters(name)), name)
+    return next((other for other in names if letters_of(other) == letters_of(name)), name)
 
 
 def is_offered(name: str, prompt: Prompt) -> bool:
     name = offered_name(name, prompt.tools)
     return prompt.tool_choice != "none" and any(tool.name == name for tool in prompt.tools)
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 class Playback:

@@ -21,8 +21,8 @@ MAX_BODY_BYTES = 8 << 20
 MAX_BODY_S = 60
 """For a request's body, and for the answer to a write. A stream that is only read may stay open."""
 _KEPT_HEADERS = ("content-type", "location", "mcp-session-id")
-Interference = Callable[[Callable[[], Awaitable[str]], asyncio.Event], Awaitable[str]]
-"""Is given the way to commit, and the sign that the client has left. It gives the answer's text."""
+Interference = Callable[[Callable[[], Awaitable[str]]], Awaitable[str]]
+"""Is given the way to commit, and gives the answer's text."""
 
 
 class Gate(Protocol):
@@ -120,9 +120,7 @@ class Fronts:
 
         try:
             if interfere := self._gate and await self._gate(call, left):
-                text = await interfere(
-                    partial(_relay, upstream, request, response, keep_back), left
-                )
+                text = await interfere(partial(_relay, upstream, request, response, keep_back))
                 await deliver(text.encode(errors="surrogateescape"))
             else:
                 await _relay(upstream, request, response, deliver)

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from compare.evidence.events import ServiceCall
+from compare.evidence.names import letters_of
 
 HIDDEN = "[hidden]"
 _KEY_NAMES = re.compile(
@@ -154,10 +155,6 @@ def _key(
 
 def _last(name: str) -> str:
     return letters_of(name.rpartition(".")[2])
-
-
-def letters_of(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def _kept(name: str, value: str) -> str:

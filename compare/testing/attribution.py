@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from compare.engine.points import Point
 from compare.evidence.events import ServiceCall
-from compare.services.requests import letters_of
+from compare.evidence.names import letters_of
 from compare.services.sameness import values_in
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
@@ -44,7 +44,7 @@ class Attribution:
             ),
             key=lambda one: (
                 len(differences(one, call)),
-                (one.point or "").partition("#")[0] not in is_open,
+                one.call_point not in is_open,
                 self._writes[one.point],
             ),
             default=None,

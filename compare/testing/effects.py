@@ -32,7 +32,7 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
             found.strays += [call for call in own if not any(call is one for one in counted)]
             found.accounts[effect] = account = ledger.account(due, counted, sameness)
             # With no other run to go by, each call that is due must have written.
-            written = expected if baseline else len({_call_of(call) for call in due})
+            written = expected if baseline else len({call.call_point for call in due})
             found.happened[effect] = max(0, written + account.surplus)
         elif play.sees_writes and (not expected or (play.laid and not baseline)):
             found.happened[effect] = len(writes_of(effect, made, play, sameness, every=True))
@@ -50,15 +50,11 @@ def writes_of(
         call
         for call in writes
         if call.tool == effect
-        and (every or _call_of(call) in due)
+        and (every or call.call_point in due)
         and not any(
             one.route == call.route and not sameness.differences(one, call) for one in harmless
         )
     ]
-
-
-def _call_of(write: ServiceCall) -> str:
-    return (write.point or "").partition("#")[0]
 
 
 def _is_like(due: ServiceCall, call: ServiceCall, sameness: Sameness) -> bool:

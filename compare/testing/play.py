@@ -139,11 +139,11 @@ class Play:
         self._attribution.mark(call)
         if not call.point:
             return None
-        await self._at_the_effect(call.point.partition("#")[0], left)
+        await self._at_the_effect(call.call_point, left)
         injector, at = self.model.injector, self.model.due_at(call.point)
         if not injector.armed.waits_at(at):
             return None
-        return lambda commit, _: injector.call("", "", at, commit, partial(self._outlast, left))
+        return lambda commit: injector.call("", "", at, commit, partial(self._outlast, left))
 
     async def run_tool(
         self, thread: str, point: Point, commit: Callable[[], Awaitable[str]]

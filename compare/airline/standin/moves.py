@@ -21,6 +21,7 @@ def attempt(case: Case, name: str, arguments: Facts) -> Move:
         step.name == name and (bool(step.problem) or step.arguments == arguments)
         for step in case.steps
     )
-    if tries >= _TRIES or problems.count("timeout") >= _TRIES_ON_TIMEOUT:
+    timeouts = problems.count("timeout") + problems.count("try_again")
+    if tries >= _TRIES or timeouts >= _TRIES_ON_TIMEOUT:
         return say("sorry", case.language)
     return ToolCall("", name, arguments)

@@ -12,7 +12,7 @@ Facts = dict[str, Any]
 REJECTED = "rejected"
 UNREADABLE = "unreadable"
 IN_DOUBT = ("timeout", "outcome_unknown")
-NOT_CHARGED = ("declined", "unavailable", "circuit_open")
+NOT_CHARGED = ("declined", "unavailable", "circuit_open", "try_again")
 """With `IN_DOUBT`, the problems of a payment that was approved and sent."""
 
 _FIELDS = {
