@@ -100,6 +100,8 @@ def test_links_and_flags_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+    for path in re.findall(r"`((?:compare|shared|tests|impls|examples)/[a-z_./-]*)`", text):
+        assert (ROOT / path).exists(), path
     commands = get_command(build_app([])).commands
     for name, rest in re.findall(r"(?:^|[`$] ?)compare ([a-z]+)([^`\n|]*)", text, re.MULTILINE):
         flags = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}

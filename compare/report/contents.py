@@ -26,6 +26,7 @@ FURTHER: Tables = {
     "sweep": searches.sweeps,
     "sweep-payments": partial(searches.sweeps, charging=True),
     "durable": durable.durable,
+    "replicas": durable.replicas,
     "fuzz": searches.random_faults,
     "fuzz-payments": partial(searches.random_faults, charging=True),
     "versions": behaviour.versions,

@@ -1,4 +1,4 @@
-"""The table of ways to save a turn: what each runs again after a kill, and what it costs."""
+"""The tables of ways to save a turn: what each runs again and costs, and how replicas fare."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,8 +32,34 @@ _STORES = {"postgres": "Postgres", "temporal": "Temporal", "folder": "one folder
 
 def durable(sources: Sources) -> Table:
     impls = [entry.impl for entry in sources.entries if entry.impl]
-    table = durable_table(rows := sources.rows("durable"), impls)
+    rows = sources.rows("durable")
+    # A profile that was measured only on replicas has its lines in their own table.
+    profiles = {row["profile"] for row in rows if row["part"] != "replicas"}
+    table = durable_table(rows := [row for row in rows if row["profile"] in profiles], impls)
     return replace(table, note=f"{table.note} {circumstances.dated(sources, rows)}".strip())
+
+
+def replicas(sources: Sources) -> Table:
+    impls = {entry.name: entry.impl for entry in sources.entries}
+    rows = [row for row in sources.rows("durable") if "scenarios" in row]
+    names = list(dict.fromkeys(cell["scenario"] for row in rows for cell in row["scenarios"]))
+    lines = []
+    for row in sorted(
+        rows, key=lambda r: (r["impl"], _rank(r["durable"]), r["profile"] != "stock")
+    ):
+        verdicts = {cell["scenario"]: cell["verdict"] for cell in row["scenarios"]}
+        about = [
+            f"{row['impl']}, {row['profile']}",
+            _saving(impls.get(row["impl"]), row["durable"]),
+        ]
+        store = _STORES.get(row["store"], row["store"])
+        lines.append([*about, store, *(verdicts.get(name, MISSING) for name in names)])
+    note = (
+        "With the stand-in model.",
+        circumstances.on_wires(rows),
+        circumstances.dated(sources, rows),
+    )
+    return Table("Two replicas", ("Impl", "Saving", "Store", *names), lines, " ".join(note))
 
 
 def durable_table(rows: Sequence[Row], impls: Sequence[Impl]) -> Table:
@@ -67,7 +93,7 @@ def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row
     is_cold = measured("time").get("forked") is False
     return [
         name,
-        engine or ("step, as it is" if impl and "step" in impl.engines_in_agent else "as it is"),
+        _saving(impl, engine),
         *(_run_again(kills) if kills else [absent("kills")] * 5),
         number("time", "recovery_ms") + " †" * is_cold,
         number("time", "call_overhead_ms"),
@@ -78,6 +104,10 @@ def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row
         if {"scenarios", "store"} <= replicas.keys()
         else absent("replicas"),
     ]
+
+
+def _saving(impl: Impl | None, engine: str | None) -> str:
+    return engine or ("step, as it is" if impl and "step" in impl.engines_in_agent else "as it is")
 
 
 def _run_again(kills: Sequence[Row]) -> list[str]:
