@@ -16,6 +16,7 @@ from compare.report.charges import charged_twice
 from compare.report.durable import durable
 from compare.report.page import html
 from compare.report.sources import PROFILES, Sources
+from tests import firefox
 from tests.browser import open_page
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
@@ -549,6 +550,31 @@ def test_the_cells_of_a_lost_reply_and_a_kill_offer_the_recipe(visit, shipped, t
     recipe.get_by_role("link", name="hardening.py").click()
     expect(page.locator("#cell")).to_be_hidden()
     expect(page.locator("#panes")).to_contain_text("guarded(setup)")
+
+
+def test_links_focus_and_recipes_work_in_firefox_on_a_phone(site, tmp_path):
+    address = (site / "index.html").as_uri()
+    link = "[...document.querySelectorAll('#whichever a')].find((a) => a.text === 'keep-alive')"
+    shown = "document.querySelector('#show option:checked').text"
+    parts = "document.querySelector('#cell-body').textContent"
+    with firefox.open_page(tmp_path) as page:
+        page.go(f"{address}#behaviour?cell=crewai/stock/openai/lookup-lost-reply", PHONE)
+        page.until(f"{parts}.includes('Reproduce it')")
+        assert "once.tool(" in page.evaluate(parts)
+        page.press("Escape")
+        page.until("document.activeElement.ariaLabel?.startsWith('crewai stock lookup-lost-reply')")
+        assert page.evaluate("document.activeElement.getBoundingClientRect().height") >= 44
+
+        page.go(f"{address}#whichever", PHONE)
+        page.evaluate(f"{link}.focus()")
+        page.press("Enter")
+        page.until(f"{shown} === 'Those that the link named'")
+        page.evaluate("history.back()")
+        page.until(f"document.activeElement === {link}")
+        page.go(f"{address}#behaviour?show=all", PHONE)
+        page.until(f"{shown} === 'All'")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.errors == []
 
 
 def test_an_impl_with_no_results_is_named(cli, miniature, tmp_path):
