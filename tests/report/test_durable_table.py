@@ -4,7 +4,7 @@ import pytest
 
 from compare.impls.variant import ENGINES
 from compare.report.advice import advice
-from compare.report.durable import durable
+from compare.report.durable import durable, replicas
 
 pytestmark = pytest.mark.xdist_group("report")
 AS_IT_IS = "step, as it is"
@@ -47,16 +47,34 @@ def test_the_advice_on_outliving_the_process(shipped, ways):
 
 def test_the_advice_on_replicas(shipped, ways):
     passing = {
-        (name, way["Two replicas"].removeprefix("3 of 3, "))
+        (name, store)
         for (name, _), way in ways.items()
-        if way["Two replicas"].startswith("3 of 3")
+        for store in ("Postgres", "Temporal")
+        if way["Two replicas"] == f"5 of 5, {store}"
     }
-    assert passing == {
+    # An impl that locks nothing can win the race by luck, so a pass alone earns no advice.
+    locking = {
         ("langgraph-graph", "Postgres"),
         ("langgraph-prebuilt", "Postgres"),
         ("pydantic-ai", "Temporal"),
     }
-    assert set(advised(shipped, "replicas")) <= {name for name, _ in passing}
+    assert locking <= passing
+    assert set(advised(shipped, "replicas")) <= {name for name, _ in locking}
+
+
+def test_of_two_replicas_only_stock_ones_charge_twice(shipped):
+    table = replicas(shipped)
+    cells = {row[0]: dict(zip(table.headers, row, strict=True)) for row in table.rows}
+    for name in ("langgraph-graph", "langgraph-prebuilt"):
+        assert cells[f"{name}, stock"]["both-take-the-yes"] == "guarded"
+        assert cells[f"{name}, hardened"]["both-take-the-yes"] == "pass"
+    twice = {
+        (row["profile"], cell["scenario"])
+        for row in shipped.rows("durable")
+        for cell in row.get("scenarios", ())
+        if "charged twice" in cell["reason"]
+    }
+    assert twice == {("stock", "lookup-replicas"), ("stock", "blind-replicas")}
 
 
 def test_the_advice_on_engines(shipped, ways):
