@@ -40,5 +40,5 @@ def dated(sources: Sources, rows: Rows) -> str:
     which = "" if older == days else f" of {listed(older)}"
     return (
         f"Measured on {listed(days)}. The hardened figures{which} are older than the matrix "
-        f"({sources.checked}), and leave out any fix that was added since."
+        f"({sources.checked})."
     )

@@ -59,7 +59,7 @@ def _timed(sources: Sources, timings: Sequence[Row]) -> str:
     day = min(row["saved"][:10] for row in timings)
     return (
         f"Overhead is hardened's, timed on {circumstances.wires(timings)} on {day}"
-        f"{', so without any later fix' * (day < sources.checked)}."
+        f"{', before the matrix' * (day < sources.checked)}."
     )
 
 

@@ -32,9 +32,9 @@ def test_a_figure_that_is_older_than_the_matrix_says_so():
         return scoreboard(made).note, contents.TABLES["cold"](made).note
 
     board, cold = notes("2026-03-02")
-    assert "on the openai wire on 2026-03-02, so without any later fix" in board
+    assert "on the openai wire on 2026-03-02, before the matrix" in board
     assert "Measured on 2026-03-02. The hardened figures are older than the matrix" in cold
-    assert not re.search("later fix|older", " ".join(notes("2026-03-03")))
+    assert not re.search("before the matrix|older", " ".join(notes("2026-03-03")))
 
 
 def test_lines_are_counted_in_the_source_and_the_guards_apart():
