@@ -25,7 +25,7 @@ Chat = Flow[ConversationState]
 refusal: ContextVar[str | None] = ContextVar("refusal", default=None)
 
 
-def chat_flow(store: SQLiteFlowPersistence, reply: Callable[[Chat], str]) -> Callable[..., Chat]:
+def chat_flow(store: SQLiteFlowPersistence, reply: Callable[[Chat], str]) -> partial[Any]:
     @ConversationConfig(trace_scope="turn")
     class ChatFlow(Flow[ConversationState]):
         def route_turn(self, context: dict[str, Any]) -> str:

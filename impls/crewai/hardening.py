@@ -25,6 +25,7 @@ os.environ.update(
 
 import crewai
 import httpx
+from crewai.agents.agent_executor import AgentExecutor
 from crewai.events.stream_context import add_stream_sink, reset_stream_sinks
 from crewai.flow.conversational import ConversationMessage, message_to_llm_dict
 from crewai.hooks import HookAborted, InterceptionPoint, LLMCallHookContext, ToolCallHookContext
@@ -359,6 +360,17 @@ class ThreadLocks:
             return self.locks.setdefault(thread, threading.Lock())
 
 
+DEFINING = threading.Lock()
+
+
+# Fix (custom) for two-passengers: a Flow class, such as an agent's executor, defines itself at its
+# first use and takes no lock. When a process's first two turns start together, one can fail.
+def define_flows(chat: Any) -> None:
+    with DEFINING:
+        chat.flow_definition()
+        AgentExecutor.flow_definition()
+
+
 class HardenedAgent(Agent):
     def __init__(self, setup: Setup) -> None:
         # Fix (setting) for no-stray-writes: CrewAI's own files go under HOME. Process-wide: this
@@ -416,5 +428,6 @@ class HardenedAgent(Agent):
     def turn(self, thread: str, message: str) -> str:
         # Fix (setting) for conversation_ms: every step is drawn as a panel on stdout.
         set_suppress_console_output(True)
+        define_flows(self.flow.func)
         with self.locks.of(thread):
             return super().turn(thread, message)

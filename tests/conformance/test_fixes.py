@@ -7,9 +7,9 @@ METRICS = {
     *("conversation_ms", "call_overhead_ms", "import_ms"),
     *("rss_mb", "rss_growth_mb", "throughput_100", "side_requests"),
 }
-# Stock passes the first two, with a repeat or a failed turn that hardened avoids. The others have
-# no expected verdicts.
-OTHER_CAUSES = {"double-call", "error-in-200", "sweep", "fuzz"}
+# Stock passes the first two, with a repeat or a failed turn that hardened avoids, and the third
+# unless it loses a rare race. The others have no expected verdicts.
+OTHER_CAUSES = {"double-call", "error-in-200", "two-passengers", "sweep", "fuzz"}
 
 
 def test_each_fix_names_a_stock_failure_or_a_metric(impl):
