@@ -13,7 +13,7 @@ import lzma
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
@@ -219,16 +219,22 @@ def _cause(error: InputError) -> str:
     return str(error).rpartition("; ")[0]
 
 
-def latest(kind: str, folder: Path, names: Sequence[str] | None = None) -> Document | None:
+def latest(
+    kind: str,
+    folder: Path,
+    names: Sequence[str] | None = None,
+    each: Callable[[Document], Document] = dict,
+) -> Document | None:
     """One document from a folder of results: all its impls, or those named.
 
+    `each` is applied to every impl's file before they are joined.
     A file that cannot be read is left out, with a warning.
     """
     parts = []
     for file in sorted((folder / kind).glob("*.json.gz")):
         try:
             if names is None or file.name.removesuffix(".json.gz") in names:
-                parts.append(_load_kept(file))
+                parts.append(each(_load_kept(file)))
         except InputError as error:
             warn(f"{_cause(error)}; it is left out until you run that command again")
     if not parts:

@@ -52,7 +52,7 @@ def replicas(sources: Sources) -> Table:
             f"{row['impl']}, {row['profile']}",
             _saving(impls.get(row["impl"]), row["durable"]),
         ]
-        store = _STORES.get(row["store"], row["store"])
+        store = _STORES.get(row["store"]) or str(row["store"])
         lines.append([*about, store, *(verdicts.get(name, MISSING) for name in names)])
     note = (
         "With the stand-in model.",

@@ -155,8 +155,8 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     documents = {}
     for kind in ("bench", "replay", "eval"):
         for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
-            if folder and (found := results.latest(kind, folder)):
-                documents[kind] = _dated(found) | {"origin": origin}
+            if folder and (found := results.latest(kind, folder, each=_dated)):
+                documents[kind] = found | {"origin": origin}
     # The sweep and the random search are judged impl by impl, so one run need not replace all.
     for kind in ("fuzz", "sweep", "durable"):
         if found := _by_impl(kind, known, own):

@@ -1,5 +1,7 @@
 """Each table says what it is of: its wire, its day and its payment service."""
 
+import gzip
+import json
 import re
 
 from compare import results
@@ -35,6 +37,19 @@ def test_a_figure_that_is_older_than_the_matrix_says_so():
     assert "on the openai wire on 2026-03-02, before the matrix" in board
     assert "Measured on 2026-03-02. The hardened figures are older than the matrix" in cold
     assert not re.search("before the matrix|older", " ".join(notes("2026-03-03")))
+
+
+def test_impls_that_were_measured_on_different_days_keep_their_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPARE_RESULTS", str(tmp_path))
+    (tmp_path / "eval").mkdir()
+    days = {"native": "2026-03-01", "strands": "2026-03-02"}
+    for name, day in days.items():
+        saved = results.latest("eval", paths.SHIPPED_RESULTS, [name]) | {"created": day}
+        (tmp_path / "eval" / f"{name}.json.gz").write_bytes(
+            gzip.compress(json.dumps(saved).encode())
+        )
+    rows = gather(select_impls(list(days)), shipped_only=False).rows("eval")
+    assert {row["impl"]: row["saved"] for row in rows} == days
 
 
 def test_lines_are_counted_in_the_source_and_the_guards_apart():
