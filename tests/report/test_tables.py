@@ -1,7 +1,5 @@
 """Each table says what it is of: its wire, its day and its payment service."""
 
-import gzip
-import json
 import re
 
 from compare import results
@@ -45,9 +43,7 @@ def test_impls_that_were_measured_on_different_days_keep_their_own(tmp_path, mon
     days = {"native": "2026-03-01", "strands": "2026-03-02"}
     for name, day in days.items():
         saved = results.latest("eval", paths.SHIPPED_RESULTS, [name]) | {"created": day}
-        (tmp_path / "eval" / f"{name}.json.gz").write_bytes(
-            gzip.compress(json.dumps(saved).encode())
-        )
+        results.save(tmp_path / "eval" / f"{name}.json.gz", saved)
     rows = gather(select_impls(list(days)), shipped_only=False).rows("eval")
     assert {row["impl"]: row["saved"] for row in rows} == days
 
