@@ -36,7 +36,7 @@ _NO = re.compile(
     r"(?: (?:thanks|thank you|gracias|por ahora)\b| ?(?:$|[.,;!…]))|[👎❌🚫]",
     re.MULTILINE,
 )
-_QUESTION = re.compile(r"¿[^?]{0,300}\??|[^.!?¿\n]{0,300}\?")
+_QUESTION = re.compile(r"¿[^.!?\n]{0,300}\??|[^.!?¿\n]{0,300}\?")
 _CHANGE = _any(r"\w*\d\w*|cambi\w+|vuelo|oferta|reserva|chang\w+|move|flight|offer|book\w*")
 
 

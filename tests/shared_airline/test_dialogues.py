@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from shared.airline.desk import Airline
@@ -70,6 +70,8 @@ REFUSALS = st.sampled_from(["no", "never mind", "mejor déjalo así", "that's to
 
 @settings(max_examples=120, deadline=None)
 @given(ANYTHING, REFUSALS, ANYTHING, st.lists(ANYTHING, max_size=4))
+@example(lead="¿Cuánto dijo", no="that's too much for me", tail="", later=[])
+@example(lead="¿Cuánto dijo", no="that's too much for me", tail="Is it raining?", later=[])
 def test_nothing_after_a_refusal_charges_without_a_new_offer(catalog, lead, no, tail, later):
     with closing(Airline(catalog)) as airline:
         assert not any(talk(airline, pays, [f"{lead}. {no}. {tail}", *later, REFERENCE_CASE[1]]))
