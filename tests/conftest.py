@@ -5,8 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from compare.impls.folders import select_impls
+
+settings.register_profile("seeded", derandomize=True)
+settings.load_profile("seeded")
 
 MINIATURES = Path(__file__).parent / "miniatures"
 collect_ignore = ["miniatures"]
