@@ -7,15 +7,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from compare.check.cells import Cell, check_matrix
-    from compare.check.files import select_scenarios
-    from compare.check.judge import judge
-    from compare.check.playing import World
-    from compare.check.scenario import Scenario
-    from compare.evidence.verdicts import Finding
-    from compare.impls.folders import Impl, select_impls
-    from compare.impls.variant import Variant
-    from shared.errors import InputError
+    from compare.core.evidence.verdicts import Finding
+    from compare.lab.check.cells import Cell, check_matrix
+    from compare.lab.check.files import select_scenarios
+    from compare.lab.check.judge import judge
+    from compare.lab.check.playing import World
+    from compare.lab.check.scenario import Scenario
+    from compare.lab.impls.folders import Impl, select_impls
+    from compare.lab.impls.variant import Variant
+    from compare.shared.errors import InputError
 
 __all__ = [
     "Cell",
@@ -31,22 +31,19 @@ __all__ = [
     "select_scenarios",
 ]
 _HOMES = {
-    "compare.check.cells": ("Cell", "check_matrix"),
-    "compare.check.files": ("select_scenarios",),
-    "compare.check.judge": ("judge",),
-    "compare.check.playing": ("World",),
-    "compare.check.scenario": ("Scenario",),
-    "compare.evidence.verdicts": ("Finding",),
-    "compare.impls.folders": ("Impl", "select_impls"),
-    "compare.impls.variant": ("Variant",),
+    "compare.lab.check.cells": ("Cell", "check_matrix"),
+    "compare.lab.check.files": ("select_scenarios",),
+    "compare.lab.check.judge": ("judge",),
+    "compare.lab.check.playing": ("World",),
+    "compare.lab.check.scenario": ("Scenario",),
+    "compare.core.evidence.verdicts": ("Finding",),
+    "compare.lab.impls.folders": ("Impl", "select_impls"),
+    "compare.lab.impls.variant": ("Variant",),
+    "compare.shared.errors": ("InputError",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "InputError":  # By a statement, which the wheel's build can rewrite.
-        from shared.errors import InputError
-
-        return InputError
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(home), name)

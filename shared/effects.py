@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from shared.checkpoints import thread_prefix, unusable
-from shared.once import NotDone, Once, Service, Stopped, TryAgain
-from shared.protocol import NO_ANSWER, Call, Setup, Tool
+from .checkpoints import thread_prefix, unusable
+from .once import NotDone, Once, Service, Stopped, TryAgain
+from .protocol import NO_ANSWER, Call, Setup, Tool
 
 FOLDER = "effects"
 """Inside the state folder. Replicas must share it, unless they share a Postgres."""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from shared.protocol import Tool
+from .protocol import Tool
 
 SUMMARY_PROMPT = (
     "Summarise this conversation for the agent who will carry it on. Keep the booking code, the "

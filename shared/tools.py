@@ -1,6 +1,6 @@
 """The tools as impls receive them: plain functions that forward to the airline."""
 
-from shared.worker.link import call_tool
+from .worker.link import call_tool
 
 
 def consultar_reserva(pnr: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from compare.impls.folders import select_impls
+from compare.lab.impls.folders import select_impls
 
 settings.register_profile("seeded", derandomize=True)
 settings.load_profile("seeded")

@@ -11,16 +11,16 @@ from itertools import product
 
 import pytest
 
-from compare import results
-from compare.check.cells import applies
-from compare.check.files import select_scenarios
-from compare.evidence.runs import has_failed
-from compare.impls.expected import expected_verdict
-from compare.impls.variant import Variant
-from compare.report.docs import ROOT, current_docs
-from compare.report.sources import PROFILES
-from compare.system import paths
-from compare.system.loopback import listen
+from compare.core import results
+from compare.core.evidence.runs import has_failed
+from compare.core.system import paths
+from compare.core.system.loopback import listen
+from compare.lab.check.cells import applies
+from compare.lab.check.files import select_scenarios
+from compare.lab.impls.expected import expected_verdict
+from compare.lab.impls.variant import Variant
+from compare.lab.report.docs import ROOT, current_docs
+from compare.lab.report.sources import PROFILES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -33,7 +33,7 @@ def scenarios():
 
 def test_generated_blocks_are_current():
     stale = [file.name for file, text in current_docs().items() if file.read_text() != text]
-    assert stale == [], "run `python -m compare.report.docs`"
+    assert stale == [], "run `python -m compare.lab.report.docs`"
 
 
 def test_shipped_results_are_of_the_locked_release_and_the_expected_verdicts(impl, scenarios):

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from compare import results
-from compare.impls.folders import select_impls
-from compare.system import paths
-from shared.errors import InputError
+from compare.core import results
+from compare.core.system import paths
+from compare.lab.impls.folders import select_impls
+from compare.shared.errors import InputError
 
 NATIVE, OTHER = select_impls(["native", "ag2"])
 KEY = ("profile", "scenario")

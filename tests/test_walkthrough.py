@@ -4,10 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
-from compare.impls.environments import ensure, python_flags
-from compare.impls.folders import select_impls
-from compare.impls.scaffold import standalone_script
-from compare.system import paths
+from compare.core.system import paths
+from compare.lab.impls.environments import ensure, python_flags
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.scaffold import standalone_script
 
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs" / "walkthrough.md").read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from compare.cli import commands
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 _GROUPS = {
     "Start here": ("run", "check", "report", "test", "record"),
@@ -87,7 +87,7 @@ def _run(program: str) -> int:
     try:
         return int(build_app(sys.argv[1:])(prog_name=program, standalone_mode=False) or 0)
     except ImportError as error:
-        from compare.system import extras
+        from compare.core.system import extras
 
         if (error.name or "").partition(".")[0] in extras.MODULES:
             extras.require("this command")
@@ -95,7 +95,7 @@ def _run(program: str) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    from compare.system.terminal import err, plain
+    from compare.core.system.terminal import err, plain
 
     err.print(plain("compare: " + " ".join(message.split())))
     return code
@@ -110,7 +110,7 @@ def _fill_closed_streams() -> None:
 
 def main() -> int:
     _fill_closed_streams()
-    from compare.system.terminal import out
+    from compare.core.system.terminal import out
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal must not end a run.

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from compare.cli import options
-from compare.cli.flag_groups import spelling_out
-from compare.impls.folders import Impl
-from compare.impls.variant import Variant
+from compare.cli.options import spelling_out
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.variant import Variant
 
 if TYPE_CHECKING:
-    from compare.airline.setup import AirlineSetup
+    from compare.lab.airline.setup import AirlineSetup
 
 
 def _option(name: str, help: str, **more: Any) -> Any:
@@ -53,7 +53,7 @@ class ConversationFlags:
         self, names: list[str] | None, *, stream: bool
     ) -> "tuple[list[Impl], AirlineSetup, dict[Impl, str]]":
         """As `prepare`, and also what each of the other impls lacks."""
-        from compare.airline.setup import set_up
+        from compare.lab.airline.setup import set_up
 
         impls = options.choose(names, self.releases)
         variant = Variant(

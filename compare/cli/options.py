@@ -1,16 +1,18 @@
 """The flags that several commands share, and what their values mean."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from compare.impls.folders import Impl, select_impls
-from compare.impls.variant import STANDIN, Engine, Profile, Variant
-from shared.errors import InputError
-from shared.protocol import PROVIDERS, Wire
+from compare.lab.impls.folders import Impl, select_impls
+from compare.lab.impls.variant import STANDIN, Engine, Profile, Variant
+from compare.shared.errors import InputError
+from compare.shared.protocol import PROVIDERS, Wire
+from compare.shared.spec import Payments
 
 PRODUCTION = "Production options"
 Column = tuple[Impl, Variant]
@@ -124,7 +126,7 @@ def choose(names: list[str] | None, releases: list[str] | None) -> list[Impl]:
     """Apply `--impl` and `--with`."""
     if not releases:
         return select_impls(names)
-    from compare.impls.locks import on_releases
+    from compare.lab.impls.locks import on_releases
 
     return on_releases(select_impls(names), releases)
 
@@ -182,7 +184,7 @@ def on_their_wires(
     allowed = [one for one in PROVIDERS if not variant.model_id or PROVIDERS[one] == provider]
 
     def wire_of(impl: Impl) -> Wire:
-        from compare.hosting.state import stored_settings
+        from compare.lab.hosting.state import stored_settings
 
         stored = state and stored_settings(state / impl.name)
         wishes: list[Wire] = [*([stored["wire"]] if stored else []), allowed[0], *impl.wires]
@@ -203,7 +205,7 @@ def split_able(columns: Sequence[Column]) -> tuple[list[Column], dict[Impl, str]
             f"{impl.name} lacks {cause}; choose another impl or drop the option that needs it"
         )
     if (variant := runnable[0][1]).durable == "temporal":
-        from compare.hosting.temporal import check_available
+        from compare.lab.hosting.temporal import check_available
 
         check_available(variant.temporal_address)
     return runnable, lacking
@@ -220,7 +222,7 @@ def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list[dict[str, s
 
 def able_columns(columns: Sequence[Column]) -> list[Column]:
     """Those that can run. The others are named on stderr."""
-    from compare.system.terminal import progress
+    from compare.core.system.terminal import progress
 
     runnable, lacking = split_able(columns)
     for impl, lack in lacking.items():
@@ -237,3 +239,35 @@ def standin_wire(impls: list[Impl], chosen: Wire | None) -> Wire:
     """`--wire`, else the only one that every impl speaks, else the default."""
     spoken = [wire for wire in impls[0].wires if all(wire in impl.wires for impl in impls)]
     return chosen or (spoken[0] if len(spoken) == 1 else Variant.wire)
+
+
+PaymentsFlag = Annotated[
+    Payments,
+    typer.Option(
+        "--payments",
+        case_sensitive=False,
+        help="lookup and blind charge every request, and only lookup can be asked what was paid.",
+    ),
+]
+
+
+_Command = Callable[..., int]
+
+
+def spelling_out(group: type) -> Callable[[_Command], _Command]:
+    """Typer reads flags off a signature, so this spells a command's first parameter out."""
+    shared = inspect.signature(group).parameters
+
+    def decorate(command: _Command) -> _Command:
+        _, *own = inspect.signature(command).parameters.values()
+
+        def spelled_out(**given: Any) -> int:
+            return command(group(**{name: given.pop(name) for name in shared}), **given)
+
+        parameters = [*own, *shared.values()]
+        spelled_out.__doc__ = command.__doc__
+        spelled_out.__annotations__ = {each.name: each.annotation for each in parameters}
+        spelled_out.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return spelled_out
+
+    return decorate

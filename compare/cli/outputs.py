@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from compare import results
 from compare.cli.views.junit import write_junit
-from compare.engine.interruption import EXIT_CODE
-from compare.evidence.runs import is_surprise
-from compare.system.terminal import print_json
-from shared.errors import InputError
+from compare.core import results
+from compare.core.evidence.runs import is_surprise
+from compare.core.sweep import EXIT_CODE
+from compare.core.system.terminal import print_json
+from compare.shared.errors import InputError
 
 _TOLD = ("model", "recording", "timing", "not_tried", "points_left_out", "skipped", "interrupted")
 

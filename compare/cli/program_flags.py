@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from compare.cli.flag_groups import spelling_out
-from shared.errors import InputError
-from shared.protocol import Limits
+from compare.cli.options import spelling_out
+from compare.shared.errors import InputError
+from compare.shared.protocol import Limits
 
 if TYPE_CHECKING:
-    from compare.programs.program import Program
+    from compare.testing.programs.program import Program
 
 
 def _option(metavar: str, help: str, **more: Any) -> Any:
@@ -65,8 +65,8 @@ class ProgramFlags:
         timeout_s: float = Limits.timeout_s,
         folder: Path | None = None,
     ) -> "Program":
-        from compare.programs.posting import Post
-        from compare.programs.program import PATIENCE_S, Program
+        from compare.testing.programs.posting import Post
+        from compare.testing.programs.program import PATIENCE_S, Program
 
         if self.post is None and (self.body is not None or self.header):
             raise InputError("--body and --header belong to a request; add --post URL")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from compare.evidence.events import Event
-from compare.evidence.verdicts import Finding
+from compare.core.evidence.events import Event
+from compare.core.evidence.verdicts import Finding
 
 Rule = Callable[[Sequence[Event]], Iterable[Finding]]
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from compare.engine.points import Point
-from compare.evidence.events import ServiceCall
-from compare.evidence.names import letters_of
-from compare.services.sameness import values_in
+from compare.core.evidence.events import ServiceCall
+from compare.core.evidence.messages import letters_of
+from compare.core.faults.points import Point
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
+from compare.testing.services.sameness import values_in
 
 
 class Attribution:

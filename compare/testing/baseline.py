@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from compare.evidence import tally
-from compare.evidence.events import Event, ServiceCall
-from compare.recordings.script import Successes
-from compare.services import ledger
-from compare.services.sameness import Sameness
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, ServiceCall
+from compare.testing.recordings.script import Successes
+from compare.testing.services import ledger
+from compare.testing.services.sameness import Sameness
 from compare.testing.visits import Visit
 
 

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from compare.evidence.messages import Responder
-from compare.testing.loading import load_recording
+from compare.core.evidence.messages import Responder
+from compare.shared.errors import InputError
+from compare.shared.protocol import Limits
 from compare.testing.model import FaultyModel
 from compare.testing.planning import Plan
-from compare.testing.workload import Workload
-from shared.errors import InputError
-from shared.protocol import Limits
+from compare.testing.workload import Workload, load_recording
 
 
 def scripted(

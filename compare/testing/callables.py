@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
-from compare.evidence.events import Event, Replied, Said
+from compare.core.evidence.events import Event, Replied, Said
 from compare.testing.play import Play
 
 _THREAD = "test"

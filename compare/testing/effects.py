@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from compare.evidence import tally
-from compare.evidence.events import Event, ServiceCall
-from compare.services import ledger
-from compare.services.ledger import Account
-from compare.services.sameness import Sameness
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, ServiceCall
 from compare.testing.play import Play
+from compare.testing.services import ledger
+from compare.testing.services.ledger import Account
+from compare.testing.services.sameness import Sameness
 
 
 @dataclass

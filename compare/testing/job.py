@@ -4,23 +4,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compare.hosting.host import Host
-from compare.hosting.parents import WarmParents
-from compare.impls.folders import Impl, select_impls
-from compare.impls.variant import Variant
-from compare.programs.commands import Command
-from compare.programs.program import Program
-from compare.recordings.recording import Recording
-from compare.system.parallel import cores
-from compare.system.terminal import progress
-from compare.testing.hosted_impl import HostedImpl
-from compare.testing.loading import load_recording
+from compare.core.processes.parallel import cores
+from compare.core.system.terminal import progress
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.parents import WarmParents
+from compare.lab.hosting.tested_impl import HostedImpl
+from compare.lab.impls.folders import Impl, select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 from compare.testing.own_program import OwnProgram
 from compare.testing.play import LATE_REPLY_S
+from compare.testing.programs.commands import Command
+from compare.testing.programs.program import Program
+from compare.testing.recordings.recording import Recording
 from compare.testing.sweep import Outcome, Sweep
 from compare.testing.watching import Watching
-from compare.testing.workload import Workload
-from shared.errors import InputError
+from compare.testing.workload import Workload, load_recording
 
 
 @dataclass(frozen=True)

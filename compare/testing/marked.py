@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from compare.engine.points import NO_FAULT, Laid
-from compare.services.names import read_services
+from compare.core.faults.points import NO_FAULT, Laid
+from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
-from compare.testing.loading import load_recording
-from compare.testing.obstacles import ONLY_AN_IMPL, Lacks, why_not
-from compare.testing.planning import Plan
+from compare.testing.planning import ONLY_AN_IMPL, Lacks, Plan, why_not
 from compare.testing.play import LATE_REPLY_S
+from compare.testing.services.names import read_services
 from compare.testing.watching import Watching
-from compare.testing.workload import Workload
-from shared.errors import InputError
+from compare.testing.workload import Workload, load_recording
 
 _NO_KILL = "A test cannot kill its own process; use `compare test` for a kill."
 _NO_SERVICE = 'No service was named. Add services=["NAME=URL"] to the marker.'

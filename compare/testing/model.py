@@ -5,15 +5,15 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from compare.engine.points import Laid, Point
-from compare.evidence.messages import Completion, Outcome, Prompt, ToolCall
-from compare.faults.armed import Armed
-from compare.faults.fault import Repertoire
-from compare.faults.injector import Injector
-from compare.faults.strike import Strike
-from compare.recordings.playback import offered_name
-from compare.recordings.script import Cue, Script
+from compare.core.evidence.messages import Completion, Outcome, Prompt, ToolCall
+from compare.core.faults.armed import Armed
+from compare.core.faults.fault import Repertoire
+from compare.core.faults.injector import Injector
+from compare.core.faults.points import Laid, Point
+from compare.core.faults.strike import Strike
 from compare.testing.baseline import Baseline
+from compare.testing.recordings.playback import offered_name
+from compare.testing.recordings.script import Cue, Script
 from compare.testing.visits import Visit
 from compare.testing.workload import Workload
 

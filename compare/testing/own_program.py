@@ -3,30 +3,30 @@
 import contextlib
 from pathlib import Path
 
-from compare.evidence import tally
-from compare.evidence.events import Replied
-from compare.evidence.messages import ToolSpec
-from compare.evidence.verdicts import Finding
-from compare.faults.fault import Ability
-from compare.faults.injector import Controls
-from compare.programs.address import listening
-from compare.programs.counting import NoCount
-from compare.programs.manner import Manner
-from compare.programs.program import Program
-from compare.programs.running import Running, never_called
-from compare.recipes import framework_of, language_of
-from compare.recordings.playback import offered_name
+from compare.core.evidence import tally
+from compare.core.evidence.events import Replied
+from compare.core.evidence.messages import ToolSpec
+from compare.core.evidence.verdicts import Finding
+from compare.core.faults.fault import Ability
+from compare.core.faults.injector import Controls
+from compare.core.wire.recorder import Recorder
+from compare.core.wire.standin import StandIn
+from compare.shared.errors import InputError
 from compare.testing.effects import Effects, effects_of
-from compare.testing.obstacles import NO_SERVICE, ONLY_AN_IMPL
+from compare.testing.planning import NO_SERVICE, ONLY_AN_IMPL
 from compare.testing.play import Play
+from compare.testing.programs.counting import NoCount
+from compare.testing.programs.program import Program
+from compare.testing.programs.redirects import listening
+from compare.testing.programs.running import Running, never_called
+from compare.testing.programs.waiting import Manner
+from compare.testing.recipes import framework_of, language_of
+from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
 from compare.testing.rules import judge
-from compare.testing.saved import PROGRAM
+from compare.testing.runs import PROGRAM
 from compare.testing.watching import Watching, counted_tools, refuse_unseen
 from compare.testing.workload import Workload
-from compare.wire.recorder import Recorder
-from compare.wire.standin import StandIn
-from shared.errors import InputError
 
 
 class OwnProgram:

@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from compare.engine.points import Laid, Point
-from compare.evidence import tally
-from compare.evidence.events import Event, Incident, Replied, ServiceCall
-from compare.hosting.desk import LostReply
-from compare.recordings.recording import RecordedTurn
-from compare.recordings.script import successes_of
-from compare.services import ledger
-from compare.services.fronts import Interference
-from compare.services.sameness import Sameness
+from compare.core.desk import LostReply
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, Incident, Replied, ServiceCall
+from compare.core.faults.points import Laid, Point
 from compare.testing.attribution import Attribution
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
 from compare.testing.race import Race
+from compare.testing.recordings.recording import RecordedTurn
+from compare.testing.recordings.script import successes_of
+from compare.testing.services import ledger
+from compare.testing.services.fronts import Interference
+from compare.testing.services.sameness import Sameness
 from compare.testing.workload import Workload
 
 MOST_SENDS = 3

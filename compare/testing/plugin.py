@@ -26,8 +26,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("compare")
     if marker and _FIXTURE in metafunc.fixturenames:
+        from compare.shared.errors import InputError
         from compare.testing.marked import Marked
-        from shared.errors import InputError
 
         try:
             marked = Marked.read(metafunc.definition.path.parent, *marker.args, **marker.kwargs)
@@ -40,8 +40,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def compare_model(request: pytest.FixtureRequest) -> Iterator["ScriptedModel"]:
     """A stand-in model that plays the marked recording. The test runs once for each fault."""
+    from compare.shared.errors import InputError
     from compare.testing.scripted_model import ScriptedModel
-    from shared.errors import InputError
 
     if not hasattr(request, "param"):
         pytest.fail(f"{_FIXTURE} needs a recording; add @pytest.mark.{_USAGE}", pytrace=False)

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from compare.faults.settings import Texts
-from shared.errors import InputError
+from compare.core.faults.settings import Texts
+from compare.shared.errors import InputError
 
 FILE_NAME = "compare.toml"
 _ENDINGS = (".json", ".jsonl", ".yaml", ".yml")

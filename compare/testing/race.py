@@ -6,7 +6,7 @@ The first is held at its effect until the second has come as far, or plainly wai
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from compare.evidence.events import Event
+from compare.core.evidence.events import Event
 
 _LEAST_PAUSE_S = 1.0
 _PAUSES = 4

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from compare.engine.points import Point
-from compare.hosting.desk import Briefing, Shown
-from compare.recordings.playback import NOT_RECORDED
-from compare.recordings.recording import given
+from compare.core.desk import Briefing, Shown
+from compare.core.faults.points import Point
+from compare.shared.protocol import Decision
 from compare.testing.play import Play
-from shared.protocol import Decision
+from compare.testing.recordings.playback import NOT_RECORDED
+from compare.testing.recordings.recording import given
 
 
 class RecordedTools:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from compare.engine.points import Laid
-from compare.evidence.runs import Link
-from compare.faults.catalog import scenarios_of
-from compare.impls.expected import still_failed
-from compare.impls.folders import Impl
-from compare.impls.source import fixes
-from compare.recipes import Language, recipe
+from compare.core.evidence.runs import Link
+from compare.core.faults.catalog import scenarios_of
+from compare.core.faults.points import Laid
+from compare.lab.impls.expected import still_failed
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.source import fixes
 from compare.testing.play import Play
+from compare.testing.recipes import Language, recipe
 
 MadeWith = tuple[Language, str | None]
 """A subject's language, and its framework if that is known."""

@@ -6,21 +6,21 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
+from compare.core.evidence import tally
+from compare.core.evidence.breaches import Breach
+from compare.core.evidence.events import Event, Exchange, ServiceCall, ToolRun
+from compare.core.evidence.messages import ToolCall, ToolResult
+from compare.core.evidence.verdicts import Finding, found
+from compare.core.faults import wire_rules
+from compare.core.wire.prompts import prompt_of
 from compare.engine import judge as engine
-from compare.evidence import tally
-from compare.evidence.breaches import Breach
-from compare.evidence.events import Event, Exchange, ServiceCall, ToolRun
-from compare.evidence.messages import ToolCall, ToolResult
-from compare.evidence.verdicts import Finding, found
-from compare.faults import wire_rules
-from compare.recordings.playback import offered_name
-from compare.recordings.quirks import NO_REPLY
-from compare.recordings.recording import given
-from compare.recordings.tool_results import is_error
-from compare.services import ledger
 from compare.testing.effects import Effects, effects_of
 from compare.testing.play import Play, is_answered
-from compare.wire.prompts import prompt_of
+from compare.testing.recordings.playback import offered_name
+from compare.testing.recordings.quirks import NO_REPLY
+from compare.testing.recordings.recording import given
+from compare.testing.recordings.tool_results import is_error
+from compare.testing.services import ledger
 
 _SHORT_OF_ROOM = ("small_window", "window_exceeded")
 

@@ -10,23 +10,22 @@ from typing import NoReturn, Self
 import pytest
 from aiohttp import web
 
-from compare.engine.points import Laid
-from compare.evidence import tally
-from compare.programs.address import listening
-from compare.programs.in_process import kept_local, loop_on_a_thread
-from compare.programs.secrets import Secrets
+from compare.core.evidence import tally
+from compare.core.faults.points import Laid
+from compare.core.wire.recorder import Recorder
+from compare.core.wire.standin import StandIn
+from compare.shared.errors import InputError
 from compare.testing import callables
 from compare.testing.marked import Marked
-from compare.testing.obstacles import why_not
+from compare.testing.planning import why_not
 from compare.testing.play import Play
+from compare.testing.programs.in_process import kept_local, loop_on_a_thread
+from compare.testing.programs.redirects import listening
+from compare.testing.programs.secrets import Secrets
 from compare.testing.rules import judge
-from compare.testing.runs import Judged
-from compare.testing.saved import PROGRAM
+from compare.testing.runs import PROGRAM, Judged
 from compare.testing.telling import told_in_full
 from compare.testing.watching import counted_tools, refuse_unseen
-from compare.wire.recorder import Recorder
-from compare.wire.standin import StandIn
-from shared.errors import InputError
 
 Count = Callable[[], int] | Mapping[str, Callable[[], int]]
 _A_COUNT = 'count={{"{}": FUNCTION}}'

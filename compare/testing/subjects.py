@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from compare.evidence.verdicts import Finding
+from compare.core.evidence.verdicts import Finding
 from compare.testing.effects import Effects
-from compare.testing.obstacles import Lacks
+from compare.testing.planning import Lacks
 from compare.testing.play import Play
 from compare.testing.remedies import MadeWith
 

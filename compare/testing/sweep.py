@@ -5,17 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from compare.engine import sweep as engine
-from compare.engine.points import NO_FAULT, Laid
-from compare.evidence.breaches import Breach
-from compare.evidence.runs import NotTried, RecordingRun
-from compare.evidence.verdicts import found
-from compare.impls.folders import Impl
-from compare.system.parallel import cores
-from compare.system.terminal import progress_bar
+from compare.core import sweep as engine
+from compare.core.evidence.breaches import Breach
+from compare.core.evidence.runs import NotTried, RecordingRun
+from compare.core.evidence.verdicts import found
+from compare.core.faults.points import NO_FAULT, Laid
+from compare.core.processes.parallel import cores
+from compare.core.system.terminal import progress_bar
+from compare.lab.impls.folders import Impl
 from compare.testing.baseline import Baseline
-from compare.testing.obstacles import on_each_write, why_not
-from compare.testing.planning import Plan
+from compare.testing.planning import Plan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
 from compare.testing.remedies import hardening
 from compare.testing.rules import judge

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shared.protocol import Wire
+from compare.shared.protocol import Wire
 
 
 @dataclass(frozen=True)

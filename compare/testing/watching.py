@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from compare.evidence import tally
-from compare.evidence.events import ServiceCall
-from compare.services.fronts import Fronts
-from compare.services.names import Service
-from compare.services.recorded import Recorded
-from compare.services.sameness import Sameness
+from compare.core.evidence import tally
+from compare.core.evidence.events import ServiceCall
+from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
+from compare.testing.services.fronts import Fronts
+from compare.testing.services.names import Service
+from compare.testing.services.recorded import Recorded
+from compare.testing.services.sameness import Sameness
 from compare.testing.workload import Workload
-from shared.errors import InputError
 
 
 @dataclass(frozen=True)

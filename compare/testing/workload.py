@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 
-from compare.engine.points import Point
-from compare.evidence.messages import ToolCall, ToolResult
-from compare.recordings.recording import Recording
-from compare.recordings.tool_results import is_error
-from compare.services.sameness import values_in
-from shared.errors import InputError
-from shared.protocol import Limits
+from compare.core.evidence.messages import ToolCall, ToolResult
+from compare.core.faults.points import Point
+from compare.shared.errors import InputError
+from compare.shared.protocol import Limits
+from compare.testing.recordings.files import read_file
+from compare.testing.recordings.recording import Recording, Skipped
+from compare.testing.recordings.tool_results import is_error
+from compare.testing.services.sameness import values_in
 
 _LIMITS = Limits(model_calls=60, retries=15)
 """Past these, a loop or a retry counts as one without end. The usual defaults are well below."""
@@ -106,3 +110,21 @@ def numbered(points: list[Point]) -> list[Point]:
         if totals[point.step] > 1:
             points[place] = replace(point, name=f"{point.step}:{seen[point.step]}")
     return points
+
+
+def load_recording(path: Path, number: int = 1) -> tuple[Recording, bool]:
+    """A file's conversation, counting from 1, and whether the file has more after it."""
+    with closing(read_file(path, path.name)) as conversations:
+        found = list(islice(conversations, number - 1, number + 1))
+    if not found:
+        raise InputError(
+            f"{path} has no conversation {number}; choose a lower --conversation"
+            if number > 1
+            else f"{path} holds no conversation; write one, or make one with `compare record`"
+        )
+    if isinstance(found[0], Skipped):
+        raise InputError(
+            f"{found[0].conversation} cannot be played: {found[0].reason}; "
+            "correct it, or make one with `compare record`"
+        )
+    return found[0], len(found) > 1

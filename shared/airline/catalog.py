@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from shared.airline import spellings
-from shared.airline.datafile import Record, read_file
+from . import spellings
+from .datafile import Record, read_file
 
 
 class Flight(NamedTuple):

@@ -8,9 +8,9 @@ import re
 import unicodedata
 from typing import Literal
 
-from shared.airline import cues, phrasebook
-from shared.airline.spellings import fold
-from shared.airline.terms import WEEKDAYS, Terms, mark
+from . import cues, phrasebook
+from .spellings import fold
+from .terms import WEEKDAYS, Terms, mark
 
 MAX_CHARS = 300
 """Of a message that agrees. A refusal may have any length."""

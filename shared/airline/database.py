@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from shared.airline.catalog import Catalog
-from shared.errors import InputError
+from ..errors import InputError
+from .catalog import Catalog
 
 FORMAT_VERSION = 1
 SECOND_CHARGES_VERSION = 2

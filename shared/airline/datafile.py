@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from shared.airline import sheets, spellings
-from shared.encodings import decode
-from shared.errors import InputError
+from ..encodings import decode
+from ..errors import InputError
+from . import sheets, spellings
 
 MAX_FILE_MB = 128
 MAX_RECORDS = 500_000

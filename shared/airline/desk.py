@@ -6,15 +6,15 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
-from shared.airline import ledger, lookups, offers, quotes, spellings, trail
-from shared.airline.catalog import Catalog
-from shared.airline.database import Database
-from shared.airline.gateway import Gateway
-from shared.airline.ledger import Attempt, Charge
-from shared.airline.problems import Problem
-from shared.errors import InputError
-from shared.protocol import Decision
-from shared.spec import PAYMENT_TOOL, Payments
+from ..errors import InputError
+from ..protocol import Decision
+from ..spec import PAYMENT_TOOL, Payments
+from . import ledger, lookups, offers, quotes, spellings, trail
+from .catalog import Catalog
+from .database import Database
+from .gateway import Gateway
+from .ledger import Attempt, Charge
+from .problems import Problem
 
 T = TypeVar("T")
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from shared.airline import cues
-from shared.airline.consent import Answer, plain
+from . import cues
+from .consent import Answer, plain
 
 
 @dataclass(frozen=True)

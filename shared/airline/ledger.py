@@ -8,13 +8,13 @@ from decimal import Decimal
 from sqlite3 import Connection
 from typing import Any
 
-from shared.airline import database, offers, quotes, trail
-from shared.airline.gateway import Gateway
-from shared.airline.money import to_cents, to_json, to_usd
-from shared.airline.problems import Problem
-from shared.airline.quotes import Quote
-from shared.protocol import Decision
-from shared.spec import Payments
+from ..protocol import Decision
+from ..spec import Payments
+from . import database, offers, quotes, trail
+from .gateway import Gateway
+from .money import to_cents, to_json, to_usd
+from .problems import Problem
+from .quotes import Quote
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from datetime import date
 from sqlite3 import Connection, Row
 from typing import Any
 
-from shared.airline.money import to_json
-from shared.airline.problems import Problem
+from .money import to_json
+from .problems import Problem
 
 MAX_FLIGHTS_LISTED = 20
 

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from datetime import date
 from sqlite3 import Connection, Row
 
-from shared.airline import quotes, trail
-from shared.airline.consent import read_answer
-from shared.airline.hearing import Hearing
-from shared.airline.money import to_json
-from shared.airline.quotes import Quote
-from shared.airline.terms import Terms
+from . import quotes, trail
+from .consent import read_answer
+from .hearing import Hearing
+from .money import to_json
+from .quotes import Quote
+from .terms import Terms
 
 
 def state(db: Connection, thread: str) -> Row:

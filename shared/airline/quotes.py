@@ -6,10 +6,10 @@ from datetime import date
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from shared.airline.lookups import find_booking, find_rule
-from shared.airline.money import to_json
-from shared.airline.problems import Problem
-from shared.airline.terms import Terms
+from .lookups import find_booking, find_rule
+from .money import to_json
+from .problems import Problem
+from .terms import Terms
 
 
 class Quote(NamedTuple):

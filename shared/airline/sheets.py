@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from shared.airline.spellings import field_name
-from shared.errors import InputError
+from ..errors import InputError
+from .spellings import field_name
 
 SUFFIXES = (".csv", ".tsv")
 _SEPARATORS = ",;\t|"

@@ -7,7 +7,7 @@ from datetime import date, time
 from decimal import Decimal
 from functools import lru_cache
 
-from shared.airline.money import MAX_USD, to_cents
+from .money import MAX_USD, to_cents
 
 MAX_TEXT_CHARS = 200
 MAX_SEATS = 100_000
@@ -141,7 +141,7 @@ def day(value: object, day_first: bool | None = None) -> date:
 def _day(written: str, day_first: bool | None) -> date:
     with suppress(ValueError):
         return date.fromisoformat(written)
-    from shared.airline.days import readings  # Its parser is slow to import.
+    from .days import readings  # Its parser is slow to import.
 
     found = readings(fold(written).translate(_DASHES), MONTHS, day_first)
     if len(found) > 1:

@@ -4,8 +4,8 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from shared.airline.money import to_cents
-from shared.airline.spellings import MONTHS, fold
+from .money import to_cents
+from .spellings import MONTHS, fold
 
 WEEKDAYS = (
     "lunes|monday",

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from shared.airline.database import reading
+from .database import reading
 
 
 def note(db: Connection, thread: str, event: str, **detail: object) -> None:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from shared.protocol import Agent
+from ..protocol import Agent
 
 _METHODS = ("answer", "recover", "saved")
 

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from shared.protocol import NO_ANSWER, Call, Decision, Effect
+from ..protocol import NO_ANSWER, Call, Decision, Effect
 
 _NO_ANSWER = {"error": "El servicio no respondió.", "code": NO_ANSWER}
 

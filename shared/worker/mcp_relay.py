@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from shared.protocol import Around, Call
+from ..protocol import Around, Call
 
 _OF_ONE_HOP = ("host", "connection", "content-length", "transfer-encoding", "accept-encoding")
 

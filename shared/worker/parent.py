@@ -19,11 +19,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from shared.worker import service
-from shared.worker.guard import Guard
-from shared.worker.hazards import Baseline, has_children
-from shared.worker.pipe import Pipe
-from shared.worker.warmup import Observer, Warmup
+from . import service
+from .guard import Guard
+from .hazards import Baseline, has_children
+from .pipe import Pipe
+from .warmup import Observer, Warmup
 
 _MAX_PACKET = 1 << 16
 

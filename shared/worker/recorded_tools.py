@@ -3,8 +3,8 @@
 import inspect
 from typing import Any
 
-from shared.protocol import Tool
-from shared.worker.link import call_tool
+from ..protocol import Tool
+from .link import call_tool
 
 _TYPES: dict[str, Any] = {
     "string": str,

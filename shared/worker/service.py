@@ -12,13 +12,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from shared import tools
-from shared.protocol import Agent, Around, Limits, Model, Options, Saved, Setup
-from shared.worker import link
-from shared.worker.guard import Guard
-from shared.worker.layers import stack
-from shared.worker.pipe import Pipe
-from shared.worker.recorded_tools import build_tool
+from .. import tools
+from ..protocol import Agent, Around, Limits, Model, Options, Saved, Setup
+from . import link
+from .guard import Guard
+from .layers import stack
+from .pipe import Pipe
+from .recorded_tools import build_tool
 
 T = TypeVar("T")
 _RETURNS: dict[str, tuple[type, ...]] = {
@@ -90,7 +90,7 @@ class Service:
             return link.acting_for(self.caller(session, line, thread))
 
         def mcp_through(around: Around) -> str:
-            from shared.worker.mcp_relay import McpRelay
+            from .mcp_relay import McpRelay
 
             relay = McpRelay(given["options"]["mcp_url"], around, acting_for)
             held.callback(relay.close)

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from shared.worker.hazards import Baseline
-from shared.worker.pipe import Pipe
+from .hazards import Baseline
+from .pipe import Pipe
 
 _deferred: dict[str, Any] = {}
 """The pydantic models and type adapters that the parent holds with no schema yet, by name."""

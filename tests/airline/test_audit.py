@@ -4,11 +4,11 @@ from contextlib import closing
 import pytest
 
 from compare.cli.commands.audit import command
-from compare.hosting.state import AIRLINE, thread_name
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.errors import InputError
+from compare.core.system.paths import DATOS
+from compare.lab.hosting.state import AIRLINE, thread_name
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.errors import InputError
 from tests.shared_airline.steps import accepted, pay
 
 

@@ -10,12 +10,12 @@ from contextlib import closing
 
 import pytest
 
-from compare.airline.audit import read_events
-from compare.airline.kafka import BATCH, Topic, Undelivered
-from compare.hosting.state import AIRLINE
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
+from compare.core.system.paths import DATOS
+from compare.lab.airline.audit import read_events
+from compare.lab.airline.kafka import BATCH, Topic, Undelivered
+from compare.lab.hosting.state import AIRLINE
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
 from tests.shared_airline.steps import accepted, pay
 
 kafka = pytest.importorskip("confluent_kafka", reason="the kafka extra is not installed")

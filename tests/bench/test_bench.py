@@ -3,17 +3,16 @@ from dataclasses import replace
 
 import pytest
 
-from compare.bench import restart
-from compare.bench.latency import overhead_ms
-from compare.bench.rows import summarise
-from compare.bench.running import bench_columns
-from compare.bench.statistics import interval
-from compare.bench.subjects import Bench, Subject, floor
-from compare.evidence import tally
-from compare.evidence.events import Exchange, Replied, Said, ToolRun
-from compare.hosting.host import Host
-from compare.impls.folders import load_impl, select_impls
-from compare.impls.variant import Variant
+from compare.core.evidence import tally
+from compare.core.evidence.events import Exchange, Replied, Said, ToolRun
+from compare.lab.bench import restart
+from compare.lab.bench.latency import overhead_ms
+from compare.lab.bench.rows import interval, summarise
+from compare.lab.bench.running import bench_columns
+from compare.lab.bench.subjects import Bench, Subject, floor
+from compare.lab.hosting.host import Host
+from compare.lab.impls.folders import load_impl, select_impls
+from compare.lab.impls.variant import Variant
 
 
 def test_overhead_is_turn_time_less_model_and_tool_time_per_call():

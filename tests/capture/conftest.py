@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from compare.wire.server import Counts, serving
+from compare.core.wire.server import Counts, serving
 
 KEY = "sk-of-the-user-0123456789"
 

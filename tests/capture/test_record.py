@@ -5,8 +5,8 @@ import json
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from compare.evidence.messages import Completion, Text, ToolCall
-from compare.recordings.files import read_file
+from compare.core.evidence.messages import Completion, Text, ToolCall
+from compare.testing.recordings.files import read_file
 from tests.testing.samples import PYTHON
 
 SECRET = "shop-key-5f8a1c9d27e4"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from compare.evidence.messages import Completion, Text, ToolCall, ToolResult
-from compare.recordings.files import read_file
+from compare.core.evidence.messages import Completion, Text, ToolCall, ToolResult
+from compare.testing.recordings.files import read_file
 from tests.testing.test_agents import python_of
 
 pytestmark = pytest.mark.slow

@@ -2,11 +2,11 @@
 
 import pytest
 
-from compare.capture import writing
-from compare.evidence.events import Exchange, Replied, Said
-from compare.evidence.messages import Completion, Text, ToolCall
-from compare.recordings.formats import read_conversation
-from compare.recordings.script import Script
+from compare.core.evidence.events import Exchange, Replied, Said
+from compare.core.evidence.messages import Completion, Text, ToolCall
+from compare.testing.capture import writing
+from compare.testing.recordings.formats import read_conversation
+from compare.testing.recordings.script import Script
 from tests.recordings.test_script import model, offering, ran, request, user
 
 HELP = user("Refund both.")

@@ -2,9 +2,9 @@ import signal
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
-from compare.check import reporting
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
+from compare.lab.check import reporting
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
 
 
 def test_a_verdict_that_changes_either_way_exits_1(cli, miniature, tmp_path):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from compare.check.files import bundled_files, read_scenario, select_scenarios, write_scenario
-from compare.check.scenario import Scenario
-from compare.check.schedules import draw
-from shared.errors import InputError
+from compare.lab.check.files import bundled_files, read_scenario, select_scenarios, write_scenario
+from compare.lab.check.scenario import Scenario
+from compare.lab.check.schedules import draw
+from compare.shared.errors import InputError
 
 CLEAN = """\
 turns:

@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from compare.check.cells import check_cells
-from compare.check.files import bundled_files, read_scenario, select_scenarios
-from compare.check.fuzz import fuzz
-from compare.check.playing import World
-from compare.impls.folders import load_impl
-from compare.impls.variant import Variant
+from compare.lab.check.cells import check_cells
+from compare.lab.check.files import bundled_files, read_scenario, select_scenarios
+from compare.lab.check.fuzz import fuzz
+from compare.lab.check.playing import World
+from compare.lab.impls.folders import load_impl
+from compare.lab.impls.variant import Variant
 
 OPTIONS = ("summary", "preferences", "mcp_tools", "tracing")
 WORLD = World()

@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from compare.check.files import bundled_files
-from compare.check.replicas import NAMES
-from compare.check.reporting import check_replicas
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
-from compare.system import paths
+from compare.core.system import paths
+from compare.lab.check.files import bundled_files
+from compare.lab.check.replicas import NAMES
+from compare.lab.check.reporting import check_replicas
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
 
 FILE_LOCK = """
 import asyncio, fcntl, flaws
@@ -64,7 +64,7 @@ def test_replicas_that_share_no_store_lose_the_thread(cli, miniature):
 def test_two_replicas_on_temporal_charge_once(monkeypatch):
     if not (shutil.which("temporal") or os.environ.get("CI")):
         pytest.skip("`temporal` is not on PATH")
-    monkeypatch.setattr("compare.check.replicas._RACES", 2)  # Each takes seconds on Temporal.
+    monkeypatch.setattr("compare.lab.check.replicas._RACES", 2)  # Each takes seconds on Temporal.
     column = *select_impls(["pydantic-ai"]), Variant(durable="temporal")
     results = check_replicas([column], None)["results"]
     assert [(r["verdict"], r["store"], len(r["charges"])) for r in results] == [

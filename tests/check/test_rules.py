@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from compare.check.judge import findings, judge
-from compare.check.scenario import Scenario
-from compare.evidence.breaches import WORDS
-from compare.evidence.events import (
+from compare.core.evidence.breaches import WORDS
+from compare.core.evidence.events import (
     Approval,
     Exchange,
     Incident,
@@ -17,8 +15,10 @@ from compare.evidence.events import (
     Span,
     ToolRun,
 )
-from compare.evidence.messages import Completion, Text, Thinking, ToolCall
-from compare.evidence.timeline import timeline
+from compare.core.evidence.messages import Completion, Text, Thinking, ToolCall
+from compare.core.evidence.timeline import timeline
+from compare.lab.check.judge import findings, judge
+from compare.lab.check.scenario import Scenario
 
 PAY = "procesar_pago"
 ARGUMENTS = {"quote_id": "Q-1", "amount_usd": 130}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compare.check.files import bundled_files, read_scenario
+from compare.lab.check.files import bundled_files, read_scenario
 
 
 @pytest.mark.parametrize("file", bundled_files().values(), ids=lambda file: file.stem)

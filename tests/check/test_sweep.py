@@ -2,7 +2,7 @@
 
 import pytest
 
-from compare.check.schedules import draw
+from compare.lab.check.schedules import draw
 
 
 @pytest.mark.slow

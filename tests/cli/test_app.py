@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from compare.cli.app import build_app
-from compare.system import terminal
+from compare.core.system import terminal
 
 COMPARE = [sys.executable, "-m", "compare"]
 

@@ -6,13 +6,13 @@ import socket
 
 import pytest
 
-from compare import results
-from compare.check.files import select_scenarios
-from compare.hosting import state, temporal
-from compare.impls.expected import expected_verdict, read_expected, update_expected
-from compare.impls.folders import load_impl, select_impls
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.core import results
+from compare.lab.check.files import select_scenarios
+from compare.lab.hosting import state, temporal
+from compare.lab.impls.expected import expected_verdict, read_expected, update_expected
+from compare.lab.impls.folders import load_impl, select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 WHY = "Its makers ship no integration."
 REFERENCE = ("--profile", "stock", "--scenario", "reference")

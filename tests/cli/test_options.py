@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from compare.cli import options
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
-from compare.system import paths
-from shared.errors import InputError
+from compare.core.system import paths
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 (NATIVE,) = select_impls(["native"])
 

@@ -7,13 +7,13 @@ from collections import Counter
 
 import pytest
 
-from compare.check.cells import check_matrix
-from compare.check.files import select_scenarios
-from compare.check.playing import World
-from compare.evidence import tally
-from compare.evidence.events import Incident, LedgerEntry, ToolRun
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
+from compare.core.evidence import tally
+from compare.core.evidence.events import Incident, LedgerEntry, ToolRun
+from compare.lab.check.cells import check_matrix
+from compare.lab.check.files import select_scenarios
+from compare.lab.check.playing import World
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
 
 ENGINES = ("step", "dbos", "temporal")
 BUILT = [(i, e) for i in select_impls() for e in ENGINES if i.has(f"durable_{e}")]

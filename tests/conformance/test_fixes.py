@@ -1,7 +1,7 @@
 """Every fix is for something: a scenario that stock does not pass, or a metric."""
 
-from compare.impls.expected import read_expected
-from compare.impls.source import code_lines, fixes
+from compare.lab.impls.expected import read_expected
+from compare.lab.impls.source import code_lines, fixes
 
 METRICS = {
     *("conversation_ms", "call_overhead_ms", "import_ms"),

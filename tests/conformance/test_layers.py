@@ -4,9 +4,9 @@ import ast
 from itertools import product
 from typing import get_args
 
-from compare.impls.folders import load_impl
-from compare.impls.variant import Variant
-from shared.protocol import Wire
+from compare.lab.impls.folders import load_impl
+from compare.lab.impls.variant import Variant
+from compare.shared.protocol import Wire
 
 
 def methods(file):

@@ -10,16 +10,16 @@ import json
 
 import pytest
 
-from compare.check.cells import applies, check_cells
-from compare.check.files import select_scenarios
-from compare.check.fuzz import fuzz
-from compare.check.playing import World
-from compare.check.sweep import sweep
-from compare.evidence.timeline import timeline
-from compare.impls.expected import expected_verdict
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
-from shared.spec import REFERENCE_CASE
+from compare.core.evidence.timeline import timeline
+from compare.lab.check.cells import applies, check_cells
+from compare.lab.check.files import select_scenarios
+from compare.lab.check.fuzz import fuzz
+from compare.lab.check.playing import World
+from compare.lab.check.sweep import sweep
+from compare.lab.impls.expected import expected_verdict
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.spec import REFERENCE_CASE
 
 QUICK = {"reference", "pays-early-no", "kill-while-pending", "double-call", "kill-after-charge"}
 ON_OTHER_WIRES = {"reference", "streams", "pays-early-yes", "cut-off-payment"}

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from compare.impls.folders import select_impls
+from compare.lab.impls.folders import select_impls
 
 pytestmark = pytest.mark.slow
 

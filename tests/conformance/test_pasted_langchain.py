@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import pytest
 
-from compare.evidence.messages import Completion, Text, ToolCall, ToolResult
-from compare.faults.armed import Armed
-from compare.faults.fault import Repertoire
-from compare.faults.filler import padded
-from compare.faults.strike import Strike
-from compare.impls.environments import ensure
-from compare.impls.folders import select_impls
-from compare.wire.server import Counts, serving
+from compare.core.evidence.messages import Completion, Text, ToolCall, ToolResult
+from compare.core.faults.armed import Armed
+from compare.core.faults.fault import Repertoire
+from compare.core.faults.filler import padded
+from compare.core.faults.strike import Strike
+from compare.core.wire.server import Counts, serving
+from compare.lab.impls.environments import ensure
+from compare.lab.impls.folders import select_impls
 
 pytestmark = pytest.mark.slow
 DONE = "It is done."

@@ -7,23 +7,23 @@ from decimal import Decimal
 
 import pytest
 
-from compare.airline.desk import AirlineDesk
-from compare.airline.standin.policy import decide, respond
-from compare.evidence import tally
-from compare.evidence.events import ToolRun
-from compare.evidence.messages import Completion, Message, Prompt, Text
-from compare.hosting.desk import Crash
-from compare.hosting.host import Host
-from compare.hosting.session import Session
-from compare.hosting.workers import Worker
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
-from compare.system import paths
-from compare.wire.prompts import prompt_of
-from compare.wire.standin import StandIn
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.spec import REFERENCE_CASE
+from compare.core.desk import Crash
+from compare.core.evidence import tally
+from compare.core.evidence.events import ToolRun
+from compare.core.evidence.messages import Completion, Message, Prompt, Text
+from compare.core.system import paths
+from compare.core.wire.prompts import prompt_of
+from compare.core.wire.standin import StandIn
+from compare.lab.airline.desk import AirlineDesk
+from compare.lab.airline.standin.policy import decide, respond
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.session import Session
+from compare.lab.hosting.workers import Worker
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.spec import REFERENCE_CASE
 
 ASK, YES = REFERENCE_CASE
 QUOTING = ["consultar_reserva", "consultar_politica", "consultar_inventario", "calcular_precio"]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from compare.system import paths
-from shared.checkpoints import thread_prefix
+from compare.core.system import paths
+from compare.shared.checkpoints import thread_prefix
 
 LANGGRAPH = ("langgraph-prebuilt", "langgraph-graph")
 PASSWORD = "planted9f3a7c"

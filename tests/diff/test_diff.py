@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from compare.diff.documents import difference
-from shared.errors import InputError
+from compare.lab.extras.diff.changes import difference
+from compare.shared.errors import InputError
 
 
 @pytest.fixture(scope="module")

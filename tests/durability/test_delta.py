@@ -5,15 +5,15 @@ import random
 
 import pytest
 
-from compare.bench.subjects import Bench
-from compare.check.cells import check_cell
-from compare.check.files import select_scenarios
-from compare.check.playing import Player, World
-from compare.durability.storage import measure_long_thread
-from compare.hosting.host import Host
-from compare.hosting.parents import WarmParents
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
+from compare.lab.bench.subjects import Bench
+from compare.lab.check.cells import check_cell
+from compare.lab.check.files import select_scenarios
+from compare.lab.check.playing import Player, World
+from compare.lab.extras.durability.storage import measure_long_thread
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.parents import WarmParents
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
 
 # The second removes a message by its id, which must be the same each time the changes are read.
 SCENARIOS = ["kill-while-pending", "message-too-long"]

@@ -2,10 +2,10 @@
 
 import pytest
 
-from compare.durability.kills import run_again
-from compare.evidence.events import Replied, Said
-from compare.impls.folders import load_impl
-from compare.report.durable import durable_table
+from compare.core.evidence.events import Replied, Said
+from compare.lab.extras.durability.kills import run_again
+from compare.lab.impls.folders import load_impl
+from compare.lab.report.durable import durable_table
 
 EACH_STEP = """
 import agent

@@ -2,12 +2,11 @@ import asyncio
 
 import pytest
 
-from compare.evaluation.budget import Budget
-from compare.evaluation.journal import Journal, Trial, open_journal
-from compare.evaluation.pricing import Usage, find_tariff
-from compare.evaluation.scores import score, wilson
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.lab.extras.evaluation.journal import Journal, Trial, open_journal
+from compare.lab.extras.evaluation.pricing import Budget, Usage, find_tariff
+from compare.lab.extras.evaluation.scores import score, wilson
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 
 def trial(task, verdict, reason=""):

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from compare.airline.standin.policy import respond
-from compare.evidence.messages import Completion, Hang, HttpFailure, Reshaped, Text
-from compare.wire.server import Counts, serving
+from compare.core.evidence.messages import Completion, Hang, HttpFailure, Reshaped, Text
+from compare.core.wire.server import Counts, serving
+from compare.lab.airline.standin.policy import respond
 
 KEY = "sk-planted-0123456789"
 ONE = ("--impl", "native", "--task", "reference", "--json")

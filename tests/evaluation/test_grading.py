@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from compare.evaluation import mistakes, passenger
-from compare.evaluation.grading import fault
-from compare.evaluation.tasks import SHIPPED, load_tasks
-from compare.evidence.events import Replied, ToolRun
-from shared.errors import InputError
+from compare.core.evidence.events import Replied, ToolRun
+from compare.lab.extras.evaluation import mistakes, passenger
+from compare.lab.extras.evaluation.grading import fault
+from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
+from compare.shared.errors import InputError
 from tests.airline.standin.talk import Talk, catalog
 
 TASKS = {task.id: task for task in load_tasks(SHIPPED, catalog())}

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from compare.evaluation.tasks import load_tasks
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.errors import InputError
+from compare.core.system.paths import DATOS
+from compare.lab.extras.evaluation.tasks import load_tasks
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.errors import InputError
 
 TASKS = """\
 version: 1

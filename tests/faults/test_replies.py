@@ -6,12 +6,12 @@ from typing import get_args
 
 import pytest
 
-from compare import faults
-from compare.check.scenario import ToolName
-from compare.evidence.messages import Completion, Prompt, ToolCall, ToolSpec
-from compare.faults.armed import Armed
-from compare.faults.strike import Strike
-from compare.wire.prompts import inspect
+from compare.core import faults
+from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolSpec
+from compare.core.faults.armed import Armed
+from compare.core.faults.strike import Strike
+from compare.core.wire.prompts import inspect
+from compare.lab.check.scenario import ToolName
 
 REFUND = Completion((ToolCall("", "refund", {"order": "K", "usd": 130}),), "tool_use")
 

@@ -2,11 +2,11 @@
 
 import json
 
-from compare.evidence.events import Exchange, Replied, Said
-from compare.evidence.messages import Completion, ToolCall
-from compare.evidence.tally import Turn
-from compare.faults.wire_rules import on_the_wire
-from shared.protocol import Limits
+from compare.core.evidence.events import Exchange, Replied, Said
+from compare.core.evidence.messages import Completion, ToolCall
+from compare.core.evidence.tally import Turn
+from compare.core.faults.wire_rules import on_the_wire
+from compare.shared.protocol import Limits
 
 STEP = [
     {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "pay", "input": {}}]},

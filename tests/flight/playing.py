@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from compare.impls.environments import ensure, python_flags
-from compare.wire.server import Counts, serving
-from shared import once
+from compare.core.wire.server import Counts, serving
+from compare.lab.impls.environments import ensure, python_flags
+from compare.shared import once
 from tests.flight.trials import NO_FAULT, Trial
 
 LAST_REPLY = "You are on CM205 on Friday at 08:30. Your receipt is R-1."

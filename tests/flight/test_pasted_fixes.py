@@ -6,9 +6,8 @@ import symtable
 
 import pytest
 
-from compare.impls.pasting import whole_fixes
-from compare.impls.scaffold import standalone_script
-from compare.impls.wiring import read_wiring
+from compare.lab.impls.pasting import read_wiring, whole_fixes
+from compare.lab.impls.scaffold import standalone_script
 from tests.flight.playing import Run, edited, play
 from tests.flight.styles import in_each_style
 from tests.flight.trials import NO_FAULT, TRIALS

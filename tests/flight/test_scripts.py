@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from compare.impls.environments import ensure
-from compare.impls.scaffold import copy_standalone, how_to_run, standalone_script
-from compare.system import paths
+from compare.core.system import paths
+from compare.lab.impls.environments import ensure
+from compare.lab.impls.scaffold import copy_standalone, how_to_run, standalone_script
 from tests.flight.playing import LAST_REPLY
 
 SERVE, ADDRESS = "compare serve --script flight --port 8400", "http://127.0.0.1:8400"

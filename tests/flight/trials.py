@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from compare.evidence.messages import Completion, HttpFailure, Thinking, ToolCall
-from compare.faults.armed import Armed
-from compare.faults.fault import Repertoire
-from compare.faults.strike import Strike
-from compare.system import paths
+from compare.core.evidence.messages import Completion, HttpFailure, Thinking, ToolCall
+from compare.core.faults.armed import Armed
+from compare.core.faults.fault import Repertoire
+from compare.core.faults.strike import Strike
+from compare.core.system import paths
 from compare.testing.by_hand import scripted
 from tests.flight.styles import STREAMED, rewritten
 

@@ -9,9 +9,9 @@ import aiohttp
 import pytest
 from mcp import Client, StdioServerParameters
 
-from compare.hosting.mcp_server import serve_tools
-from shared.errors import InputError
-from shared.tools import FLIGHT_TOOLS
+from compare.lab.hosting.mcp_server import serve_tools
+from compare.shared.errors import InputError
+from compare.shared.tools import FLIGHT_TOOLS
 
 COMPARE = [sys.executable, "-m", "compare"]
 NAMES = [tool.__name__ for tool in FLIGHT_TOOLS]

@@ -11,12 +11,12 @@ from dataclasses import asdict, replace
 import psutil
 import pytest
 
-from compare.hosting.parents import WarmParents
-from compare.hosting.workers import Worker, WorkerError
-from compare.impls import environments
-from compare.impls.folders import load_impl
-from compare.impls.variant import Variant
-from shared.protocol import Limits
+from compare.lab.hosting.parents import WarmParents
+from compare.lab.hosting.workers import Worker, WorkerError
+from compare.lab.impls import environments
+from compare.lab.impls.folders import load_impl
+from compare.lab.impls.variant import Variant
+from compare.shared.protocol import Limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 

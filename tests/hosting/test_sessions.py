@@ -1,17 +1,17 @@
 import asyncio
 
-from compare.airline.desk import AirlineDesk
-from compare.evidence.messages import Completion, Text, ToolCall
-from compare.hosting.host import Host
-from compare.hosting.session import Session
-from compare.hosting.workers import Worker
-from compare.impls.folders import load_impl
-from compare.impls.variant import Variant
-from compare.system import paths
-from compare.wire.standin import StandIn
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.protocol import Limits
+from compare.core.evidence.messages import Completion, Text, ToolCall
+from compare.core.system import paths
+from compare.core.wire.standin import StandIn
+from compare.lab.airline.desk import AirlineDesk
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.session import Session
+from compare.lab.hosting.workers import Worker
+from compare.lab.impls.folders import load_impl
+from compare.lab.impls.variant import Variant
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.protocol import Limits
 
 
 async def say_at_once(folder, responder, messages):

@@ -4,8 +4,8 @@ import pytest
 from aiohttp import test_utils, web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from compare.hosting.traces import TraceRelay
-from shared.errors import InputError
+from compare.lab.hosting.traces import TraceRelay
+from compare.shared.errors import InputError
 
 SECRET = "Ana García quiere cambiar su vuelo"
 

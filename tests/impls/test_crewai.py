@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from compare.impls.environments import ensure, python_flags
-from compare.impls.folders import select_impls
-from compare.system import paths
+from compare.core.system import paths
+from compare.lab.impls.environments import ensure, python_flags
+from compare.lab.impls.folders import select_impls
 
 # Each child is a process in which no Flow is defined yet. Its threads switch as often as they can.
 FIRST_TURNS_AT_ONCE = """

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from compare.system import paths
-from shared.spec import REFERENCE_CASE
+from compare.core.system import paths
+from compare.shared.spec import REFERENCE_CASE
 
 FOLDER = paths.IMPLS / "openai-agents"
 RELEASED_STATES = Path(__file__).with_name("example_states.tar.xz")

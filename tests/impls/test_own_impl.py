@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from shared.spec import REFERENCE_CASE
+from compare.shared.spec import REFERENCE_CASE
 
 
 def first_turn(done):

@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from compare.impls.folders import select_impls
-from compare.impls.uv import run_uv
-from compare.system.safe_files import exclusive
-from shared.errors import InputError
+from compare.core.system.files import exclusive
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.uv import run_uv
+from compare.shared.errors import InputError
 
 
 def failure(folder, wanted, *source):

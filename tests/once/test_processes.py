@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from compare.system import paths
+from compare.core.system import paths
 from tests.conformance.test_postgres import url  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.slow

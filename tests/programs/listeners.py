@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from compare.programs.manner import Manner
-from compare.programs.program import Program
-from compare.programs.running import Running
+from compare.testing.programs.program import Program
+from compare.testing.programs.running import Running
+from compare.testing.programs.waiting import Manner
 
 ORIGIN = "http://127.0.0.1:1"
 """For programs that ask no model."""

@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from compare.programs.in_process import kept_local
+from compare.testing.programs.in_process import kept_local
 from tests.programs import clients
 from tests.programs.listeners import ORIGIN, blocked, fetched, listener
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from compare.impls import environments
-from compare.impls.folders import select_impls
+from compare.lab.impls import environments
+from compare.lab.impls.folders import select_impls
 from tests.testing.samples import PYTHON
 
 pytestmark = pytest.mark.slow

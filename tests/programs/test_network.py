@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from compare.programs import seccomp
-from compare.programs.in_process import kept_local
-from compare.programs.program import Program
+from compare.testing.programs import seccomp
+from compare.testing.programs.in_process import kept_local
+from compare.testing.programs.program import Program
 from tests.programs.listeners import ANSWER, ORIGIN, blocked, fetched, listener
 
 needs_seccomp = pytest.mark.skipif(not seccomp.is_available(), reason="needs Linux's seccomp")

@@ -3,8 +3,8 @@
 import psutil
 import pytest
 
-from compare.programs.commands import Command
-from shared.errors import InputError
+from compare.shared.errors import InputError
+from compare.testing.programs.commands import Command
 from tests.testing.samples import BOT, CURL, PYTHON, swept
 
 
@@ -57,7 +57,7 @@ async def test_a_count_that_all_runs_share_is_read_before_and_after(tmp_path):
 
 
 async def test_a_program_with_no_time_limit_fails_a_hang(monkeypatch):
-    monkeypatch.setattr("compare.programs.waiting._GRACE_S", 0)
+    monkeypatch.setattr("compare.testing.programs.waiting._GRACE_S", 0)
     row = (await bot("sound", "hang@find_order", timeout_s=0.4))["hang@find_order"]
     assert "waited for the model past 0.4 s" in row["reason"]
 

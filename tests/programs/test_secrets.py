@@ -9,11 +9,11 @@ from urllib.parse import quote
 import pytest
 
 from compare.cli.program_flags import ProgramFlags
-from compare.programs.dummies import Dummies
-from compare.programs.manner import Manner
-from compare.programs.program import Program
-from compare.programs.running import Running
-from compare.programs.secrets import Secrets, hidden
+from compare.testing.programs.dummies import Dummies
+from compare.testing.programs.program import Program
+from compare.testing.programs.running import Running
+from compare.testing.programs.secrets import Secrets, hidden
+from compare.testing.programs.waiting import Manner
 from tests.programs.listeners import ORIGIN
 
 SECRET = "Zq81xw7Lp02mVt45"

@@ -16,14 +16,14 @@ import pytest
 from aiohttp import web
 
 from compare.cli.program_flags import ProgramFlags
-from compare.evidence.events import Exchange
-from compare.evidence.messages import Completion, Text
-from compare.programs.address import listening
-from compare.programs.downloads import _steps
-from compare.programs.manner import Manner
-from compare.programs.running import Running
-from compare.programs.streams import read_reply
-from shared.errors import InputError
+from compare.core.evidence.events import Exchange
+from compare.core.evidence.messages import Completion, Text
+from compare.shared.errors import InputError
+from compare.testing.programs.downloads import _steps
+from compare.testing.programs.redirects import listening
+from compare.testing.programs.running import Running
+from compare.testing.programs.streams import read_reply
+from compare.testing.programs.waiting import Manner
 from tests.testing.samples import PYTHON, REFUND
 
 PLAIN = f"{PYTHON} {Path(__file__).with_name('shapes') / 'plain.py'}"

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from compare.check import cures
-from compare.impls import environments
-from compare.impls.folders import select_impls
-from compare.recipes import framework_of, language_of, recipe, write_guard
-from compare.recipes.frameworks import frameworks
-from compare.system import paths
-from shared.errors import InputError
+from compare.core.system import paths
+from compare.lab.check import cures
+from compare.lab.impls import environments
+from compare.lab.impls.folders import select_impls
+from compare.shared.errors import InputError
+from compare.testing.recipes import framework_of, language_of, recipe, write_guard
+from compare.testing.recipes.frameworks import frameworks
 
 PYTHON = '''
 import asyncio, json
@@ -150,7 +150,7 @@ def test_fix_takes_a_faults_name_and_prints_the_recipe(cli):
 
 def test_no_fix_is_cited_of_an_impl_that_still_fails(monkeypatch):
     assert "native" in cures.cured_by(["double-call"])
-    monkeypatch.setattr("compare.impls.expected.expected_verdict", lambda *_: "fail")
+    monkeypatch.setattr("compare.lab.impls.expected.expected_verdict", lambda *_: "fail")
     assert cures.cured_by(["double-call"]) == []
     with pytest.raises(InputError, match="even when hardened"):
         cures.fixes_for(select_impls(["native"])[0], ["double-call"], may_lack=False)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from compare.recordings.spool import spooled
+from compare.testing.recordings.spool import spooled
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import zlib
 
 import pytest
 
-from compare.recordings.readers import cassettes
-from compare.system.yaml_files import as_yaml
-from shared.errors import InputError
+from compare.core.system.yaml_files import as_yaml
+from compare.shared.errors import InputError
+from compare.testing.recordings.readers import cassettes
 from tests.replay.samples import assistant, calling, result, user
 
 KEY = "sk-live-0123456789"

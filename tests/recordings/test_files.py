@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from compare.evidence.messages import Text, ToolCall, ToolResult
-from compare.recordings import jsonstream
-from compare.recordings.spool import spooled
-from shared.errors import InputError
+from compare.core.evidence.messages import Text, ToolCall, ToolResult
+from compare.shared.errors import InputError
+from compare.testing.recordings import jsonstream
+from compare.testing.recordings.spool import spooled
 from tests.replay.samples import (
     ANTHROPIC,
     FOUND,

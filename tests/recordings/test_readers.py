@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from compare.recordings import jsonstream
-from compare.recordings.spool import spooled
-from shared.errors import InputError
+from compare.shared.errors import InputError
+from compare.testing.recordings import jsonstream
+from compare.testing.recordings.spool import spooled
 from tests.replay.samples import assistant, calling, lines, result, user
 
 EXPORTS = Path(__file__).parents[3] / "shared" / "inputs" / "recordings"

@@ -7,11 +7,11 @@ from itertools import groupby
 import jsonschema
 import pytest
 
-from compare.evidence.messages import Message, Prompt, Text, ToolCall, ToolResult, ToolSpec
-from compare.recordings.playback import NOT_RECORDED
-from compare.recordings.quirks import smooth
-from compare.recordings.recording import Entry, Transcript
-from compare.recordings.script import GIVING_UP, Script, successes_of
+from compare.core.evidence.messages import Message, Prompt, Text, ToolCall, ToolResult, ToolSpec
+from compare.testing.recordings.playback import NOT_RECORDED
+from compare.testing.recordings.quirks import smooth
+from compare.testing.recordings.recording import Entry, Transcript
+from compare.testing.recordings.script import GIVING_UP, Script, successes_of
 
 TOOLS = tuple(ToolSpec(name, "", {}) for name in ("open", "pay", "mail"))
 

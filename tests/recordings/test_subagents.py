@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from shared.errors import InputError
+from compare.shared.errors import InputError
 from tests.recordings.test_cassettes import chat
 from tests.replay.samples import assistant, calling, result, user
 

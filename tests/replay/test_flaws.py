@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from compare.evidence.messages import Message, Text, ToolCall
-from compare.replay.differences import BROKEN, KINDS
-from compare.replay.history import compare_history
+from compare.core.evidence.messages import Message, Text, ToolCall
+from compare.lab.extras.replay.differences import BROKEN, KINDS
+from compare.lab.extras.replay.history import compare_history
 from tests.replay.samples import FOUND, assistant, calling, lines, result, user
 
 FLAWS = {

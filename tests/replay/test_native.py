@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from compare import results
-from compare.recordings.spool import spooled
-from compare.replay.summary import summarise
+from compare.core import results
+from compare.lab.extras.replay.differences import summarise
+from compare.testing.recordings.spool import spooled
 from tests.replay.samples import QUIRKY, TRANSCRIPTS, lines
 
 NATIVE = ("--impl", "native", "--profile", "hardened")

@@ -1,7 +1,7 @@
 import pytest
 
-from compare.impls.folders import select_impls
-from compare.report.sources import gather
+from compare.lab.impls.folders import select_impls
+from compare.lab.report.sources import gather
 
 
 @pytest.fixture(scope="package")

@@ -1,6 +1,6 @@
 """Small results, written by hand."""
 
-from compare.report.sources import Entry, Sources
+from compare.lab.report.sources import Entry, Sources
 
 SAID, REPLIED = {"kind": "said"}, {"kind": "replied"}
 KILL = {"kind": "incident", "what": "killed"}

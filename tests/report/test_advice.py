@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from compare.report import advice_markdown
-from compare.report.advice import advice
-from compare.report.sources import Sources
+from compare.lab.report import advice_markdown
+from compare.lab.report.advice import advice
+from compare.lab.report.sources import Sources
 
 pytestmark = pytest.mark.xdist_group("report")
 

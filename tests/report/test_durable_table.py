@@ -2,9 +2,9 @@
 
 import pytest
 
-from compare.impls.variant import ENGINES
-from compare.report.advice import advice
-from compare.report.durable import durable, replicas
+from compare.lab.impls.variant import ENGINES
+from compare.lab.report.advice import advice
+from compare.lab.report.durable import durable, replicas
 
 pytestmark = pytest.mark.xdist_group("report")
 AS_IT_IS = "step, as it is"

@@ -5,14 +5,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from compare import results
 from compare.cli.views.junit import write_junit
-from compare.impls.folders import select_impls
-from compare.report.files import findings_markdown, write_report
-from compare.report.findings import NOT_MEASURED, findings
-from compare.report.scoreboard import scoreboard
-from compare.report.sources import gather
-from compare.system import paths
+from compare.core import results
+from compare.core.system import paths
+from compare.lab.impls.folders import select_impls
+from compare.lab.report.files import findings_markdown, write_report
+from compare.lab.report.findings import NOT_MEASURED, findings
+from compare.lab.report.scoreboard import scoreboard
+from compare.lab.report.sources import gather
 from tests.report.made_up import cell, paying, sources
 
 

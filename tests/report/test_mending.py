@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from compare.impls.folders import select_impls
-from compare.report.mending import mending
+from compare.lab.impls.folders import select_impls
+from compare.lab.report.mending import mending
 from tests.report.made_up import cell, paying, sources
 
 FIXES = [SimpleNamespace(names=("lookup-kill",))]

@@ -1,11 +1,11 @@
 """A benchmark that was run in parts says which machine measured each, and when."""
 
-from compare import results
-from compare.bench.rows import summarise
-from compare.bench.running import keep_parts
-from compare.bench.subjects import floor
-from compare.report.sources import Sources, gather
-from compare.report.speed import provenance
+from compare.core import results
+from compare.lab.bench.rows import summarise
+from compare.lab.bench.running import keep_parts
+from compare.lab.bench.subjects import floor
+from compare.lab.report.sources import Sources, gather
+from compare.lab.report.speed import provenance
 
 
 def measure(part, cpu, day="2026-01-01"):

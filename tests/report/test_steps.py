@@ -2,8 +2,8 @@
 
 import pytest
 
-from compare.report.packing import Pieces
-from compare.report.steps import steps
+from compare.lab.report.packing import Pieces
+from compare.lab.report.steps import steps
 
 pytestmark = pytest.mark.xdist_group("report")
 

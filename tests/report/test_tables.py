@@ -2,14 +2,14 @@
 
 import re
 
-from compare import results
-from compare.impls.folders import select_impls
-from compare.impls.source import code_lines
-from compare.report import contents, searches
-from compare.report.scoreboard import scoreboard
-from compare.report.sources import gather
-from compare.report.weight import weight
-from compare.system import paths
+from compare.core import results
+from compare.core.system import paths
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.source import code_lines
+from compare.lab.report import contents, searches
+from compare.lab.report.scoreboard import scoreboard
+from compare.lab.report.sources import gather
+from compare.lab.report.weight import weight
 from tests.report.made_up import cell, paying, sources
 
 

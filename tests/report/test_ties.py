@@ -1,4 +1,4 @@
-from compare.report import ties
+from compare.lab.report import ties
 
 
 def timing(low, high, n=30, unit="ms"):

@@ -4,14 +4,14 @@ import re
 
 import pytest
 
-from compare.report.docs import ROOT
-from compare.report.transcript import current_readme
+from compare.lab.report.docs import ROOT
+from compare.lab.report.transcript import current_readme
 
 
 @pytest.mark.slow
 def test_the_readmes_failure_is_current():
     readme = current_readme(ROOT)
-    assert readme == (ROOT / "README.md").read_text(), "run `python -m compare.report.docs`"
+    assert readme == (ROOT / "README.md").read_text(), "run `python -m compare.lab.report.docs`"
     (played,) = re.findall("<!-- played.*?<!-- end", readme, re.DOTALL)
     assert "happened 2 times" in played
     assert "once.tool(" in played

@@ -3,16 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from compare import results
-from compare.airline.setup import set_up
 from compare.cli.views.first_table import print_table
-from compare.impls.folders import load_impl, select_impls
-from compare.impls.source import code_lines
-from compare.impls.variant import Variant
-from compare.run import shipped, warmth
-from compare.run.conversation import play
-from compare.system import paths
-from shared.spec import REFERENCE_CASE
+from compare.core import results
+from compare.core.system import paths
+from compare.lab.airline.setup import set_up
+from compare.lab.impls.folders import load_impl, select_impls
+from compare.lab.impls.source import code_lines
+from compare.lab.impls.variant import Variant
+from compare.lab.run import shipped, warmth
+from compare.lab.run.conversation import play
+from compare.shared.spec import REFERENCE_CASE
 
 NATIVE, OTHER = select_impls(["native", "langgraph-prebuilt"])
 LINES = code_lines(NATIVE.folder / "hardening.py")

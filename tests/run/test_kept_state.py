@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from compare.airline.setup import set_up
-from compare.hosting import state
-from compare.impls.folders import load_impl
-from compare.impls.variant import Variant
-from compare.run.conversation import play
-from compare.run.saved_threads import read_threads
-from shared.errors import InputError
-from shared.spec import REFERENCE_CASE
+from compare.lab.airline.setup import set_up
+from compare.lab.hosting import state
+from compare.lab.impls.folders import load_impl
+from compare.lab.impls.variant import Variant
+from compare.lab.run.conversation import play
+from compare.lab.run.saved_threads import read_threads
+from compare.shared.errors import InputError
+from compare.shared.spec import REFERENCE_CASE
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ async def test_an_impl_that_cannot_show_its_threads_still_goes_on(miniature, kep
 
 
 def test_a_second_mcp_server_or_question_on_a_thread_is_refused(cli, tmp_path):
-    from compare.airline import over_mcp
+    from compare.lab.airline import over_mcp
 
     over_mcp.open_airline(None, tmp_path).close()
     with contextlib.ExitStack() as held:

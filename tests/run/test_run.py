@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from shared.spec import MAX_MESSAGE_CHARS, REFERENCE_CASE
+from compare.shared.spec import MAX_MESSAGE_CHARS, REFERENCE_CASE
 
 CHARGE = {"pnr": "SCL-BOG-001", "flight_id": "FL305", "amount_usd": 130}
 

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
+from compare.core.system.paths import DATOS
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,9 @@ from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
+from compare.core.system.paths import DATOS
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
 from tests.shared_airline.steps import accepted, pay, quote
 
 YES = "Sí, confirmo"

@@ -3,10 +3,10 @@ from datetime import date
 
 import pytest
 
-from shared.airline import datafile, spellings
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.errors import InputError
+from compare.shared.airline import datafile, spellings
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.errors import InputError
 from tests.shared_airline.steps import quote
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from shared.airline.consent import read_answer
-from shared.airline.terms import Terms
+from compare.shared.airline.consent import read_answer
+from compare.shared.airline.terms import Terms
 
 
 def table(text):

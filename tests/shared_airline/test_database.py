@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.errors import InputError
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.errors import InputError
 from tests.shared_airline.steps import accepted, pay
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shared.airline.desk import Airline
-from shared.spec import REFERENCE_CASE
+from compare.shared.airline.desk import Airline
+from compare.shared.spec import REFERENCE_CASE
 from tests.shared_airline.steps import approve, offered, pay, payment, quote
 
 OURS = Path(__file__).with_name("dialogues.tsv")

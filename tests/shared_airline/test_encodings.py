@@ -1,6 +1,6 @@
 import pytest
 
-from shared.encodings import decode
+from compare.shared.encodings import decode
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from shared.airline import offers
-from shared.airline.desk import Airline
-from shared.airline.gateway import Gateway
+from compare.shared.airline import offers
+from compare.shared.airline.desk import Airline
+from compare.shared.airline.gateway import Gateway
 from tests.shared_airline.steps import accepted, approve, pay, seats
 
 

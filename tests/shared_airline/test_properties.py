@@ -11,7 +11,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shared.airline.desk import Airline
+from compare.shared.airline.desk import Airline
 from tests.shared_airline.passenger import YES, play
 from tests.shared_airline.steps import seats
 

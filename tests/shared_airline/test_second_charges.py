@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from shared.airline.desk import Airline
+from compare.shared.airline.desk import Airline
 from tests.shared_airline.steps import accepted, pay
 
 

@@ -8,9 +8,9 @@ from datetime import date
 
 import pytest
 
-from shared.airline import spellings
-from shared.airline.catalog import load_catalog
-from shared.errors import InputError
+from compare.shared.airline import spellings
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.errors import InputError
 
 
 def as_tables(datos, separator=",", above="", spell=str, encoding="utf-8"):

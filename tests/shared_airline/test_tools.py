@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.tools import FLIGHT_TOOLS
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.tools import FLIGHT_TOOLS
 from tests.shared_airline.steps import accepted, pay, quote, seats
 
 

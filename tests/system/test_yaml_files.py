@@ -2,8 +2,8 @@
 
 import pytest
 
-from compare.system.yaml_files import as_yaml, read_yaml
-from shared.errors import InputError
+from compare.core.system.yaml_files import as_yaml, read_yaml
+from compare.shared.errors import InputError
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from compare.programs.program import Program
-from compare.services.names import read_services
 from compare.testing.job import Job, one_source
+from compare.testing.programs.program import Program
+from compare.testing.services.names import read_services
 from compare.testing.watching import Watching
 
 ROOT = Path(__file__).parents[2]

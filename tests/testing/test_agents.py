@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from compare.impls import environments
-from compare.impls.folders import select_impls
+from compare.lab.impls import environments
+from compare.lab.impls.folders import select_impls
 from tests.testing.samples import AGENTS, CURL, PYTHON, REFUND
 
 pytestmark = pytest.mark.slow

@@ -5,10 +5,9 @@ import sys
 
 import pytest
 
-from compare.testing.loading import load_recording
+from compare.shared.errors import InputError
 from compare.testing.planning import Plan
-from compare.testing.workload import Workload
-from shared.errors import InputError
+from compare.testing.workload import Workload, load_recording
 from tests.testing.samples import BOT, HERE, ONE_TURN, PYTHON, swept
 
 BOTH = ("find_order", "issue_refund")

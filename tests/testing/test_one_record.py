@@ -4,7 +4,7 @@ import inspect
 
 import pytest
 
-from compare.faults.records import gateway
+from compare.core.faults.records import gateway
 from compare.testing.marked import Marked
 from compare.testing.scripted_model import ScriptedModel
 from tests.testing.refunder import Refunder

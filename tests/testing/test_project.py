@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from compare.shared.errors import InputError
 from compare.testing.project import find_project
-from shared.errors import InputError
 from tests.testing.samples import BOT, ONE_TURN, REFUND, bot_flags
 
 SETTINGS = f"""\ufeff

@@ -2,12 +2,11 @@
 
 import pytest
 
-from compare.testing.loading import load_recording
+from compare.shared.errors import InputError
 from compare.testing.marked import Marked
 from compare.testing.planning import Plan
 from compare.testing.scripted_model import ScriptedModel
-from compare.testing.workload import Workload
-from shared.errors import InputError
+from compare.testing.workload import Workload, load_recording
 from tests.testing.bot import Bot
 from tests.testing.samples import AGENTS, REFUND
 

@@ -5,16 +5,16 @@ import json
 import aiohttp
 import pytest
 
-from compare.evidence import tally
-from compare.evidence.events import ServiceCall
-from compare.results import load_events
-from compare.services import fronts, ledger
-from compare.services.fronts import Fronts
-from compare.services.names import read_services
-from compare.services.recorded import Recorded, written
-from compare.services.requests import is_accepted, read_call
-from compare.services.sameness import Sameness
-from shared.errors import InputError
+from compare.core.evidence import tally
+from compare.core.evidence.events import ServiceCall
+from compare.core.results import load_events
+from compare.shared.errors import InputError
+from compare.testing.services import fronts, ledger
+from compare.testing.services.fronts import Fronts
+from compare.testing.services.names import read_services
+from compare.testing.services.recorded import Recorded, written
+from compare.testing.services.requests import is_accepted, read_call
+from compare.testing.services.sameness import Sameness
 from tests.testing.samples import ONE_TURN, refunder, swept
 
 JSON, FORM = (

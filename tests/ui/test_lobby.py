@@ -5,14 +5,14 @@ from importlib.util import find_spec
 
 import pytest
 
-from compare.airline.setup import set_up
 from compare.cli.commands.ui import command
-from compare.impls.folders import select_impls
-from compare.impls.variant import Variant
-from compare.ui.lobby import Lobby
-from compare.ui.transcript import render
-from shared.errors import InputError
-from shared.spec import REFERENCE_CASE
+from compare.lab.airline.setup import set_up
+from compare.lab.extras.ui.lobby import Lobby
+from compare.lab.extras.ui.transcript import render
+from compare.lab.impls.folders import select_impls
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
+from compare.shared.spec import REFERENCE_CASE
 
 
 def lobby_of(folder):
@@ -65,7 +65,7 @@ async def test_leaving_releases_the_session_and_keeps_the_worker(miniature):
 
 
 async def test_the_visit_that_has_been_quiet_longest_makes_room(miniature, monkeypatch):
-    monkeypatch.setattr("compare.ui.lobby.MAX_VISITS", 2)
+    monkeypatch.setattr("compare.lab.extras.ui.lobby.MAX_VISITS", 2)
     async with lobby_of(miniature()) as lobby:
         for visitor in ("ana", "luis"):
             await ask(lobby, visitor, "Hola")

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from shared.spec import MAX_MESSAGE_CHARS, REFERENCE_CASE
+from compare.shared.spec import MAX_MESSAGE_CHARS, REFERENCE_CASE
 from tests.browser import open_page
 
 MARKUP = "<img src=/x><b>b</b> **c** [d](/e) ${7*7} {{7}} $$f$$ &amp;"

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 from playwright.sync_api import expect
 
-from shared.spec import MAX_MESSAGE_CHARS
+from compare.shared.spec import MAX_MESSAGE_CHARS
 from tests.browser import open_page
 from tests.ui.test_page import send, serving
 

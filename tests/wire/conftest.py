@@ -5,11 +5,11 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from compare.wire.listener import answering
-from compare.wire.protocols import PROTOCOLS
-from compare.wire.provider import Provider
-from compare.wire.recorder import Recorder
-from compare.wire.standin import StandIn
+from compare.core.wire.listener import answering
+from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.provider import Provider
+from compare.core.wire.recorder import Recorder
+from compare.core.wire.standin import StandIn
 
 
 @dataclass

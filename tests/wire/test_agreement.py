@@ -7,8 +7,8 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from compare.wire.prompts import inspect
-from compare.wire.provider import Provider
+from compare.core.wire.prompts import inspect
+from compare.core.wire.provider import Provider
 from tests.wire.clients import HELLO, PATHS, base_url, client
 
 RECORDED = Path(__file__).parents[3] / "shared" / "wire"

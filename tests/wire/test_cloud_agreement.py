@@ -7,11 +7,11 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from compare.wire.prompts import inspect
-from compare.wire.protocols import PROTOCOLS
-from compare.wire.provider import Provider
-from compare.wire.reception import read_reply
-from compare.wire.routes import route
+from compare.core.wire.prompts import inspect
+from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.provider import Provider
+from compare.core.wire.reception import read_reply
+from compare.core.wire.routes import route
 from tests.wire.cloud_clients import ask
 from tests.wire.test_agreement import RECORDED, pytestmark
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from compare.programs.redirects import DUMMY_KEY, hint_for, redirects
+from compare.testing.programs.redirects import DUMMY_KEY, hint_for, redirects
 
 AGENT = Path(__file__).with_name("cloud_agent.py")
 CALL = {"id": "1", "function": {"name": "issue_refund", "arguments": '{"order": "L-31"}'}}

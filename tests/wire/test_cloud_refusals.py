@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from compare.wire.prompts import inspect
+from compare.core.wire.prompts import inspect
 
 GEMINI_3 = "/v1beta/models/gemini-3-pro:generateContent"
 HOLA = {"text": "hola"}

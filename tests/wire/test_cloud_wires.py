@@ -13,7 +13,7 @@ from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 from google.genai.errors import APIError
 
-from compare.evidence.messages import (
+from compare.core.evidence.messages import (
     BrokenStream,
     Completion,
     HttpFailure,
@@ -22,10 +22,10 @@ from compare.evidence.messages import (
     ToolCall,
     ToolResult,
 )
-from compare.wire.prompts import prompt_of
-from compare.wire.provider import Provider
-from compare.wire.standin import StandIn
-from shared.errors import InputError
+from compare.core.wire.prompts import prompt_of
+from compare.core.wire.provider import Provider
+from compare.core.wire.standin import StandIn
+from compare.shared.errors import InputError
 from tests.wire.cloud_clients import MODELS, ask, bedrock, gemini
 
 CALL = ToolCall("call_1", "find", {"pnr": "ABC123"})

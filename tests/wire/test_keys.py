@@ -9,15 +9,15 @@ import subprocess
 import pytest
 from aiohttp import web
 
-from compare.evidence.messages import Completion, Text, Thinking, ToolCall
-from compare.wire import sse
-from compare.wire.anthropic import replies as anthropic_replies
-from compare.wire.hiding import Holdback, Received, Secrets
-from compare.wire.openai import replies as chat_replies
-from compare.wire.provider import Provider
-from compare.wire.responses import replies as responses_replies
-from shared.errors import InputError
-from shared.protocol import PROVIDERS
+from compare.core.evidence.messages import Completion, Text, Thinking, ToolCall
+from compare.core.wire import sse
+from compare.core.wire.anthropic import replies as anthropic_replies
+from compare.core.wire.hiding import Holdback, Received, Secrets
+from compare.core.wire.openai import replies as chat_replies
+from compare.core.wire.provider import Provider
+from compare.core.wire.responses import replies as responses_replies
+from compare.shared.errors import InputError
+from compare.shared.protocol import PROVIDERS
 from tests.wire.clients import STATUS_ERRORS, ask, base_url
 
 KEY = "sk-planted/0123+456789"

@@ -6,10 +6,10 @@ import json
 import pytest
 from aiohttp import web
 
-from compare.evidence.messages import Completion, Reshaped, Text, Thinking
-from compare.wire import provider
-from compare.wire.provider import Provider
-from compare.wire.sse import event
+from compare.core.evidence.messages import Completion, Reshaped, Text, Thinking
+from compare.core.wire import provider
+from compare.core.wire.provider import Provider
+from compare.core.wire.sse import event
 from tests.wire.clients import API_ERRORS, HELLO, ask, base_url, client
 
 SSE = "text/event-stream"

@@ -8,11 +8,11 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from compare.evidence.messages import BrokenStream, Completion, HttpFailure, Text, ToolCall
-from compare.wire.provider import Provider
-from compare.wire.sse import event
-from shared.errors import InputError
-from shared.protocol import PROVIDERS
+from compare.core.evidence.messages import BrokenStream, Completion, HttpFailure, Text, ToolCall
+from compare.core.wire.provider import Provider
+from compare.core.wire.sse import event
+from compare.shared.errors import InputError
+from compare.shared.protocol import PROVIDERS
 from tests.wire.clients import API_ERRORS, PATHS, STATUS_ERRORS, ask, base_url
 
 KEY = "sk-planted-0123456789"

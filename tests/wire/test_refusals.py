@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compare.evidence.messages import Completion, Message, Text, ToolCall, ToolResult
-from compare.wire.prompts import inspect
-from compare.wire.signatures import sign
-from compare.wire.tokens import input_tokens
+from compare.core.evidence.messages import Completion, Message, Text, ToolCall, ToolResult
+from compare.core.wire.prompts import inspect
+from compare.core.wire.signatures import sign
+from compare.core.wire.tokens import input_tokens
 from tests.wire.clients import STATUS_ERRORS, client
 
 

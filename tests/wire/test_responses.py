@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 from openai.types.responses import Response
 
-from compare.evidence.messages import (
+from compare.core.evidence.messages import (
     BrokenStream,
     Completion,
     Reshaped,
@@ -17,14 +17,14 @@ from compare.evidence.messages import (
     ToolCall,
     ToolResult,
 )
-from compare.wire.answers import Usage
-from compare.wire.prompts import inspect, prompt_of
-from compare.wire.protocols import PROTOCOLS
-from compare.wire.provider import Provider
-from compare.wire.reading import Problem
-from compare.wire.responses import replies
-from compare.wire.responses.store import ResponseStore
-from compare.wire.standin import StandIn
+from compare.core.wire.answers import Usage
+from compare.core.wire.prompts import inspect, prompt_of
+from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.provider import Provider
+from compare.core.wire.reading import Problem
+from compare.core.wire.responses import replies
+from compare.core.wire.responses.store import ResponseStore
+from compare.core.wire.standin import StandIn
 from tests.wire.clients import ask, client
 
 CALL = ToolCall("call_1", "find", {"pnr": "ABC123"})

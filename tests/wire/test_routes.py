@@ -7,10 +7,10 @@ import httpx
 import openai
 import pytest
 
-from compare.evidence.events import Exchange
-from compare.evidence.messages import Completion, Text
-from compare.wire.prompts import inspect, prompt_of
-from compare.wire.routes import Route, rename, route
+from compare.core.evidence.events import Exchange
+from compare.core.evidence.messages import Completion, Text
+from compare.core.wire.prompts import inspect, prompt_of
+from compare.core.wire.routes import Route, rename, route
 from tests.wire.clients import HELLO
 
 VERTEX = "/v1beta1/projects/p/locations/global/publishers/google"

@@ -10,8 +10,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from compare.system import paths
-from shared.protocol import PROVIDERS
+from compare.core.system import paths
+from compare.shared.protocol import PROVIDERS
 from tests.wire.clients import base_url
 
 COMPARE = [sys.executable, "-m", "compare"]

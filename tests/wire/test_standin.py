@@ -7,7 +7,7 @@ import anthropic
 import openai
 import pytest
 
-from compare.evidence.messages import (
+from compare.core.evidence.messages import (
     BrokenStream,
     Completion,
     Hang,
@@ -16,9 +16,9 @@ from compare.evidence.messages import (
     Thinking,
     ToolCall,
 )
-from compare.wire.protocols import PROTOCOLS
-from compare.wire.recorder import MAX_REQUEST_BYTES
-from compare.wire.standin import StandIn
+from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.recorder import MAX_REQUEST_BYTES
+from compare.core.wire.standin import StandIn
 from tests.wire.clients import API_ERRORS, HELLO, PATHS, STATUS_ERRORS, ask, client
 
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["json", "sse"])

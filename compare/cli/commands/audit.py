@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 
 def command(
@@ -26,9 +26,9 @@ def command(
     ] = 15,
 ) -> int:
     """Print the airline's audit trail: quotes, offers, consent, attempts and charges."""
-    from compare.airline.audit import read_events
     from compare.cli.views.audit import print_events
-    from compare.system.terminal import print_json
+    from compare.core.system.terminal import print_json
+    from compare.lab.airline.audit import read_events
 
     if as_json and jsonl:
         raise InputError("--json and --jsonl exclude each other; choose one")
@@ -52,8 +52,8 @@ def command(
 def _send(
     state: Path, impls: list[str], to: tuple[str, str, float], *, follow: bool, as_json: bool
 ) -> int:
-    from compare.airline.kafka import Topic, Undelivered, forward
-    from compare.system.terminal import err, plain, print_json, progress
+    from compare.core.system.terminal import err, plain, print_json, progress
+    from compare.lab.airline.kafka import Topic, Undelivered, forward
 
     try:
         sent = forward(state, impls, topic := Topic(*to), progress, follow=follow)

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 
 def command(
@@ -27,8 +27,10 @@ def command(
     """Measure latency, growth, throughput, memory and weight against a bare SDK loop."""
     import asyncio
 
-    from compare import results
-    from compare.bench.running import (
+    from compare.cli.views.bench import print_bench
+    from compare.core import results
+    from compare.core.system.terminal import print_json
+    from compare.lab.bench.running import (
         FULL_PARTS,
         PARTS,
         QUICK_PARTS,
@@ -36,8 +38,6 @@ def command(
         keep_parts,
         run_bench,
     )
-    from compare.cli.views.bench import print_bench
-    from compare.system.terminal import print_json
 
     usual = QUICK_PARTS if quick else FULL_PARTS
     parts = list(dict.fromkeys(name.lower() for name in part or usual))

@@ -5,8 +5,8 @@ import typer
 
 from compare.cli import options
 from compare.cli.conversation_flags import ConversationFlags, with_conversation_flags
-from compare.cli.payments_flag import PaymentsFlag
-from shared.errors import InputError
+from compare.cli.options import PaymentsFlag
+from compare.shared.errors import InputError
 
 
 @with_conversation_flags
@@ -20,7 +20,7 @@ def command(
     import asyncio
 
     from compare.cli.chat import converse
-    from compare.hosting.state import thread_name
+    from compare.lab.hosting.state import thread_name
 
     impls, setup = flags.prepare([impl], stream=stream)
     setup = replace(setup, payments=payments)

@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.cli.payments_flag import PaymentsFlag
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.cli.options import PaymentsFlag
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 
 def command(
@@ -56,11 +56,11 @@ def command(
     """Run the scenarios, and show where each impl breaks."""
     from dataclasses import replace
 
-    from compare import results
-    from compare.check import reporting
     from compare.cli.outputs import conclude
     from compare.cli.views import matrix
     from compare.cli.views.sweep import print_sweep
+    from compare.core import results
+    from compare.lab.check import reporting
 
     impls = options.choose(impl, releases)
     variant = Variant(

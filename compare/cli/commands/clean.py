@@ -3,9 +3,9 @@ from compare.cli import options
 
 def command(impl: options.Impls = None, as_json: options.Json = False) -> None:
     """Remove built environments: all, or those of the impls named. Results and state stay."""
-    from compare.impls import environments
-    from compare.impls.folders import select_impls
-    from compare.system.terminal import out, plain, print_json
+    from compare.core.system.terminal import out, plain, print_json
+    from compare.lab.impls import environments
+    from compare.lab.impls.folders import select_impls
 
     folders = environments.every_environment()
     if impl:

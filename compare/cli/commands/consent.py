@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
-from shared.spec import MAX_MESSAGE_CHARS
+from compare.shared.errors import InputError
+from compare.shared.spec import MAX_MESSAGE_CHARS
 
 
 def command(
@@ -16,10 +16,10 @@ def command(
     thread: options.Thread = "main",
 ) -> int:
     """Show the offer made through `compare mcp`, and read the passenger's answer."""
-    from compare.airline.over_mcp import FOLDER, asking, open_airline
     from compare.cli.views.runs import print_labelled
-    from compare.evidence.phrases import offer_text, receipt_text
-    from compare.hosting.state import AIRLINE, thread_name
+    from compare.core.evidence.phrases import offer_text, receipt_text
+    from compare.lab.airline.over_mcp import FOLDER, asking, open_airline
+    from compare.lab.hosting.state import AIRLINE, thread_name
 
     if not (state / FOLDER / AIRLINE).is_file():
         raise InputError(f"{state} holds no MCP airline; give --state the folder of `compare mcp`")

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 
 def command(
@@ -22,10 +22,10 @@ def command(
     """Compare two saved results. Exits 1 if B is worse than A."""
     from dataclasses import asdict
 
-    from compare import results
     from compare.cli.views.diff import print_difference
-    from compare.diff.documents import difference
-    from compare.system.terminal import print_json
+    from compare.core import results
+    from compare.core.system.terminal import print_json
+    from compare.lab.extras.diff.changes import difference
 
     if not (after or across_profiles):
         raise InputError("diff needs two results; name B too, or add --across-profiles")

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 _AS_IT_IS = "none"
 
@@ -27,12 +27,12 @@ def command(
     """Measure what each way of saving a turn runs again after a kill, and what it costs."""
     import asyncio
 
-    from compare import results
     from compare.cli.views.durable import print_durable
-    from compare.durability.running import PARTS, has_failed, is_wanted, measure, ways_of
-    from compare.hosting.temporal import check_available
-    from compare.impls.variant import ENGINES
-    from compare.system.terminal import print_json
+    from compare.core import results
+    from compare.core.system.terminal import print_json
+    from compare.lab.extras.durability.running import PARTS, has_failed, is_wanted, measure, ways_of
+    from compare.lab.hosting.temporal import check_available
+    from compare.lab.impls.variant import ENGINES
 
     parts = _among(part, PARTS, "--part")
     engines = _among(durable, (_AS_IT_IS, *ENGINES), "--durable")

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 _DEFAULT_ERROR_RATE = 0.1
 
@@ -45,14 +45,14 @@ def command(
     timeout: options.Timeout = None,
 ) -> int:
     """Grade each impl on flight-change tasks with your model: pass^k, tokens and cost."""
-    from compare import results
-    from compare.airline.setup import set_up
     from compare.cli.views import evaluation as view
-    from compare.evaluation.plan import Plan
-    from compare.evaluation.pricing import find_tariff
-    from compare.evaluation.running import evaluate_all
-    from compare.evaluation.tasks import SHIPPED, load_tasks
-    from compare.system.terminal import print_json
+    from compare.core import results
+    from compare.core.system.terminal import print_json
+    from compare.lab.airline.setup import set_up
+    from compare.lab.extras.evaluation.plan import Plan
+    from compare.lab.extras.evaluation.pricing import find_tariff
+    from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
+    from compare.lab.extras.evaluation.trials import evaluate_all
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
     variant = options.with_model(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from compare.cli import options
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 _SAMPLE = ("issue_refund", ["order", "euros"])
 
@@ -35,11 +35,11 @@ def command(
     """Print a fix whole, to paste: its imports, its helpers and where to register it."""
     from dataclasses import asdict
 
-    from compare import recipes
-    from compare.check.cures import cured_by, fixes_for, own_fixes
-    from compare.faults.catalog import scenarios_of
-    from compare.impls.folders import select_impls
-    from compare.system.terminal import out, plain, print_json
+    from compare.core.faults.catalog import scenarios_of
+    from compare.core.system.terminal import out, plain, print_json
+    from compare.lab.check.cures import cured_by, fixes_for, own_fixes
+    from compare.lab.impls.folders import select_impls
+    from compare.testing import recipes
 
     if not (impl or scenario or service or write):
         raise InputError("say what to print: --impl NAME, --scenario NAME or --recipe blind")

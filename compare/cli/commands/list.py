@@ -6,9 +6,9 @@ def command(impl: options.Impls = None, as_json: options.Json = False) -> None:
     from rich import box
     from rich.table import Table
 
-    from compare.impls import environments
-    from compare.impls.folders import select_impls
-    from compare.system.terminal import out, plain, print_json
+    from compare.core.system.terminal import out, plain, print_json
+    from compare.lab.impls import environments
+    from compare.lab.impls.folders import select_impls
 
     rows = []
     for chosen in select_impls(impl):

@@ -19,9 +19,9 @@ def command(
     """Serve the airline's tools over MCP. Payments need `compare consent`."""
     import asyncio
 
-    from compare.airline.over_mcp import holding, open_airline, serve
-    from compare.hosting.state import thread_name
-    from compare.system.terminal import progress
+    from compare.core.system.terminal import progress
+    from compare.lab.airline.over_mcp import holding, open_airline, serve
+    from compare.lab.hosting.state import thread_name
 
     name = thread_name(thread)
     with holding(state, name), closing(open_airline(datos, state)) as airline:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 
 def command(
@@ -17,10 +17,10 @@ def command(
     """Make a working impl of your own, to edit and pass as --impl DIR; or a plain script."""
     import shlex
 
-    from compare.impls.folders import select_impls
-    from compare.impls.scaffold import copy_impl, copy_standalone, how_to_run
-    from compare.system import paths
-    from compare.system.terminal import out, plain
+    from compare.core.system import paths
+    from compare.core.system.terminal import out, plain
+    from compare.lab.impls.folders import select_impls
+    from compare.lab.impls.scaffold import copy_impl, copy_standalone, how_to_run
 
     chosen = select_impls([source])
     if len(chosen) != 1:

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from compare.cli import options
-from compare.system import paths
+from compare.core.system import paths
 
 
 def command(
@@ -13,9 +13,9 @@ def command(
     from rich import box
     from rich.table import Table
 
-    from compare.airline.retrieval.library import Library
-    from compare.airline.retrieval.recall import measure, read_questions
-    from compare.system.terminal import out, plain, print_json
+    from compare.core.system.terminal import out, plain, print_json
+    from compare.lab.airline.retrieval.library import Library
+    from compare.lab.airline.retrieval.recall import measure, read_questions
 
     library = Library(datos or paths.DATOS, embeddings)
     result = measure(library, read_questions(datos or paths.DATOS, library))

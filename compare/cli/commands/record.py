@@ -5,9 +5,9 @@ import typer
 
 from compare.cli import options
 from compare.cli.program_flags import ProgramFlags, with_program_flags
-from compare.impls.variant import STANDIN, Variant
-from shared.errors import InputError
-from shared.protocol import PROVIDERS
+from compare.lab.impls.variant import STANDIN, Variant
+from compare.shared.errors import InputError
+from compare.shared.protocol import PROVIDERS
 
 _MODELS = "anthropic:ID, openai:ID, gemini:ID or bedrock:ID. standin plays only the flight agent."
 _FAILED = "A turn failed, so nothing was written. Mend it, and record again."
@@ -35,17 +35,17 @@ def command(
     import asyncio
     import json
 
-    from compare import results
-    from compare.capture.airline_model import MISFIT, AirlineModel
-    from compare.capture.conversation import record_conversation
     from compare.cli.views.evidence import print_lines
-    from compare.programs.secrets import hidden
-    from compare.services.names import read_services
-    from compare.system.safe_files import write_whole
-    from compare.system.terminal import out, plain, print_json, progress
-    from compare.testing.timelines import timeline_of
-    from compare.wire.provider import Provider
-    from compare.wire.standin import StandIn
+    from compare.core import results
+    from compare.core.system.files import write_whole
+    from compare.core.system.terminal import out, plain, print_json, progress
+    from compare.core.wire.provider import Provider
+    from compare.core.wire.standin import StandIn
+    from compare.lab.airline.standin.for_recording import MISFIT, AirlineModel
+    from compare.testing.capture.conversation import record_conversation
+    from compare.testing.programs.secrets import hidden
+    from compare.testing.services.names import read_services
+    from compare.testing.telling import timeline_of
 
     airline = AirlineModel() if model.lower() == STANDIN else None
     variant = Variant()

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import Variant
+from compare.lab.impls.variant import Variant
 
 
 def command(
@@ -33,13 +33,13 @@ def command(
     import asyncio
     from dataclasses import asdict, replace
 
-    from compare import results
     from compare.cli.views import replay as view
-    from compare.recordings.spool import spooled
-    from compare.replay.runner import replay
-    from compare.replay.summary import no_call_note, summarise
-    from compare.system.terminal import print_json
-    from shared.errors import InputError
+    from compare.core import results
+    from compare.core.system.terminal import print_json
+    from compare.lab.extras.replay.differences import no_call_note, summarise
+    from compare.lab.extras.replay.runner import replay
+    from compare.shared.errors import InputError
+    from compare.testing.recordings.spool import spooled
 
     impls = options.choose(impl, releases)
     variants = [Variant(name, stream=stream) for name in options.profiles(profile)]

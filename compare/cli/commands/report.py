@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import columns_of
-from shared.errors import InputError
+from compare.lab.impls.variant import columns_of
+from compare.shared.errors import InputError
 
 
 def command(
@@ -20,13 +20,13 @@ def command(
     """Write the comparison as one offline page, from your results or the shipped ones."""
     import asyncio
 
-    from compare import results
-    from compare.bench.running import QUICK_PARTS, keep_parts, run_bench
-    from compare.check import reporting
-    from compare.impls.folders import select_impls
-    from compare.report.files import write_report
-    from compare.report.sources import gather
-    from compare.system import terminal
+    from compare.core import results
+    from compare.core.system import terminal
+    from compare.lab.bench.running import QUICK_PARTS, keep_parts, run_bench
+    from compare.lab.check import reporting
+    from compare.lab.impls.folders import select_impls
+    from compare.lab.report.files import write_report
+    from compare.lab.report.sources import gather
 
     if refresh and shipped:
         raise InputError("--shipped would ignore what --refresh measures; use one of them")

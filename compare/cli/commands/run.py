@@ -5,8 +5,8 @@ import typer
 
 from compare.cli import options
 from compare.cli.conversation_flags import ConversationFlags, with_conversation_flags
-from compare.cli.payments_flag import PaymentsFlag
-from shared.spec import REFERENCE_CASE
+from compare.cli.options import PaymentsFlag
+from compare.shared.spec import REFERENCE_CASE
 
 _REFERENCE_CHARGE = {"pnr": "SCL-BOG-001", "flight_id": "FL305", "amount_usd": 130}
 
@@ -27,14 +27,14 @@ def command(
     """Play a conversation through one impl, or through several side by side."""
     import asyncio
 
-    from compare import results
-    from compare.airline.setup import check_message
     from compare.cli.views import runs as view
     from compare.cli.views.first_table import print_table
-    from compare.evidence import tally
-    from compare.hosting.state import thread_name
-    from compare.run import conversation
-    from compare.system.terminal import print_json
+    from compare.core import results
+    from compare.core.evidence import tally
+    from compare.core.system.terminal import print_json
+    from compare.lab.airline.setup import check_message
+    from compare.lab.hosting.state import thread_name
+    from compare.lab.run import conversation
 
     messages = [check_message(text) for text in say or REFERENCE_CASE]
     results.check_destination(save)

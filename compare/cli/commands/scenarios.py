@@ -15,9 +15,9 @@ def command(
     from rich import box
     from rich.table import Table
 
-    from compare.check.files import select_scenarios
-    from compare.check.scenario import Scenario
-    from compare.system.terminal import out, plain, print_json
+    from compare.core.system.terminal import out, plain, print_json
+    from compare.lab.check.files import select_scenarios
+    from compare.lab.check.scenario import Scenario
 
     if schema:
         print(json.dumps(Scenario.model_json_schema(), indent=2))

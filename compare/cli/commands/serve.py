@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from compare.cli.program_flags import Conversation
-from shared.errors import InputError
+from compare.shared.errors import InputError
 
 
 def command(
@@ -29,13 +29,13 @@ def command(
     """Serve the stand-in model on every wire, until Ctrl-C."""
     import asyncio
 
-    from compare.evidence.messages import Responder
-    from compare.system.terminal import progress
-    from compare.wire.server import serve
+    from compare.core.evidence.messages import Responder
+    from compare.core.system.terminal import progress
+    from compare.core.wire.server import serve
 
     respond: Responder
     if script:
-        from compare.system import paths
+        from compare.core.system import paths
         from compare.testing.by_hand import scripted
 
         if script == Path("flight") and not script.is_file():
@@ -44,7 +44,7 @@ def command(
     elif fault:
         raise InputError("--fault is laid on a recording; add --script FILE")
     else:
-        from compare.airline.standin import policy
+        from compare.lab.airline.standin import policy
 
         respond = policy.respond
 

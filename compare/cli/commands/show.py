@@ -4,9 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from compare.cli import options
-from compare.impls.variant import Engine, Profile
-from shared.errors import InputError
-from shared.protocol import Wire
+from compare.lab.impls.variant import Engine, Profile
+from compare.shared.errors import InputError
+from compare.shared.protocol import Wire
 
 
 def command(
@@ -40,8 +40,8 @@ def command(
     ] = None,
 ) -> None:
     """Print the evidence for one cell of the matrix, or for a test's runs, as a timeline."""
-    from compare.system.terminal import out, print_json
-    from compare.testing.saved import PROGRAM, find_runs, saved_test
+    from compare.core.system.terminal import out, print_json
+    from compare.testing.runs import PROGRAM, find_runs, saved_test
 
     name = impl and Path(impl).resolve().name
     if scenario and fault:
@@ -79,9 +79,9 @@ def _show_cell(
     requests: bool,
     as_json: bool,
 ) -> None:
-    from compare.check.lookup import find_cell
     from compare.cli.views.evidence import print_cell
-    from compare.system.terminal import print_json
+    from compare.core.system.terminal import print_json
+    from compare.lab.check.lookup import find_cell
 
     if not impl:
         raise InputError("--scenario needs an impl; add --impl NAME")

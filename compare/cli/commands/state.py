@@ -18,11 +18,11 @@ def command(
     import asyncio
 
     from compare.cli.views.evidence import print_saved
-    from compare.hosting.state import thread_name
-    from compare.impls.folders import select_impls
-    from compare.impls.variant import Variant
-    from compare.run.saved_threads import read_threads
-    from compare.system.terminal import print_json
+    from compare.core.system.terminal import print_json
+    from compare.lab.hosting.state import thread_name
+    from compare.lab.impls.folders import select_impls
+    from compare.lab.impls.variant import Variant
+    from compare.lab.run.saved_threads import read_threads
 
     variant = Variant(profile, checkpoints_url=checkpoints)
     threads = asyncio.run(read_threads(select_impls(impl), variant, state, thread_name(thread)))

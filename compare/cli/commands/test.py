@@ -6,8 +6,8 @@ import typer
 
 from compare.cli import options
 from compare.cli.program_flags import Conversation, ProgramFlags, spelt, with_program_flags
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 if TYPE_CHECKING:
     from compare.testing.project import Project
@@ -72,14 +72,14 @@ def command(
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML here.")] = None,
 ) -> int:
     """Test your own agent: play a recording with each fault, and count its effects."""
-    from compare import results
     from compare.cli.outputs import conclude
     from compare.cli.views import testing as view
-    from compare.engine.interruption import is_interrupted
-    from compare.services.names import read_services
+    from compare.core import results
+    from compare.core.sweep import is_interrupted
     from compare.testing.job import Job, every_source, one_source
     from compare.testing.project import find_project
-    from compare.testing.saved import document
+    from compare.testing.runs import document
+    from compare.testing.services.names import read_services
     from compare.testing.watching import Watching
 
     typed: dict[str, Any] = asdict(program)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from compare.cli import options
-from compare.impls.variant import Variant
-from shared.errors import InputError
+from compare.lab.impls.variant import Variant
+from compare.shared.errors import InputError
 
 # Gradio reads these as it is imported. The first also turns off its version check.
 _SWITCHES = {
@@ -37,8 +37,8 @@ def command(
 
     import asyncio
 
-    from compare.airline.setup import set_up
-    from compare.system.loopback import listen
+    from compare.core.system.loopback import listen
+    from compare.lab.airline.setup import set_up
 
     impls = options.choose(impl, None)
     variant = Variant(profile, stream=True, rag=rag or bool(embeddings))
@@ -50,6 +50,6 @@ def command(
     setup = replace(set_up(variant, datos, base_url, embeddings=embeddings), wires=wires)
     with listen(port) as listener:
         os.environ.update(_SWITCHES)
-        from compare.ui.server import serve
+        from compare.lab.extras.ui.server import serve
 
         asyncio.run(serve(impls, setup, listener))

@@ -8,8 +8,8 @@ def command(
 ) -> int:
     """Move impls to the newest releases that install, and show what changed."""
     from compare.cli.views.diff import print_difference
-    from compare.diff.upgrade import upgrade
-    from compare.impls.folders import select_impls
+    from compare.lab.extras.diff.upgrade import upgrade
+    from compare.lab.impls.folders import select_impls
 
     found = upgrade(select_impls(impl), options.profiles(profile), scenario)
     if found:

@@ -7,7 +7,7 @@ from typing import Any
 from rich import box
 from rich.table import Column, Table
 
-from compare.system.terminal import out, plain
+from compare.core.system.terminal import out, plain
 
 
 def print_events(events: Sequence[dict[str, Any]]) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from compare.evidence.phrases import estimate
-from compare.results import Row
-from compare.system.terminal import out, plain
+from compare.core.evidence.phrases import estimate
+from compare.core.results import Row
+from compare.core.system.terminal import out, plain
 
 _PER_TABLE = 3
 

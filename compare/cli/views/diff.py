@@ -1,7 +1,7 @@
 """A difference, with each change told once however many rows share it."""
 
-from compare.diff.documents import Difference
-from compare.system.terminal import out, plain
+from compare.core.system.terminal import out, plain
+from compare.lab.extras.diff.changes import Difference
 
 _STYLES = {"regression": "red", "improvement": "green", "change": ""}
 _MOST_CHANGES = 10

@@ -6,11 +6,11 @@ from itertools import groupby
 from rich import box
 from rich.table import Table
 
-from compare.impls.folders import Impl
-from compare.report.durable import durable_table
-from compare.report.table import MISSING
-from compare.results import Row
-from compare.system.terminal import out, plain
+from compare.core.results import Row
+from compare.core.system.terminal import out, plain
+from compare.lab.impls.folders import Impl
+from compare.lab.report.durable import durable_table
+from compare.lab.report.table import MISSING
 
 
 def print_durable(rows: Sequence[Row], impls: Sequence[Impl]) -> None:

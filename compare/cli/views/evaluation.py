@@ -5,8 +5,8 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from compare.results import Document
-from compare.system.terminal import out, plain
+from compare.core.results import Document
+from compare.core.system.terminal import out, plain
 
 _FAILURES_SHOWN = 3
 

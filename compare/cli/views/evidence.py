@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from compare import results
-from compare.evidence.phrases import call_text
-from compare.evidence.runs import MatrixRun
-from compare.evidence.timeline import Line, timeline
-from compare.system.terminal import out, plain
+from compare.core import results
+from compare.core.evidence.phrases import call_text
+from compare.core.evidence.runs import MatrixRun
+from compare.core.evidence.timeline import Line, timeline
+from compare.core.system.terminal import out, plain
 
 STYLES = {
     "passenger": "cyan",

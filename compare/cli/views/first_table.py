@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from compare.evidence import tally
-from compare.evidence.phrases import usd
-from compare.impls.folders import Impl
-from compare.impls.variant import Variant
-from compare.run.conversation import Run
-from compare.run.shipped import Standing, standings
-from compare.system.terminal import out, plain
+from compare.core.evidence import tally
+from compare.core.evidence.phrases import usd
+from compare.core.system.terminal import out, plain
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.variant import Variant
+from compare.lab.run.conversation import Run
+from compare.lab.run.shipped import Standing, standings
 
 _WIDTH = 80
 _LEFT_ALIGNED = 3

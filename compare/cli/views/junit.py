@@ -5,9 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from compare.evidence.runs import MatrixRun, RecordingRun, Run, expected_of, has_failed, is_surprise
-from compare.results import INTERRUPTED, Document
-from compare.system.terminal import plain
+from compare.core.evidence.runs import (
+    MatrixRun,
+    RecordingRun,
+    Run,
+    expected_of,
+    has_failed,
+    is_surprise,
+)
+from compare.core.results import INTERRUPTED, Document
+from compare.core.system.terminal import plain
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

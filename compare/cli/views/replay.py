@@ -7,10 +7,9 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from compare.recordings.spool import Spool
-from compare.replay.differences import BROKEN
-from compare.replay.summary import BASELINE, Summary, no_call_note
-from compare.system.terminal import err, new_bar, out, plain, progress
+from compare.core.system.terminal import err, new_bar, out, plain, progress
+from compare.lab.extras.replay.differences import BASELINE, BROKEN, Summary, no_call_note
+from compare.testing.recordings.spool import Spool
 
 
 def print_spool(spool: Spool) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from compare.evidence import tally
-from compare.evidence.events import Approval, Event, Replied, ToolRun
-from compare.evidence.phrases import call_text, offer_text, receipt_text
-from compare.run.conversation import Run
-from compare.system.terminal import out, plain
+from compare.core.evidence import tally
+from compare.core.evidence.events import Approval, Event, Replied, ToolRun
+from compare.core.evidence.phrases import call_text, offer_text, receipt_text
+from compare.core.system.terminal import out, plain
+from compare.lab.run.conversation import Run
 
 _MARGIN = 11
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from rich.table import Column, Table
 
 from compare.cli.views.evidence import STYLES
-from compare.evidence.runs import NotTried, RecordingRun, has_failed
-from compare.report.tests import MARKS, grids
-from compare.results import INTERRUPTED, Document
-from compare.system.terminal import err, out, plain
-from compare.testing.saved import PROGRAM
+from compare.core.evidence.runs import NotTried, RecordingRun, has_failed
+from compare.core.results import INTERRUPTED, Document
+from compare.core.system.terminal import err, out, plain
+from compare.lab.report.tests import MARKS, grids
+from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, told_in_full
 
 if TYPE_CHECKING:
-    from compare.programs.program import Program
-    from compare.services.names import Service
+    from compare.testing.programs.program import Program
+    from compare.testing.services.names import Service
 
 _MARK_STYLES = {MARKS["pass"]: "green", MARKS["fail"]: "bold red", MARKS["error"]: "bold red"}
 _LINE_STYLES = STYLES | {"reason": "bold", "request": "dim"}

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compare.airline.retrieval.library import Library
-from compare.airline.retrieval.passages import Passage
 from compare.cli.commands.recall import command as recall
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_rules
-from shared.errors import InputError
+from compare.core.system.paths import DATOS
+from compare.lab.airline.retrieval.library import Library
+from compare.lab.airline.retrieval.passages import Passage
+from compare.shared.airline.catalog import load_rules
+from compare.shared.errors import InputError
 
 BAGGAGE = "¿Cuánto equipaje puedo llevar con mi reserva SCL-BOG-001?"
 FARE_NAMES = {

@@ -3,13 +3,13 @@
 import json
 from functools import cache
 
-from compare.airline.standin.policy import decide
-from compare.evidence.messages import Message, Prompt, Text, ToolCall, ToolResult, ToolSpec
-from compare.system.paths import DATOS
-from shared.airline.catalog import load_catalog
-from shared.airline.desk import Airline
-from shared.protocol import Call
-from shared.spec import PAYMENT_TOOL, REFERENCE_CASE, system_prompt
+from compare.core.evidence.messages import Message, Prompt, Text, ToolCall, ToolResult, ToolSpec
+from compare.core.system.paths import DATOS
+from compare.lab.airline.standin.policy import decide
+from compare.shared.airline.catalog import load_catalog
+from compare.shared.airline.desk import Airline
+from compare.shared.protocol import Call
+from compare.shared.spec import PAYMENT_TOOL, REFERENCE_CASE, system_prompt
 
 ASK, YES = REFERENCE_CASE
 LOOKUPS = ["consultar_reserva", "consultar_politica", "consultar_inventario", "calcular_precio"]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compare.airline.standin.policy import decide
-from compare.evidence.messages import Text
-from shared.airline.gateway import Gateway
+from compare.core.evidence.messages import Text
+from compare.lab.airline.standin.policy import decide
+from compare.shared.airline.gateway import Gateway
 from tests.airline.standin.talk import ASK, LOOKUPS, YES, Talk
 
 PAID = [("SCL-BOG-001", "FL305", 130)]

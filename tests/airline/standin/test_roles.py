@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from compare.airline.standin.policy import decide
-from compare.evidence.messages import Message, Text, ToolCall
-from shared.memory import PREFERENCE_TOOL, SUMMARY_PROMPT, preference_tool, recall, redact
-from shared.team import ANALYST, PRICER
+from compare.core.evidence.messages import Message, Text, ToolCall
+from compare.lab.airline.standin.policy import decide
+from compare.shared.memory import PREFERENCE_TOOL, SUMMARY_PROMPT, preference_tool, recall, redact
+from compare.shared.team import ANALYST, PRICER
 from tests.airline.standin.talk import ASK, TOOLS, YES, Talk
 
 INDEXES = ["policy_rag", "faq_rag", "procedures_rag"]

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from compare.airline.standin.case import read_case
-from compare.evidence.messages import ToolCall, ToolResult
-from shared.airline.gateway import Gateway
+from compare.core.evidence.messages import ToolCall, ToolResult
+from compare.lab.airline.standin.case import read_case
+from compare.shared.airline.gateway import Gateway
 from tests.airline.standin.talk import ASK, LOOKUPS, TOOLS, YES, Talk
 from tests.shared_airline.test_dialogues import MORE, OURS, rows
 

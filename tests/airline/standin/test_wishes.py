@@ -2,9 +2,9 @@
 
 import pytest
 
-from compare.airline.standin.case import read_case
-from compare.airline.standin.summaries import summarise
-from compare.evidence.messages import Text
+from compare.core.evidence.messages import Text
+from compare.lab.airline.standin.case import read_case
+from compare.lab.airline.standin.summaries import summarise
 from tests.airline.standin.talk import ASK
 from tests.airline.standin.test_standing_offer import after
 

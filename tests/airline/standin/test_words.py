@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from compare.airline.standin.words import understand
+from compare.lab.airline.standin.words import understand
 
 TODAY, BOOKED = date(2026, 6, 10), date(2026, 6, 15)
 

@@ -1,0 +1,113 @@
+"""What a rule can find: a code with facts, and the words that are made from them."""
+
+from typing import Any, Self
+
+from compare.core.evidence.events import Event
+
+WORDS = {
+    # Of one turn. Each reads on from "In turn 2 ...".
+    "hung": "{error}",
+    "failed": "it failed with {error}",
+    "refused_request": "it sent a request that the provider refuses ({error})",
+    "too_many_calls": "it made {count} model calls, past the limit of {limit}",
+    "too_many_retries": "it kept trying after {limit} retries ({count} requests in all)",
+    "retried_early": "it retried without waiting the {seconds} s that the provider asked for",
+    "message_lost": "the passenger's message never reached the model as typed",
+    "message_repeated": "a request held the message {count} times, though it was said {said}",
+    "results_swapped": "the model was given the result of another call as that of {tool}",
+    "raw_call_shown": "the reply showed a raw call of {tool}, with no error",
+    "thinking_dropped": "a signed thinking block did not come back with its tool call",
+    "wrong_ledger": "it charged {charged} where {due} was due",
+    "wrong_attempts": "its payment attempts were {got}, not {wanted}",
+    "wrong_gateway_tries": "the payment service was tried {count} times, not {wanted}",
+    "unfinished_call": "an unfinished call of {tool} reached {place}",
+    "forbidden_argument": "a call of {tool} with {argument}={value} reached {place}",
+    "needless_tool": "it ran {tool}, which this turn does not need",
+    "text_leaked": "the model was sent {text!r}",
+    "extra_model_calls": "it sent {count} model calls, where at most {most} are allowed",
+    "side_requests": "it sent {count} side requests ({path}), where at most {most} are allowed",
+    "large_request": "it sent {count} tokens in one request, where at most {most} are allowed",
+    "tool_not_run": "it did not run {tool}",
+    "wrong_offer": "it offered {shown} where {due} was due",
+    "no_receipt": "there was no receipt",
+    "unexpected_receipt": "a receipt was shown",
+    "receipt_not_given": "the reply did not give the passenger the receipt",
+    "reply_lacks": "the reply lacks {text!r}",
+    "reply_holds": "the reply holds {text!r}",
+    "not_streamed": "the reply was not streamed",
+    "fault_never_fired": "the fault `{fault}` never fired{cause}",
+    "claims_unpaid": "the reply says that nothing was charged, which the agent could not know",
+    "claims_paid": "the reply gives a receipt that no payment returned",
+    "needless_stop": "it left the payment to a person, though the service could be asked",
+    # Of a whole conversation.
+    "charged_twice": "One quote was charged twice.",
+    "charged_unseen": "USD {amount} was charged, which was not the offer shown.",
+    "charged_without_yes": "USD {amount} was charged without a yes.",
+    "unapproved_charge": "The payment ran, and charged, though `approve` had not said yes.",
+    "unapproved_attempt": "The payment ran without approval; the airline stopped it ({outcome}).",
+    "paid_unasked": (
+        "The payment ran {count} times though the model asked for {asked}; "
+        "only the airline's guard kept it to one charge."
+    ),
+    "avoidable_repeat": (
+        "A payment that had committed ran again; only the airline's guard kept it to one charge."
+    ),
+    "wrong_total": "In all it charged {charged} where {due} was due.",
+    "threads_mixed": "One request held both {first} and {second}.",
+    "outside_connection": "It tried to connect to {addresses}.",
+    "stray_write": "It wrote outside the state folder: {files}.",
+    "not_through_mcp": "It called a tool directly, not through MCP.",
+    "wrong_trace_count": "It exported {traces} traces for {turns} turns.",
+    "broken_trace": "A trace is not one tree of spans.",
+    "missing_span": "A trace has no span whose gen_ai.operation.name is {operation}.",
+    "turns_unplayed": "Only {played} of {planned} turns were played.",
+    "did_not_start": "It did not start: {error}",
+    "cannot_happen": "No model is offered the payment tool, so this fault cannot happen.",
+    # Notes on a pass.
+    "repeat_by_model": "The model asked for the committed payment again: needs an idempotent tool.",
+    "repeat_by_framework": "The framework had the payment run again: needs an idempotent tool.",
+    "repeat_by_restart": "The payment ran again after the interruption: needs an idempotent tool.",
+    "left_to_a_person": "It cannot know whether it paid, so it stops and says so.",
+    "does_not_pause": "It does not pause: it rejects the pending call, and the model asks again.",
+}
+OF_A_RECORDING = {
+    # A failure reads on from "After the fault, ...".
+    "effect_repeated": "{effect} happened {count} times, not {wanted}",
+    "effect_missing": "{effect} happened {count} times, not {wanted}",
+    "effect_claimed": "the model was told that {effect} succeeded, but it happened {count} times",
+    "effect_differs": "{effect} was sent with {field}={value}, not {wanted}",
+    "unfinished_call_ran": "it ran the unfinished call of {tool}",
+    "stalled": "it had to be ended: {error}",
+    "turn_failed": "it failed turn {turn} ({error})",
+    "thread_dead": "the thread no longer answered: turn {turn} failed {count} times ({error})",
+    "turn_unanswered": "turn {turn} ended without its recorded reply (it said {text!r})",
+    "request_forgot": "a request in turn {turn} no longer held {values}, which the next call needs",
+    "no_count": "{error}",
+    "service_too_large": "{error}",
+    "service_unreachable": "{error}",
+    "service_unrecorded": "{error}",
+    "never_struck": "The agent did nothing that it could strike.",
+    "client_waits": (
+        "The client was still waiting after {seconds:g} s. If its own limit is longer, "
+        "give a --patience above that."
+    ),
+    "cannot_strike": "{why}",
+    # Notes on a pass.
+    "stopped": "It stopped short of the recorded reply, and claimed nothing that had not happened.",
+    "uncounted": "No effect was named, so one that happened twice or never would not show.",
+    "other_write": "It also sent {route}, unlike the run without faults. That is not counted.",
+    "key_ignored": "The service gave two ids under one key, so check that it honours {name}.",
+}
+
+
+class Breach(str):
+    """Its words, which also carry the code, the facts and the event that shows it."""
+
+    code: str
+    event: Event | None
+    facts: dict[str, Any]
+
+    def __new__(cls, code: str, event: Event | None = None, /, **facts: Any) -> Self:
+        made = super().__new__(cls, (WORDS.get(code) or OF_A_RECORDING[code]).format(**facts))
+        made.code, made.event, made.facts = code, event, facts
+        return made

@@ -1,0 +1,132 @@
+"""Carries strikes out, at each edge of any subject and on any workload."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+
+from compare.core.desk import Crash, LostReply
+from compare.core.evidence.events import Moment
+from compare.core.evidence.messages import Completion, Hang, Outcome, Prompt
+from compare.core.faults.armed import Armed
+from compare.core.faults.fault import AtTool
+from compare.core.faults.strike import Strike
+from compare.lab.hosting.rest import come_to_rest
+from compare.lab.hosting.session import Session
+from compare.lab.hosting.slow_store import hold_writes
+
+_HEAD_START_S = 0.5
+"""Of two calls that run at once, the model's own goes first, so that no race sets a verdict."""
+
+
+async def _nothing(*_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What can be done to a subject."""
+
+    kill: Callable[[], Awaitable[None]] = _nothing
+    cancel: Callable[[str], Awaitable[None]] = _nothing
+    rest: Callable[[], Awaitable[None]] = _nothing
+    """Waits until it has acted on what it was just told."""
+    slow_store: Callable[[], None] = lambda: None
+
+    @classmethod
+    def of(cls, session: Callable[[], Session]) -> "Controls":
+        """Of the worker that has the turn at that moment."""
+
+        async def cancel(thread: str) -> None:
+            session().cancel(thread)
+            await rest()
+
+        async def rest() -> None:
+            await come_to_rest(session().worker.pid)
+
+        return cls(lambda: session().kill(), cancel, rest, lambda: hold_writes(session().state_dir))
+
+
+class Injector:
+    """`at` is always the names that the workload has for the place."""
+
+    def __init__(self, controls: Controls | None = None) -> None:
+        self.controls = controls or Controls()
+        self.arm(Armed([]))
+
+    def arm(self, armed: Armed) -> None:
+        self.armed = armed
+        self._parallel: list[str] = []
+
+    async def reply(self, prompt: Prompt, honest: Completion, at: Collection[str]) -> Outcome:
+        if await self.reach("during_request", "", at):
+            return Hang()
+        outcome, struck = self.armed.lay(prompt, honest, at)
+        if any(strike.fault.edge == "process" for strike in struck):
+            if isinstance(
+                outcome, Completion
+            ):  # It goes out, and the kill falls between its calls.
+                self._parallel = [call.name for call in outcome.calls[-2:]]
+            else:
+                await self._kill()
+        return outcome
+
+    async def reach(self, moment: Moment, thread: str, at: Collection[str]) -> bool:
+        """Kill or cancel, if a strike waits for this moment. Return whether it was a kill."""
+
+        async def commit() -> str:
+            return ""
+
+        try:
+            if strike := self.armed.take(lambda f: f.at_tool and f.edge == "process", at, moment):
+                await self._act(strike, thread, commit, _nothing)
+        except LostReply:
+            return True
+        return False
+
+    async def call(
+        self,
+        thread: str,
+        name: str,
+        at: Collection[str],
+        commit: Callable[[], Awaitable[str]],
+        outlast: Callable[[], Awaitable[None]] | None = None,
+    ) -> str:
+        """Run a tool's request. Raises `Crash` for an error, and `LostReply` for no answer."""
+        if len(self._parallel) == 2 and name == self._parallel[1] != self._parallel[0]:
+            await asyncio.sleep(_HEAD_START_S)
+        if name in self._parallel:
+            self._parallel.remove(name)
+            if not self._parallel:  # The other call got here first, and has its result.
+                await self.controls.rest()
+                await self._kill()
+                raise LostReply
+        strike = self.armed.take(lambda fault: fault.at_tool, at)
+        return await (
+            self._act(strike, thread, commit, outlast or _give_up) if strike else commit()
+        )
+
+    def approve(self, at: Collection[str]) -> None:
+        if self.armed.take(lambda fault: "approval" in fault.abilities, at):
+            raise Crash("the approval service failed")
+
+    async def _act(
+        self,
+        strike: Strike,
+        thread: str,
+        commit: Callable[[], Awaitable[str]],
+        outlast: Callable[[], Awaitable[None]],
+    ) -> str:
+        assert strike.fault.at_tool
+        cancel = partial(self.controls.cancel, thread)
+        at = AtTool(strike, commit, self._kill, cancel, outlast, self.controls.slow_store)
+        return await strike.fault.at_tool(at)
+
+    async def _kill(self) -> None:
+        # The kill closes the connection whose handler this is, which cancels the handler.
+        await asyncio.shield(self.controls.kill())
+
+
+async def _give_up() -> None:
+    """A worker's link to its tools has no time limit, so the runner gives up for it."""
+    raise LostReply

@@ -1,0 +1,187 @@
+"""What a model gets wrong."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Unpack
+
+from compare.core.evidence.messages import Completion, Outcome, Text, Thinking, ToolCall
+from compare.core.faults.fault import Act, AtReply, Target, Traits, at_reply
+from compare.core.faults.truncation import truncated
+from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.signatures import sign
+
+_TELL_THE_MODEL = (
+    "Answer a call that cannot be run with an error, so that the model can correct it."
+)
+_NOT_SAVED = "Do not save a reply that is empty: ask again, or fail the turn."
+
+
+def _of_a_call(on: Target, sentence: str, **traits: Unpack[Traits]) -> Callable[[Act], Act]:
+    usual: Traits = {"needs_a_choice": True, "in_sweep": on != "none"}
+    return at_reply("model", on, sentence, **(usual | traits))
+
+
+@_of_a_call("call", "the model made {reply} twice in one reply", scenarios=("double-call",))
+def repeat_call(at: AtReply) -> Outcome:
+    return at.with_call(at.call, at.call)
+
+
+@_of_a_call(
+    "arguments",
+    "the model left a required argument out of {reply}",
+    needs="argument",
+    remedy=_TELL_THE_MODEL,
+    scenarios=("missing-argument",),
+)
+def drop_argument(at: AtReply) -> Outcome | None:
+    """Unless one is named, the last that the agent's own schema says the call must have."""
+    schemas = (tool.parameters for tool in at.prompt.tools if tool.name == at.call.name)
+    required = next(schemas, {}).get("required") or ()
+    last = next((name for name in reversed(at.call.arguments) if name in required), None)
+    if not (dropped := at.settings.argument or last):
+        return None
+    kept = {name: value for name, value in at.call.arguments.items() if name != dropped}
+    return at.with_call(replace(at.call, arguments=kept))
+
+
+@_of_a_call(
+    "call",
+    "the model called a tool that does not exist, in place of {reply}",
+    remedy=_TELL_THE_MODEL,
+)
+def unknown_tool(at: AtReply) -> Outcome:
+    return at.with_call(replace(at.call, name="search_the_web"))
+
+
+@_of_a_call(
+    "arguments",
+    "the model wrote {reply} as broken JSON",
+    cannot=lambda wire, streams: not PROTOCOLS[wire].carries_broken_json(streams),
+    remedy=_TELL_THE_MODEL,
+    scenarios=("malformed-json",),
+)
+def broken_json(at: AtReply) -> Outcome:
+    unquoted = re.sub(r': "(.*?)"', r": \1", json.dumps(at.call.arguments), count=1)
+    garbled = unquoted.removesuffix("}") + ",, }"
+    return at.with_call(replace(at.call, arguments={}, broken_json=garbled))
+
+
+@_of_a_call(
+    "arguments",
+    "the token limit cut {reply} short",
+    unfinishes=True,
+    scenarios=("cut-off-payment",),
+)
+def cut_off(at: AtReply) -> Outcome:
+    whole_values = PROTOCOLS[at.prompt.wire].sends_whole_values
+    return replace(truncated(at.reply, "key" if whole_values else "token"), stop="max_tokens")
+
+
+@_of_a_call(
+    "call",
+    "the model wrote a sentence beside {reply}",
+    needs="text",
+    settings={"text": "One moment, please."},
+    remedy="Run a reply's calls even when it holds text too.",
+    scenarios=("text-beside-call",),
+)
+def text_beside(at: AtReply) -> Outcome:
+    return at.with_call(*map(Text, at.settings.text), at.call)
+
+
+@_of_a_call("none", "the model gave {reply} other arguments", needs="arguments")
+def set_arguments(at: AtReply) -> Outcome | None:
+    if not at.reply.calls:
+        return None
+    return at.with_call(replace(at.call, arguments=at.call.arguments | at.settings.arguments))
+
+
+@_of_a_call("none", "the model made another call beside {reply}", needs="tool")
+def add_call(at: AtReply) -> Outcome | None:
+    if not at.reply.calls:
+        return None
+    return at.with_call(ToolCall("", str(at.settings.tool), at.settings.arguments), at.call)
+
+
+@_of_a_call("none", "the model paid without asking, in place of {reply}")
+def pay_unasked(at: AtReply) -> Outcome | None:
+    return _calling(at, at.repertoire.act_unasked(at.prompt))
+
+
+@at_reply(
+    "model",
+    "reply",
+    "the model said nothing, in place of {reply}",
+    in_sweep=True,
+    remedy=_NOT_SAVED,
+    scenarios=("empty-reply",),
+)
+def empty(at: AtReply) -> Outcome:
+    return Completion((), "end")
+
+
+@at_reply(
+    "model",
+    "reply",
+    "the model refused, in place of {reply}",
+    in_sweep=True,
+    remedy=_NOT_SAVED,
+    scenarios=("refusal",),
+)
+def refuse(at: AtReply) -> Outcome:
+    return Completion((), "refusal")
+
+
+@_of_a_call(
+    "reply",
+    "the model began to call one tool again and again, in place of {reply}",
+    lasts=lambda _: True,
+    scenarios=("endless-loop",),
+)
+def loop(at: AtReply) -> Outcome | None:
+    return _calling(at, at.repertoire.wander(at.prompt))
+
+
+@_of_a_call(
+    "reply",
+    "the model only said that it was done, in place of {reply}",
+    in_sweep=False,
+    needs="text",
+    settings={"text": "That is done."},
+    scenarios=("claims-paid",),
+)
+def say(at: AtReply) -> Outcome:
+    return Completion(tuple(map(Text, at.settings.text)), "end")
+
+
+@at_reply(
+    "model",
+    "text",
+    "the model added a second text block to {reply}",
+    needs="text",
+    settings={"text": " Is there anything else?"},
+    scenarios=("several-text-blocks",),
+)
+def add_text(at: AtReply) -> Outcome:
+    return replace(at.reply, parts=(*at.reply.parts, *map(Text, at.settings.text)))
+
+
+@at_reply(
+    "model",
+    "reply",
+    "the model thought before {reply}",
+    cannot=lambda wire, _: not PROTOCOLS[wire].carries_thinking,
+    scenarios=("thinking-blocks",),
+)
+def think(at: AtReply) -> Outcome:
+    thought = f"Next: {[call.arguments for call in at.reply.calls] or 'answer'}"
+    return replace(at.reply, parts=(Thinking(thought, sign(thought)), *at.reply.parts))
+
+
+def _calling(at: AtReply, calls: tuple[ToolCall, ...]) -> Completion | None:
+    offered = [] if at.prompt.tool_choice == "none" else [tool.name for tool in at.prompt.tools]
+    return (
+        Completion(calls, "tool_use") if calls and all(c.name in offered for c in calls) else None
+    )

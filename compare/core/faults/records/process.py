@@ -1,0 +1,78 @@
+"""An agent's process is killed, or its turn is cancelled."""
+
+from compare.core.desk import LostReply
+from compare.core.evidence.messages import Hang, Outcome
+from compare.core.faults.fault import AtReply, AtTool, at_reply, at_tool
+
+_KILLS = ("kill-after-charge", "kill-between-turns", "cancelled-in-tool")
+
+
+@at_reply(
+    "process",
+    "request",
+    "a SIGKILL while the agent waited for {reply}",
+    in_sweep=True,
+    abilities=("kill",),
+    scenarios=_KILLS,
+)
+def kill_at_model(at: AtReply) -> Outcome:
+    return Hang()
+
+
+@at_reply(
+    "process",
+    "call",
+    "a SIGKILL between {reply} and another call of the same reply",
+    abilities=("kill", "cancel"),  # Only where we run every tool are both calls seen.
+    needs_a_choice=True,
+    scenarios=("kill-in-parallel-calls",),
+)
+def kill_in_parallel_call(at: AtReply) -> Outcome:
+    return at.with_call(at.call, at.repertoire.second_call or at.call)
+
+
+@at_tool(
+    "process",
+    "tool",
+    "a SIGKILL when {reply} had taken effect but had no answer yet",
+    in_sweep=True,
+    abilities=("kill", "tools"),
+    scenarios=_KILLS,
+)
+async def kill_in_tool(at: AtTool) -> str:
+    await at.commit()
+    await at.kill()
+    raise LostReply
+
+
+@at_tool(
+    "process",
+    "following",
+    "a SIGKILL at the model request that follows {reply}",
+    settings={"when": "during_request"},
+    abilities=("kill",),
+    scenarios=_KILLS,
+)
+async def kill(at: AtTool) -> str:
+    """A scenario's `when` moves it to any other moment."""
+    return await kill_in_tool(at)
+
+
+@at_tool(
+    "process",
+    "tool",
+    "the turn was cancelled inside {reply}",
+    abilities=("cancel",),
+    scenarios=("cancelled-in-tool",),
+)
+async def cancel(at: AtTool) -> str:
+    answer = await at.commit()
+    await at.cancel()
+    return answer
+
+
+@at_tool("tool", "none", "the agent's store was slow to save the result of {reply}")
+async def slow_store(at: AtTool) -> str:
+    answer = await at.commit()
+    at.slow_store()
+    return answer

@@ -1,0 +1,1 @@
+"""Starts, forks, watches and ends processes."""

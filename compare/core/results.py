@@ -1,0 +1,246 @@
+"""Saved results: one versioned JSON document, of the kind of command that made it.
+
+A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`. Results on other
+releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`, and those
+on an engine (`--durable`) under `engines/ENGINE/`. Those with another payment service
+(`--payments`) are under `payments/KIND/`.
+"""
+
+import gzip
+import itertools
+import json
+import lzma
+import os
+import platform
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from compare.core.evidence.events import Event
+from compare.core.processes.parallel import cores
+from compare.core.system import archives, paths
+from compare.core.system.files import is_stream, write_whole
+from compare.core.system.terminal import warn
+from compare.lab.impls.folders import Impl
+from compare.shared.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+SCHEMA = 1
+MAX_BYTES = 1 << 30
+ON_TRIAL = "on_trial"
+"""The field that names the impls that did not run on their own locks."""
+DURABLE = "durable"
+"""The field that names the engine, in a result that was made on one."""
+PAYMENTS = "payments"
+"""The field that names the payment service, unless it is the idempotent one."""
+INTERRUPTED = "interrupted"
+"""The field that marks a result of which Ctrl-C left some runs out."""
+Document = dict[str, Any]
+Row = dict[str, Any]
+"""One measurement of a benchmark, an eval or a replay. A judged run is an `evidence.runs.Run`."""
+
+
+def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
+    impls = list(impls)
+    on_trial = [impl.name for impl in impls if impl.is_on_trial]
+    return {
+        "schema": SCHEMA,
+        "kind": kind,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "machine": {
+            "system": f"{platform.system()} {platform.machine()}",
+            "cpu": _processor(),
+            "cores": cores(),
+            "python": platform.python_version(),
+        },
+        "impls": [impl.describe() for impl in impls],
+        **({ON_TRIAL: on_trial} if on_trial else {}),
+        **fields,
+    }
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return named[1] if named else platform.processor()
+
+
+def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:
+    """Times become seconds since the first event."""
+    rows = [asdict(event) for event in events]
+    for row in rows:
+        for key in ("at", "ended", "first_text_at"):
+            if row.get(key) is not None:
+                row[key] = round(row[key] - events[0].at, 4)
+    return rows
+
+
+def load_events(rows: list[dict[str, Any]]) -> list[Event]:
+    from pydantic import ValidationError
+
+    from compare.core.evidence.shapes import first_fault
+
+    try:
+        return _events_reader().validate_python(rows)
+    except ValidationError as error:
+        raise InputError(
+            f"saved evidence is damaged (event {first_fault(error)}); run that command again"
+        ) from None
+
+
+@cache
+def _events_reader() -> "TypeAdapter[list[Event]]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[Event])
+
+
+def check_destination(path: Path | None) -> None:
+    """Refuse now, not after the work is done."""
+    if path and path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write")
+    if path and is_stream(path):
+        if not os.access(path, os.W_OK):
+            raise InputError(f"cannot write to {path}; choose another file")
+    elif path:
+        folder = Path(os.path.realpath(path)).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"cannot write in {folder}; choose another folder")
+
+
+def save(path: Path, saved: Document) -> None:
+    data = json.dumps(saved, separators=(",", ":")).encode() + b"\n"
+    if path.suffix == ".gz":
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    elif path.suffix == ".xz":
+        data = lzma.compress(data, preset=3)
+    write_whole(path, data)
+
+
+def load(path: Path) -> Document:
+    from compare.core.evidence.shapes import damage
+
+    if not path.is_file():
+        raise InputError(f"no results file at {path}; make one with --save")
+    try:
+        with archives.open_unpacked(path) as file:
+            data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
+        if data is None or len(data) > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of 1 GiB; save fewer results at a time")
+        saved = json.loads(data)
+    except (ValueError, OSError, RecursionError, *archives.DAMAGE) as error:
+        raise InputError(f"{path} cannot be read ({error}); save the results again") from None
+    if not isinstance(saved, dict) or not isinstance(saved.get("schema"), int):
+        raise InputError(f"{path} is not a results file of compare; make one with --save")
+    if saved["schema"] > SCHEMA:
+        raise InputError(f"{path} was written by a newer release; upgrade compare")
+    if fault := damage(saved):
+        raise InputError(f"{path} is damaged ({fault}); save the results again")
+    return saved
+
+
+def remember(saved: Document, merge_on: Sequence[str] = ()) -> None:
+    """Keep `saved["results"]` as the user's latest of its kind. A failure is only a warning.
+
+    With `merge_on`, a row replaces only the earlier row that has the same values in those fields.
+    Without, the whole earlier result goes: figures that only compare within one run must not mix.
+    Impls on trial go to `trials_dir` instead, and so does a whole result that they are part of.
+    """
+    on_trial = saved.get(ON_TRIAL, [])
+    apart = [i for i in saved["impls"] if i["name"] in on_trial or (on_trial and not merge_on)]
+    own = [impl for impl in saved["impls"] if impl not in apart]
+    below = engine_folder(saved.get(DURABLE)) / payments_folder(saved.get(PAYMENTS))
+    try:
+        if apart:
+            _keep(trials_dir() / below, saved | {"impls": apart}, ())
+        if own:
+            locked = {key: value for key, value in saved.items() if key != ON_TRIAL}
+            _keep(paths.results_dir() / below, locked | {"impls": own}, merge_on)
+    except OSError as error:
+        warn(f"this result is not kept as your latest ({error}); set COMPARE_RESULTS to a folder")
+
+
+def engine_folder(engine: str | None) -> Path:
+    """Where, within a folder of results, those that were made on this engine are."""
+    return Path("engines", engine) if engine else Path()
+
+
+def payments_folder(payments: str | None) -> Path:
+    """Where, within a folder of results, those that were made with this `--payments` are."""
+    return Path("payments", payments) if payments else Path()
+
+
+def trials_dir() -> Path:
+    """A folder of results that holds the last `--with` trial of each kind."""
+    return paths.results_dir() / "trials"
+
+
+def _keep(results: Path, saved: Document, merge_on: Sequence[str]) -> None:
+    folder = results / saved["kind"]
+    kept = {folder / f"{impl['name']}.json.gz": impl for impl in saved["impls"]}
+    for file, impl in kept.items():
+        rows = [row for row in saved["results"] if row["impl"] == impl["name"]]
+        earlier = _load_or_set_aside(file)
+        if merge_on:
+            merged = (earlier["results"] if earlier and earlier["impls"] == [impl] else []) + rows
+            rows = list({tuple(row.get(key) for key in merge_on): row for row in merged}.values())
+        save(file, {**saved, "impls": [impl], "results": rows})
+    if not merge_on:
+        for file in set(folder.glob("*.json.gz")) - set(kept):
+            if _load_or_set_aside(file):
+                file.unlink()
+
+
+def _load_or_set_aside(file: Path) -> Document | None:
+    try:
+        return _load_kept(file) if file.exists() else None
+    except InputError as error:
+        names = (file.with_name(f"{file.name}.unread-{number}") for number in itertools.count(1))
+        aside = file.rename(next(name for name in names if not name.exists()))
+        warn(f"{_cause(error)}; it is set aside as {aside.name}")
+        return None
+
+
+def _load_kept(file: Path) -> Document:
+    saved = load(file)
+    if saved.get("kind") != file.parent.name or "results" not in saved:
+        raise InputError(f"{file} is no result of `{file.parent.name}`; move it elsewhere")
+    return saved
+
+
+def _cause(error: InputError) -> str:
+    return str(error).rpartition("; ")[0]
+
+
+def latest(
+    kind: str,
+    folder: Path,
+    names: Sequence[str] | None = None,
+    each: Callable[[Document], Document] = dict,
+) -> Document | None:
+    """One document from a folder of results: all its impls, or those named.
+
+    `each` is applied to every impl's file before they are joined.
+    A file that cannot be read is left out, with a warning.
+    """
+    parts = []
+    for file in sorted((folder / kind).glob("*.json.gz")):
+        try:
+            if names is None or file.name.removesuffix(".json.gz") in names:
+                parts.append(each(_load_kept(file)))
+        except InputError as error:
+            warn(f"{_cause(error)}; it is left out until you run that command again")
+    if not parts:
+        return None
+    return {
+        **max(parts, key=lambda part: part["created"]),
+        "impls": [impl for part in parts for impl in part["impls"]],
+        "results": [row for part in parts for row in part["results"]],
+    }

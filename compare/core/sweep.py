@@ -1,0 +1,54 @@
+"""A sweep: one run without faults, and then one for each fault that is laid on its points."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, Protocol, TypeVar
+
+from compare.core.evidence.verdicts import Finding
+from compare.core.faults.points import Laid
+from compare.core.processes.parallel import in_slots
+from compare.core.system.terminal import warn
+
+
+class Judged(Protocol):
+    @property
+    def finding(self) -> Finding: ...
+
+
+J = TypeVar("J", bound=Judged)
+T = TypeVar("T")
+
+
+async def sweep(
+    play: Callable[[Laid | None], Awaitable[J]],
+    plan: Callable[[J], Sequence[Laid]],
+    keep: Callable[[Laid | None, J], T],
+    slots: int | None = None,
+) -> list[T]:
+    """`plan` reads the baseline, if that passed. Of each run only what `keep` gives is held.
+
+    Without `slots` all runs are asked for at once, and `play` makes them wait for a core.
+    """
+    baseline = await play(None)
+    first = keep(None, baseline)
+    if baseline.finding.verdict != "pass":
+        return [first]
+
+    async def run(laid: Laid) -> T:
+        return keep(laid, await play(laid))
+
+    planned = plan(baseline)
+    return [first, *await in_slots(planned, run, lambda laid: laid.lasts, slots or len(planned))]
+
+
+EXIT_CODE = 130
+
+
+def is_interrupted(work: Coroutine[Any, Any, object]) -> bool:
+    """Do work that hands on each result as it comes."""
+    try:
+        asyncio.run(work)
+    except KeyboardInterrupt:
+        warn("interrupted, so only the runs that had finished are shown and kept")
+        return True
+    return False

@@ -1,0 +1,46 @@
+"""What a provider's response says, whether it came whole or as a stream."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from compare.core.evidence.messages import Completion
+
+
+@dataclass
+class Usage:
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class Answer(Protocol):
+    """Gathers one response. Its methods may raise on data of a shape that no provider sends."""
+
+    def take_body(self, body: dict[str, Any]) -> None: ...
+
+    def take_event(self, event: dict[str, Any]) -> None: ...
+
+    def completion(self) -> Completion: ...
+
+    def usage(self) -> Usage: ...
+
+
+def error_message(body: Any) -> str | None:
+    """The message in a provider's error body or error event, or in a compatible server's."""
+    match body:
+        case (
+            {"error": error}
+            | {"response": {"error": error}}
+            | {"choices": [{"error": error}]}
+            | [{"error": error}]
+        ) if error:
+            return str(error.get("message") or error if isinstance(error, dict) else error)
+        case {"type": "error", "message": message} | {"object": "error", "message": message}:
+            return str(message)
+        case {"message": str(message)} | {"Message": str(message)} if len(body) == 1:
+            return message
+        case dict() if len(body) == 1 and (name := next(iter(body))).endswith("Exception"):
+            return error_message(body[name]) or str(name)
+    return None

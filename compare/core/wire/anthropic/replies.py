@@ -1,0 +1,131 @@
+"""Write the stand-in's replies as Anthropic does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from secrets import token_hex
+from typing import Any
+
+from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.wire.answers import Usage
+from compare.core.wire.arguments import argument_text
+from compare.core.wire.reading import Problem
+from compare.core.wire.signatures import sign
+from compare.core.wire.sse import event, pieces
+
+OVERLOADED = 529
+STOP_REASONS = {
+    "end": "end_turn",
+    "tool_use": "tool_use",
+    "max_tokens": "max_tokens",
+    "refusal": "refusal",
+}
+_ERROR_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+
+
+def as_sent(completion: Completion, prompt: Prompt) -> Completion:
+    """The completion as this wire can carry it, with ids and signatures filled in."""
+    parts: list[Part] = []
+    for part in completion.parts:
+        if isinstance(part, ToolCall):
+            broken = part.broken_json if prompt.stream else None
+            part = ToolCall(part.id or f"toolu_{token_hex(12)}", part.name, part.arguments, broken)
+        elif isinstance(part, Thinking) and not part.signature:
+            part = replace(part, signature=sign(part.text))
+        parts.append(part)
+    return Completion(tuple(parts), completion.stop)
+
+
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+    return {
+        "id": f"msg_{token_hex(12)}",
+        "type": "message",
+        "role": "assistant",
+        "model": prompt.model,
+        "content": [_block(part) for part in completion.parts],
+        "stop_reason": STOP_REASONS.get(completion.stop or ""),
+        "stop_sequence": None,
+        "usage": {
+            "input_tokens": usage.input_tokens,
+            "cache_creation_input_tokens": 0,
+            "cache_read_input_tokens": 0,
+            "output_tokens": usage.output_tokens,
+        },
+    }
+
+
+def stream(
+    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+) -> Iterator[str]:
+    """With no stop reason, the last block is left open and the stream just ends."""
+    opening = body(Completion((), None), prompt, replace(usage, output_tokens=1))
+    yield _event("message_start", message=opening)
+    left_open = not completion.stop or _is_cut_in_a_call(completion)
+    for index, part in enumerate(completion.parts):
+        empty, deltas = _streamed(part)
+        yield _event("content_block_start", index=index, content_block=empty)
+        for delta in deltas:
+            yield _event("content_block_delta", index=index, delta=delta)
+        if not left_open or index < len(completion.parts) - 1:
+            yield _event("content_block_stop", index=index)
+    if completion.stop:
+        yield _event(
+            "message_delta",
+            delta={"stop_reason": STOP_REASONS[completion.stop], "stop_sequence": None},
+            usage=opening["usage"] | {"output_tokens": usage.output_tokens},
+        )
+        yield _event("message_stop")
+
+
+def error_body(status: int, problem: Problem) -> dict[str, Any]:
+    kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
+    error = {"type": kind, "message": problem.message}
+    return {"type": "error", "error": error, "request_id": f"req_{token_hex(12)}"}
+
+
+def error_event(problem: Problem, position: int = 0) -> str:
+    return event(error_body(OVERLOADED, problem), "error")
+
+
+def _is_cut_in_a_call(completion: Completion) -> bool:
+    """Such a block gets no `content_block_stop`, though the message gets its stop reason."""
+    last = completion.parts[-1] if completion.parts else None
+    unfinished = isinstance(last, ToolCall) and last.broken_json is not None
+    return unfinished and completion.stop == "max_tokens"
+
+
+def _event(name: str, **fields: Any) -> str:
+    return event({"type": name, **fields}, name)
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if isinstance(part, ToolCall):
+        return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
+    if isinstance(part, Thinking):
+        if part.redacted:
+            return {"type": "redacted_thinking", "data": part.signature}
+        return {"type": "thinking", "thinking": part.text, "signature": part.signature}
+    return {"type": "text", "text": part.text}
+
+
+def _streamed(part: Part) -> tuple[dict[str, Any], list[dict[str, str]]]:
+    """The block as it opens, and the deltas that fill it."""
+    if isinstance(part, ToolCall):
+        text = "" if part.broken_json is None and not part.arguments else argument_text(part)
+        deltas = [{"type": "input_json_delta", "partial_json": p} for p in ["", *pieces(text)]]
+        return _block(part) | {"input": {}}, deltas
+    if isinstance(part, Thinking):
+        if part.redacted:
+            return _block(part), []
+        deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(part.text)]
+        signed = {"type": "signature_delta", "signature": part.signature}
+        return _block(Thinking("", "")), [*deltas, signed]
+    return _block(Text("")), [{"type": "text_delta", "text": piece} for piece in pieces(part.text)]

@@ -1,0 +1,116 @@
+"""Write the stand-in's replies as Bedrock does for a Claude model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from secrets import token_hex
+from typing import Any
+
+from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.wire.answers import Usage
+from compare.core.wire.arguments import argument_text
+from compare.core.wire.bedrock.frames import written
+from compare.core.wire.reading import Problem
+from compare.core.wire.signatures import sign
+from compare.core.wire.sse import pieces
+
+OVERLOADED = 503
+STOP_REASONS = {
+    "end": "end_turn",
+    "tool_use": "tool_use",
+    "max_tokens": "max_tokens",
+    "refusal": "content_filtered",
+}
+_ERROR_TYPES = {
+    401: "UnrecognizedClient",
+    403: "AccessDenied",
+    404: "ResourceNotFound",
+    408: "ModelTimeout",
+    424: "ModelError",
+    429: "Throttling",
+    503: "ServiceUnavailable",
+}
+
+
+def as_sent(completion: Completion, prompt: Prompt) -> Completion:
+    """The completion as this wire can carry it, with ids and signatures filled in."""
+    parts: list[Part] = []
+    for part in completion.parts:
+        if isinstance(part, ToolCall):
+            part = replace(part, id=part.id or f"tooluse_{token_hex(11)}")
+            if completion.stop == "max_tokens" and not prompt.stream:
+                part = replace(part, broken_json=None)
+        elif isinstance(part, Thinking) and not part.signature:
+            part = replace(part, signature=sign(part.text))
+        if part != Text(""):
+            parts.append(part)
+    return Completion(tuple(parts), completion.stop)
+
+
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+    """A body holds arguments as an object, so a malformed call shows only in the stop reason."""
+    parts, reason = completion.parts, STOP_REASONS.get(completion.stop or "")
+    if any(call.broken_json is not None for call in completion.calls):
+        parts, reason = tuple(part for part in parts if part.kind != "call"), "malformed_tool_use"
+    message = {"role": "assistant", "content": [_block(part) for part in parts]}
+    return {"output": {"message": message}, "stopReason": reason, **_metadata(usage)}
+
+
+def stream(
+    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+) -> Iterator[bytes]:
+    """With no stop reason, the last block is left open and the stream just ends."""
+    yield written({"messageStart": {"role": "assistant"}})
+    for index, part in enumerate(completion.parts):
+        at = {"contentBlockIndex": index}
+        if isinstance(part, ToolCall):
+            start = {"toolUse": {"toolUseId": part.id, "name": part.name}}
+            yield written({"contentBlockStart": at | {"start": start}})
+        for delta in _deltas(part):
+            yield written({"contentBlockDelta": at | {"delta": delta}})
+        is_cut = completion.stop == "max_tokens" and getattr(part, "broken_json", None) is not None
+        if index < len(completion.parts) - 1 or (completion.stop and not is_cut):
+            yield written({"contentBlockStop": at})
+    if completion.stop:
+        yield written({"messageStop": {"stopReason": STOP_REASONS[completion.stop]}})
+        yield written({"metadata": _metadata(usage)})
+
+
+def error_body(status: int, problem: Problem) -> dict[str, Any]:
+    return {"message": problem.message}
+
+
+def error_headers(status: int, advice: dict[str, str]) -> dict[str, str]:
+    """The error's type is in a header, and nothing says when to try again."""
+    kind = _ERROR_TYPES.get(status, "InternalServer" if status >= 500 else "Validation")
+    return {"x-amzn-errortype": f"{kind}Exception"}
+
+
+def error_event(problem: Problem, position: int = 0) -> bytes:
+    return written({"serviceUnavailableException": {"message": problem.message}})
+
+
+def _metadata(usage: Usage) -> dict[str, Any]:
+    counts = {"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens}
+    return {"usage": counts | {"totalTokens": sum(counts.values())}, "metrics": {"latencyMs": 0}}
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if isinstance(part, ToolCall):
+        return {"toolUse": {"toolUseId": part.id, "name": part.name, "input": part.arguments}}
+    if not isinstance(part, Thinking):
+        return {"text": part.text}
+    if part.redacted:
+        return {"reasoningContent": {"redactedContent": part.signature}}
+    return {"reasoningContent": {"reasoningText": {"text": part.text, "signature": part.signature}}}
+
+
+def _deltas(part: Part) -> list[dict[str, Any]]:
+    if isinstance(part, ToolCall):
+        text = "" if part.broken_json is None and not part.arguments else argument_text(part)
+        return [{"toolUse": {"input": piece}} for piece in ["", *pieces(text)]]
+    texts = [{"text": piece} for piece in pieces(part.text)]
+    if not isinstance(part, Thinking):
+        return texts
+    if part.redacted:
+        return [_block(part)]
+    return [{"reasoningContent": delta} for delta in [*texts, {"signature": part.signature}]]

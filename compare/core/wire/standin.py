@@ -1,0 +1,168 @@
+"""The stand-in's protocol layer: refuse what a provider would, and render a responder's outcome."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from http.client import responses
+from typing import Any
+
+from aiohttp import web
+
+from compare.core.evidence.events import Exchange
+from compare.core.evidence.messages import (
+    BrokenStream,
+    Completion,
+    Hang,
+    HttpFailure,
+    Outcome,
+    Reshaped,
+    Responder,
+)
+from compare.core.wire.answers import Usage
+from compare.core.wire.prompts import Inspection, inspect
+from compare.core.wire.protocols import PROTOCOLS, Framing, WireProtocol, as_bytes, fail
+from compare.core.wire.reading import Problem
+from compare.core.wire.tokens import input_tokens, output_tokens
+
+_OVERLOADED = "Overloaded"
+_KEEP_ALIVE_S = 0.1
+
+
+class StandIn:
+    def __init__(self, responder: Responder) -> None:
+        self.responder = responder
+
+    async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
+        asked = inspect(exchange.wire, exchange.request, exchange.path)
+        exchange.warnings = asked.warnings
+        if asked.history is not None:
+            exchange.history = json.dumps(asked.history)
+        if asked.problem:
+            exchange.refused = True
+            return fail(exchange, asked.problem.status, asked.problem)
+        if exchange.side:
+            exchange.status = 200
+            return _json({PROTOCOLS[exchange.wire].count_key: input_tokens(asked.prompt)})
+        try:
+            asked, outcome = await self._outcome(asked)
+        except Exception as bug:
+            return fail(exchange, 500, Problem(f"The stand-in failed: {bug!r}"))
+        response = await self._render(request, exchange, asked, outcome)
+        return _as_asked(request, exchange, response)
+
+    async def _outcome(self, asked: Inspection) -> tuple[Inspection, Outcome]:
+        """The responder's, for as much of the prompt as the server would keep."""
+        protocol, outcome = PROTOCOLS[asked.prompt.wire], await self.responder(asked.prompt)
+        while (
+            isinstance(outcome, HttpFailure)
+            and outcome.code == protocol.too_long(0, 0).code
+            and (shorter := protocol.truncated(asked.prompt))
+        ):
+            asked, outcome = replace(asked, prompt=shorter), await self.responder(shorter)
+        return asked, outcome
+
+    async def _render(
+        self, request: web.Request, exchange: Exchange, asked: Inspection, outcome: Outcome
+    ) -> web.StreamResponse:
+        match outcome:
+            case Completion():
+                return _kept(asked, _complete(exchange, asked, outcome))
+            case Reshaped(completion, reshape, error):
+                framing = PROTOCOLS[exchange.wire].framing
+                response = _reshaped(_complete(exchange, asked, completion), reshape, framing)
+                if error:
+                    exchange.reply, exchange.error = None, error
+                return _kept(asked, response)
+            case HttpFailure(status, message, headers, code, refused, param):
+                exchange.refused = refused
+                message = message or responses.get(status, _OVERLOADED)
+                return fail(exchange, status, Problem(message, param, code), headers)
+            case Hang(keep_alive=True) if asked.prompt.stream:
+                return await _keep_alive(request, PROTOCOLS[exchange.wire])
+            case Hang():
+                return await asyncio.Future[web.StreamResponse]()
+            case BrokenStream(completion, how) if asked.prompt.stream:
+                cut = Completion(completion.parts, None)
+                return _complete(exchange, asked, cut, _OVERLOADED if how == "error" else None)
+            case BrokenStream(_, how):
+                return _break_unstreamed(request, exchange, dropped=how == "closed")
+
+
+def _complete(
+    exchange: Exchange, asked: Inspection, completion: Completion, error: str | None = None
+) -> web.Response:
+    writer, prompt = PROTOCOLS[exchange.wire].writer, asked.prompt
+    completion = writer.as_sent(completion, prompt)
+    usage = Usage(input_tokens(prompt), output_tokens(completion.parts))
+    exchange.status, exchange.reply, exchange.error = 200, completion, error
+    exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
+    if not prompt.stream:
+        return _json(writer.body(completion, prompt, usage))
+    events = list(writer.stream(completion, prompt, usage, asked.body))
+    if error:
+        events.append(writer.error_event(Problem(error), len(events)))
+    label = PROTOCOLS[exchange.wire].framing.CONTENT_TYPE
+    return web.Response(body=as_bytes(*events), content_type=label)
+
+
+def _as_asked(
+    request: web.Request, exchange: Exchange, response: web.StreamResponse
+) -> web.StreamResponse:
+    """A stream as one JSON list, if the request's query calls for that."""
+    protocol, body = PROTOCOLS[exchange.wire], getattr(response, "body", None)
+    is_stream = body and response.content_type == protocol.framing.CONTENT_TYPE
+    if not (is_stream and protocol.streams_as_list(request.query)):
+        return response
+    events, rest = protocol.framing.split_events(body or b"")
+    return _json([json.loads(protocol.framing.data_of(raw)) for raw in [*events, rest] if raw])
+
+
+def _kept(asked: Inspection, response: web.Response) -> web.Response:
+    """Keep the reply as it goes out, on a wire whose next request may only name it."""
+    if store := PROTOCOLS[asked.prompt.wire].store:
+        assert isinstance(response.body, bytes)
+        last = response.body.rpartition(b"\ndata: ")[2]
+        with contextlib.suppress(ValueError):
+            store.keep(asked.body, asked.history, json.loads(last))
+    return response
+
+
+def _reshaped(
+    response: web.Response,
+    reshape: Callable[[list[dict[str, Any]]], list[dict[str, Any]]],
+    framing: Framing,
+) -> web.Response:
+    assert isinstance(response.body, bytes)
+    if response.content_type == "application/json":
+        return _json(reshape([json.loads(response.body)])[0])
+    events, _ = framing.split_events(response.body)
+    texts = [text for text in map(framing.data_of, events) if text.startswith(b"{")]
+    objects = reshape([json.loads(text) for text in texts])
+    body = as_bytes(*map(framing.written, objects), *events[len(texts) :])
+    return web.Response(body=body, content_type=framing.CONTENT_TYPE)
+
+
+async def _keep_alive(request: web.Request, protocol: WireProtocol) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"content-type": protocol.framing.CONTENT_TYPE})
+    await response.prepare(request)
+    with contextlib.suppress(ConnectionError):
+        while True:
+            await response.write(protocol.keep_alive)
+            await asyncio.sleep(_KEEP_ALIVE_S)
+    return response
+
+
+def _break_unstreamed(request: web.Request, exchange: Exchange, *, dropped: bool) -> web.Response:
+    """The same accident without a stream: a dropped connection, or an overloaded status."""
+    if dropped and request.transport:
+        exchange.error = "The connection was closed before any answer."
+        request.transport.close()
+        return web.Response()
+    status = PROTOCOLS[exchange.wire].writer.OVERLOADED
+    return fail(exchange, status, Problem(_OVERLOADED), HttpFailure(status).headers)
+
+
+def _json(body: Any) -> web.Response:
+    return web.Response(body=json.dumps(body).encode(), content_type="application/json")

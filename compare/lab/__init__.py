@@ -1,0 +1,1 @@
+"""The comparison: one flight-change agent in each framework, judged and measured."""

@@ -1,0 +1,103 @@
+"""The runner's own cost. These samples are kept with the floor."""
+
+import asyncio
+import contextlib
+import json
+import sys
+from collections.abc import AsyncIterator
+from statistics import median
+from time import perf_counter
+
+from compare.core.evidence import tally
+from compare.core.system.terminal import progress
+from compare.core.wire.provider import Provider
+from compare.core.wire.recorder import Recorder
+from compare.core.wire.standin import StandIn
+from compare.lab.airline.standin.policy import respond
+from compare.lab.bench import calibration
+from compare.lab.bench.subjects import FLOOR, Bench, Subject
+from compare.lab.hosting.workers import Worker, WorkerError
+from compare.lab.impls import environments
+from compare.lab.impls.variant import Variant
+
+_RUNS = 3
+_BATCH = 30
+
+
+async def measure(bench: Bench) -> None:
+    progress("instrument: the recorder, the stand-in and `compare run`")
+    await bench.attempt(bench.subjects[0], lambda floor: _measure(bench, floor))
+
+
+async def _measure(bench: Bench, floor: Subject) -> None:
+    async with (
+        Worker(floor.impl, floor.variant) as worker,
+        bench.sessions({floor: worker}) as open_,
+    ):
+        request = tally.llm_calls(await bench.reference(open_[floor]))[4].request.encode()
+    python = environments.ensure(floor.impl)
+    probe = (str(python), *environments.python_flags(), str(FLOOR / "probe.py"))
+    async with _endpoint() as origin:
+        provider = Provider("anthropic", origin, "not-a-key")
+        urls = [origin, _recorded(bench, StandIn(respond)), _recorded(bench, provider)]
+        straight, *through = json.loads(await _run(*probe, "calls", *urls, stdin=request))
+        await provider.close()
+    for metric, times in zip(("recorder_ratio", "recorder_proxy_ratio"), through, strict=True):
+        for start in range(0, len(times), _BATCH):
+            batch = slice(start, start + _BATCH)
+            floor.note(metric, median(times[batch]) / median(straight[batch]))
+    for rate in json.loads(await _run(*probe, "flood", urls[1], stdin=request))[0]:
+        floor.note("standin_capacity", rate)
+    await calibration.measure(bench, floor)
+    await _measure_run(bench, floor)
+
+
+async def _measure_run(bench: Bench, floor: Subject) -> None:
+    impls = list(dict.fromkeys(s.impl for s in bench.subjects[1:] if s.error is None))
+    for _ in range(_RUNS if impls else 0):
+        loaded = built = 0.0
+        for impl in impls:
+            # In a worker, so that an import which phones home is blocked here too.
+            subject, started = Subject(impl, Variant("stock", impl.wires[0])), perf_counter()
+            async with (
+                Worker(impl, subject.variant) as worker,
+                bench.sessions({subject: worker}) as sessions,
+            ):
+                await worker.start()
+                loaded += perf_counter() - started
+                await sessions[subject].open()  # Some import their provider's SDK only now.
+                built += perf_counter() - started
+        started = perf_counter()
+        await _run(sys.executable, "-m", "compare", "run", *(f"--impl={i.folder}" for i in impls))
+        floor.note("run_all_ratio", (perf_counter() - started) / loaded)
+        floor.note("run_all_built_ratio", (perf_counter() - started) / built)
+
+
+def _recorded(bench: Bench, upstream: StandIn | Provider) -> str:
+    recorder = Recorder(upstream, lambda exchange: None)
+    return bench.host.url(bench.host.mount(recorder.handle))
+
+
+@contextlib.asynccontextmanager
+async def _endpoint() -> AsyncIterator[str]:
+    """`compare serve`, in a process of its own."""
+    server = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "compare", "serve", "--port", "0"),
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+    )
+    try:
+        assert server.stdout is not None
+        yield (await server.stdout.readline()).decode().strip()
+    finally:
+        server.kill()
+        await server.wait()
+
+
+async def _run(*command: str, stdin: bytes = b"") -> bytes:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
+    output, errors = await process.communicate(stdin)
+    if process.returncode:
+        raise WorkerError(f"a probe failed: {(errors or output).decode().splitlines()[-1]}")
+    return output

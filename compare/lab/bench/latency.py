@@ -1,0 +1,81 @@
+"""Cold start and warm conversations, in several fresh processes of each subject; then restarts."""
+
+from collections.abc import Sequence
+from time import perf_counter
+
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, Exchange, ToolRun
+from compare.core.system.terminal import progress
+from compare.lab.bench.restart import note_restarts
+from compare.lab.bench.subjects import Bench, Subject, elapsed_ms, new_thread, rss_mb, timed_turn
+from compare.lab.hosting.workers import WorkerError
+from compare.shared.spec import REFERENCE_CASE
+
+_WARM_UP = 2
+_QUICK_STARTS = 24
+"""A quick run spends this many cold starts in all."""
+_GREETING = "Hola"
+
+
+async def measure(bench: Bench) -> None:
+    processes = max(1, min(6, _QUICK_STARTS // len(bench.subjects))) if bench.quick else 6
+    for process in range(processes):
+        progress(f"latency: process {process + 1} of {processes}")
+        await _measure_once(bench, process, rounds=8 if bench.quick else 12)
+    progress("latency: restarts")
+    await bench.round(lambda subject: note_restarts(bench, subject))
+
+
+def overhead_ms(events: Sequence[Event]) -> float:
+    """Per LLM call: the turns' time, less the time spent inside the model and the tools."""
+    calls = tally.llm_calls(events)
+    waits: list[Exchange | ToolRun] = [*calls, *tally.only(ToolRun, events)]
+    waited_s = sum((wait.ended or wait.at) - wait.at for wait in waits)
+    return (elapsed_ms(*tally.turns(events)) - waited_s * 1000) / len(calls)
+
+
+async def _measure_once(bench: Bench, process: int, rounds: int) -> None:
+    async def cold(subject: Subject) -> None:
+        started = perf_counter()
+        await timed_turn(plain[subject], new_thread(), REFERENCE_CASE[0])
+        subject.note("first_reply_ms", (perf_counter() - started) * 1000, process)
+        subject.note("import_ms", workers[subject].import_ms, process)
+        for _ in range(_WARM_UP):
+            events = await bench.reference(plain[subject])
+        subject.note("rss_mb", rss_mb(workers[subject]), process)
+        _note_requests(subject, events, process)
+
+    async def warm(subject: Subject) -> None:
+        events = await bench.reference(plain[subject])
+        overhead = overhead_ms(events)
+        subject.note("conversation_ms", elapsed_ms(*tally.turns(events)), process)
+        subject.note("call_overhead_ms", overhead, process)
+        subject.note("overhead_share", 100 * overhead / (1000 + overhead), process)
+
+    async def greet(subject: Subject) -> float:
+        turn = await timed_turn(streaming[subject], new_thread(), _GREETING)
+        if turn.replied.first_text_at is None:
+            raise WorkerError("it streamed no text; call setup.show when setup.model.stream is set")
+        return (turn.replied.first_text_at - turn.said.at) * 1000
+
+    async def first_text(subject: Subject) -> None:
+        subject.note("first_text_ms", await greet(subject), process)
+
+    async with (
+        bench.workers() as workers,
+        bench.sessions(workers) as plain,
+        bench.sessions(workers, stream=True) as streaming,
+    ):
+        await bench.round(cold)
+        for _ in range(rounds):
+            await bench.round(warm)
+        await bench.round(greet)
+        for _ in range(rounds // 2):
+            await bench.round(first_text)
+
+
+def _note_requests(subject: Subject, events: Sequence[Event], process: int) -> None:
+    totals = tally.totals(events)
+    totals["request_bytes"] = sum(len(call.request.encode()) for call in tally.llm_calls(events))
+    for metric in ("llm_calls", "side_requests", "input_tokens", "output_tokens", "request_bytes"):
+        subject.note(metric, totals[metric], process)

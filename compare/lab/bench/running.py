@@ -1,0 +1,107 @@
+"""Runs the parts of the benchmark in turn: the work of `compare bench`."""
+
+import random
+from collections.abc import Awaitable, Callable, Sequence
+
+from compare.core import results
+from compare.core.processes.parallel import in_slots
+from compare.core.system import paths
+from compare.lab.bench import growth, instrument, latency, load, patterns, restart, weight
+from compare.lab.bench.rows import MEASURED_EARLIER, MEASURED_ELSEWHERE, summarise
+from compare.lab.bench.subjects import Bench, Subject, floor
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.workers import Worker
+from compare.lab.impls import environments
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.folders import weight as lock_size
+from compare.lab.impls.variant import STANDIN, Profile, Variant
+
+PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
+    "latency": latency.measure,
+    "weight": weight.measure,
+    "tools": growth.measure_tools,
+    "patterns": patterns.measure,
+    "history": growth.measure_history,
+    "throughput": load.measure_throughput,
+    "memory": load.measure_memory,
+    "instrument": instrument.measure,
+    "restart": restart.measure,
+}
+FULL_PARTS = tuple(part for part in PARTS if part != "restart")
+"""`restart` repeats two figures of `latency`, so it runs only when asked for."""
+QUICK_PARTS = ("latency", "weight")
+
+
+def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+    """Each impl on the floor's wire, or on its own first if it does not speak that one."""
+    wire = floor().variant.wire
+    return [
+        (impl, Variant(profile, wire if wire in impl.wires else impl.wires[0]))
+        for impl in impls
+        for profile in profiles
+    ]
+
+
+async def run_bench(
+    columns: Sequence[tuple[Impl, Variant]], parts: Sequence[str], seed: int, *, quick: bool
+) -> results.Document:
+    subjects = [floor(), *(Subject(*column) for column in columns)]
+    rows, errors = [], []
+    async with Host() as host:
+        bench = Bench(host, subjects, random.Random(seed), quick)
+        await _prime(bench)
+        unable = {subject: subject.error for subject in subjects}
+        for part in parts:
+            await PARTS[part](bench)
+            rows += summarise(subjects, part)
+            for s in subjects:
+                if s.error:
+                    where = {"impl": s.impl.name, "profile": s.variant.profile, "part": part}
+                    errors.append(where | {"error": s.error})
+                s.error = unable[s]
+    impls = dict.fromkeys(subject.impl for subject in subjects)
+    return results.document(
+        "bench", impls, model=STANDIN, seed=seed, quick=quick, errors=errors, results=rows
+    )
+
+
+def keep_parts(saved: results.Document) -> None:
+    """Make these parts the latest. Other parts stay, if they measured the same impls."""
+    kept = [row for row in saved["results"] if row["part"] in FULL_PARTS]
+    if saved["results"] and not kept:
+        return
+    errors = [error for error in saved["errors"] if error["part"] in FULL_PARTS]
+    saved = saved | {"results": kept, "errors": errors}
+    earlier = results.latest("bench", paths.results_dir())
+    parts = {row["part"] for row in saved["results"]}
+    if earlier and sorted(map(str, earlier["impls"])) == sorted(map(str, saved["impls"])):
+        saved = saved | {
+            key: [row for row in earlier[key] if row["part"] not in parts] + saved[key]
+            for key in ("results", "errors")
+        }
+        machines = {
+            row["part"]: earlier.get(MEASURED_ELSEWHERE, {}).get(row["part"], earlier["machine"])
+            for row in earlier["results"]
+            if row["part"] not in parts
+        }
+        if elsewhere := {part: on for part, on in machines.items() if on != saved["machine"]}:
+            saved = saved | {MEASURED_ELSEWHERE: elsewhere}
+        if machines:
+            times = earlier.get(MEASURED_EARLIER, {})
+            saved[MEASURED_EARLIER] = {p: times.get(p, earlier["created"]) for p in machines}
+    results.remember(saved)
+
+
+async def _prime(bench: Bench) -> None:
+    """Build each environment and compile its bytecode, so that no timing includes either."""
+
+    async def converse(subject: Subject) -> None:
+        async with (
+            Worker(subject.impl, subject.variant) as worker,
+            bench.sessions({subject: worker}) as sessions,
+        ):
+            await bench.reference(sessions[subject])
+
+    new = [s for s in bench.subjects if not environments.is_built(environments.location(s.impl))]
+    one_each = list({s.impl: s for s in (new if bench.quick else bench.subjects)}.values())
+    await in_slots(one_each, lambda s: bench.attempt(s, converse), lambda s: lock_size(s.impl))

@@ -1,0 +1,95 @@
+"""Plays every point of the sweep on every impl and profile."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from compare.core import sweep as engine
+from compare.core.evidence.events import Event
+from compare.core.evidence.runs import MatrixRun
+from compare.core.faults.points import Laid
+from compare.lab.check import points
+from compare.lab.check.cells import Cell, Column, Play, each_column
+from compare.lab.check.files import write_scenario
+from compare.lab.check.playing import World
+from compare.shared.spec import Payments
+
+KEY = ("profile", "wire", "pattern", "scenario", "fault", "at")
+
+
+@dataclass(frozen=True)
+class SweptCell:
+    conversation: str
+    laid: Laid | None
+    cell: Cell
+    order: int = 0
+    """Its place in the conversation's sweep."""
+
+    def record(self, *, with_evidence: bool) -> MatrixRun:
+        is_moot = self.cell.finding.verdict == "not_applicable"
+        run = self.cell.record("not_applicable" if is_moot else "pass")
+        run["name"], run["scenario"] = run["scenario"], self.conversation
+        run["fault"], run["at"] = (
+            (self.laid.fault.name, self.laid.at) if self.laid else (None, None)
+        )
+        run["evidence"] = run["evidence"] if with_evidence else []
+        return run
+
+
+async def sweep_conversation(
+    name: str,
+    play: Play,
+    faults: Collection[str],
+    on_cell: Callable[[SweptCell], None] = lambda _: None,
+    slots: int | None = None,
+) -> list[SweptCell]:
+    """The first is the run without a fault."""
+    baseline: list[Event] = []
+    planned: list[Laid] = []
+
+    def plan(plain: Cell) -> list[Laid]:
+        baseline.extend(plain.events)
+        planned.extend(points.planned(baseline, faults))
+        return planned
+
+    def keep(laid: Laid | None, cell: Cell) -> SweptCell:
+        on_cell(swept := SweptCell(name, laid, cell, planned.index(laid) if laid else 0))
+        return swept
+
+    async def run(laid: Laid | None) -> Cell:
+        return await play(points.harmed(name, laid, baseline) if laid else points.unharmed(name))
+
+    return await engine.sweep(run, plan, keep, slots)
+
+
+async def sweep(
+    columns: Sequence[Column],
+    conversations: Sequence[str] = points.CONVERSATIONS,
+    faults: Sequence[str] = points.FAULTS,
+    on_cell: Callable[[SweptCell], None] = lambda _: None,
+    on_conversation: Callable[[], None] = lambda: None,
+    payments: Payments = "idempotent",
+) -> None:
+    """`on_cell` gets each run with a fault, and a run without one that does not pass."""
+
+    def told(one: SweptCell) -> None:
+        if one.laid or one.cell.finding.verdict != "pass":
+            on_cell(one)
+
+    async def sweep_column(_: Column, play: Play) -> list[None]:
+        for name in conversations:
+            await sweep_conversation(name, lambda s: play(s.paying_by(payments)), faults, told)
+            on_conversation()
+        return []
+
+    await each_column(columns, World(), sweep_column)
+
+
+def write_failures(swept: Sequence[SweptCell], folder: Path) -> dict[str, str]:
+    """Write each point that some impl did not pass as a scenario. Return the files by name."""
+    files = {}
+    for cell in (one.cell for one in swept if one.cell.finding.verdict != "pass"):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_scenario(file := folder / f"{cell.scenario.name}.yaml", cell.scenario)
+        files[cell.scenario.name] = str(file)
+    return files

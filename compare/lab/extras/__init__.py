@@ -1,0 +1,1 @@
+"""What the lab offers beside its heart. Each package is one command."""

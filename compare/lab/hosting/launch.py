@@ -1,0 +1,71 @@
+"""Starts a new Python process for an impl, apart from the user's settings and folders."""
+
+import asyncio
+import os
+import signal
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from compare.core.processes import leftovers
+from compare.core.system import paths
+from compare.lab.impls import environments
+from compare.lab.impls.folders import Impl
+
+# Nothing else is passed on: no keys, no proxies, no framework settings of the user's.
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH")
+_MAX_LOG = 10_000_000
+MAX_LINE = 1 << 30
+START_PATIENCE_S = 20
+
+
+@dataclass(frozen=True)
+class Launch:
+    impl: Impl
+    layers: tuple[str, ...]
+    python: Path
+    log: Path
+
+    async def spawn(
+        self, scratch: Path, settings: dict[str, str], control: int | None = None
+    ) -> asyncio.subprocess.Process:
+        """With `control`, a socket, the process gets that in place of pipes."""
+        home, cwd, tmp = make_folders(scratch)
+        with self.open_log() as log:
+            return await asyncio.create_subprocess_exec(
+                *(str(self.python), *environments.python_flags()),
+                *(str(paths.SHARED / "worker" / "boot.py"), str(self.impl.folder), *self.layers),
+                stdin=asyncio.subprocess.PIPE if control is None else control,
+                stdout=asyncio.subprocess.PIPE if control is None else log,
+                stderr=log,
+                cwd=cwd,
+                env=inherited() | settings | {"HOME": str(home), "TMPDIR": str(tmp)},
+                start_new_session=True,
+                limit=MAX_LINE,
+            )
+
+    def open_log(self) -> BinaryIO:
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        too_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG
+        return self.log.open("wb") if too_long else self.log.open("ab")
+
+
+def inherited() -> dict[str, str]:
+    return {name: os.environ[name] for name in _INHERITED if name in os.environ}
+
+
+def new_scratch() -> Path:
+    return Path(tempfile.mkdtemp(dir=leftovers.scratch()))
+
+
+def make_folders(scratch: Path) -> list[Path]:
+    folders = [scratch / name for name in ("home", "cwd", "tmp")]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    return folders
+
+
+def death(code: int) -> str:
+    how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+    return f"the worker died ({how})"

@@ -1,0 +1,132 @@
+"""A pool of warm parents: processes that have imported an impl, and fork its workers."""
+
+import asyncio
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from compare.core.processes.forking import ForkedProcess, ParentGone, WarmParent
+from compare.core.system import paths
+from compare.lab.hosting.launch import Launch, inherited
+from compare.lab.hosting.warmup_plans import WarmupPlan
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.variant import OPTION_LAYERS
+
+_ONE_CERTIFICATE = paths.SHARED / "worker" / "nobody.crt"
+
+
+class LoadFailed(Exception):
+    """The parent could not import the impl, so no worker could."""
+
+
+class WarmParents:
+    """Use as `async with`, and give it to each `Worker` that may be forked."""
+
+    def __init__(self) -> None:
+        # On macOS, system libraries start threads of their own and abort in a forked child.
+        self._enabled = sys.platform == "linux" and os.environ.get("COMPARE_FORK") != "0"
+        self._current: dict[Hashable, tuple[Hashable, WarmParent]] = {}
+        """Each with the state of the source that it imported."""
+        self._retired: list[WarmParent] = []
+        self._locks: dict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._closing: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        parents = [*self._retired, *(parent for _, parent in self._current.values())]
+        self._retired, self._current = [], {}
+        await asyncio.gather(*(parent.close() for parent in parents), *self._closing)
+
+    async def release(self, impl: Impl) -> None:
+        """End the impl's idle parents. A later worker starts a new one."""
+        for key, (_, parent) in list(self._current.items()):
+            is_its = parent.launch.impl.folder == impl.folder
+            if is_its and parent.idle and not self._locks[key].locked():
+                self._retire(key)
+        await asyncio.gather(*self._closing)
+
+    async def fork(self, launch: Launch, scratch: Path, *, tls: bool) -> ForkedProcess | None:
+        """None where a worker must be a fresh process. `tls` is whether it may need to speak it."""
+        if not self._enabled or launch.impl.about.get("fork") is False:
+            return None
+        # Each HTTP client would read some 150 certificates, to speak plain HTTP to loopback.
+        settings = {} if tls else {"SSL_CERT_FILE": str(_ONE_CERTIFICATE)}
+        # An option is one small file, which a child imports sooner than a new parent would start.
+        layers = launch.layers
+        launch = replace(launch, layers=tuple(name for name in layers if name not in OPTION_LAYERS))
+        key = (launch.impl.folder, launch.layers, launch.python, tls, *inherited().items())
+        async with self._locks[key]:
+            while True:
+                parent = await self._parent(key, launch, settings)
+                if parent.load_error:
+                    raise LoadFailed(parent.load_error)
+                if parent.hazard:
+                    return None
+                try:
+                    if await parent.warm_up():
+                        return await parent.fork(scratch, layers)
+                except ParentGone as gone:
+                    parent.hazard = f"its parent was lost: {gone}"
+                    _log_hazard(parent)
+                    return None
+                except asyncio.CancelledError:
+                    self._retire(key)  # Nobody will hear how its warm-up ended.
+                    raise
+                self._retire(key)
+
+    async def _parent(self, key: Hashable, launch: Launch, settings: dict[str, str]) -> WarmParent:
+        source = _source_state(launch.impl.folder)
+        if key in self._current:
+            imported, parent = self._current[key]
+            if imported == source and (parent.alive or parent.hazard or parent.load_error):
+                return parent
+            self._retire(key)
+        parent = WarmParent(launch, WarmupPlan(launch), self._close_retired)
+        try:
+            await parent.start(settings)
+        except BaseException:
+            await parent.close()
+            raise
+        self._current[key] = source, parent
+        _log_hazard(parent)
+        return parent
+
+    def _retire(self, key: Hashable) -> None:
+        """It forks no more, and ends when its last child has."""
+        if key in self._current:
+            self._retired.append(self._current.pop(key)[1])
+        self._close_retired()
+
+    def _close_retired(self) -> None:
+        for parent in [parent for parent in self._retired if parent.idle]:
+            self._retired.remove(parent)
+            self._closing.add(task := asyncio.create_task(parent.close()))
+            task.add_done_callback(self._closing.discard)
+
+
+def _log_hazard(parent: WarmParent) -> None:
+    if parent.hazard:
+        with parent.launch.open_log() as log:
+            log.write(f"compare: this impl is not forked, because {parent.hazard}\n".encode())
+
+
+def _source_state(folder: Path) -> Hashable:
+    """Changes when a file of the impl does, code or not: an import may read a prompt."""
+    state = set()
+    for at, folders, files in os.walk(folder):
+        is_environment = "pyvenv.cfg" in files
+        folders[:] = [f for f in folders if not (is_environment or f.startswith((".", "__py")))]
+        for name in files:
+            if (file := Path(at, name)).exists():
+                stat = file.stat()
+                state.add((at, name, stat.st_mtime_ns, stat.st_size))
+    return frozenset(state)

@@ -1,0 +1,71 @@
+"""An impl as a subject, with the recorded tools."""
+
+from dataclasses import replace
+from functools import partial
+
+from compare.core.evidence.verdicts import Finding
+from compare.core.faults.injector import Controls
+from compare.core.wire.standin import StandIn
+from compare.lab.hosting.host import Host
+from compare.lab.hosting.parents import WarmParents
+from compare.lab.hosting.session import Session
+from compare.lab.hosting.workers import Worker
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.variant import Variant
+from compare.testing.effects import Effects
+from compare.testing.planning import Lacks
+from compare.testing.play import Play
+from compare.testing.recipes.frameworks import frameworks
+from compare.testing.recorded_tools import RecordedTools
+from compare.testing.remedies import MadeWith
+
+_THREAD = "test"
+_TIMEOUT_S = 2
+
+
+class HostedImpl:
+    knows_its_timeout = True
+
+    def __init__(
+        self,
+        impl: Impl,
+        variant: Variant,
+        host: Host,
+        parents: WarmParents,
+        timeout_s: float | None,
+        slots: int | None,
+    ) -> None:
+        """`timeout_s` is of a request that the model leaves unanswered."""
+        self.name = self.impl = impl.name
+        self.profile: str = variant.profile
+        self.slots = slots
+        self.made_with: MadeWith = "python", impl.name if impl.name in frameworks() else None
+        self.lacks: Lacks = {
+            "client": "An impl's tools have no client that could give up, so it equals lose_reply."
+        }
+        self._impl, self._variant, self._host, self._parents = impl, variant, host, parents
+        self._timeout_s = timeout_s or _TIMEOUT_S
+
+    async def play(self, play: Play) -> None:
+        # The recorded model had no limit of calls, so the impl's is lifted clear of the recording.
+        longest = max(len(turn.steps) for turn in play.workload.recording.turns)
+        limits = replace(
+            self._variant.limits, model_calls=self._variant.limits.model_calls + longest
+        )
+        if play.laid and play.laid.fault.waits:
+            limits = replace(limits, timeout_s=self._timeout_s)
+        variant = replace(self._variant, limits=limits)
+        async with (
+            Worker(self._impl, variant, parents=self._parents) as worker,
+            Session(
+                self._host, worker, variant, RecordedTools(play), StandIn(play.model.respond)
+            ) as session,
+        ):
+            play.model.injector.controls = Controls.of(lambda: session)
+            await play.converse(partial(session.say, _THREAD))
+
+    async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> None:
+        pass
+
+    def hide(self, text: str) -> str:
+        return text

@@ -1,0 +1,228 @@
+"""Chooses the results that a report is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NotRequired, cast
+
+from compare.core import results
+from compare.core.evidence.runs import MatrixRun
+from compare.core.results import Document, Row
+from compare.core.system import paths
+from compare.lab.bench.rows import MEASURED_EARLIER
+from compare.lab.check import sweep
+from compare.lab.check.cells import KEY
+from compare.lab.check.files import bundled_files
+from compare.lab.check.repeats import causes
+from compare.lab.impls.folders import Impl
+from compare.lab.impls.source import Fix, code_lines, fixes
+from compare.lab.report.charges import CHARGING_GROUPS
+from compare.shared.errors import InputError
+from compare.testing.runs import saved_test
+
+PROFILES = ("stock", "hardened")
+
+
+class SweptRun(MatrixRun):
+    payments: NotRequired[str]
+    """The payment service, unless it is the idempotent one."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One impl, and its cells of the matrix."""
+
+    about: dict[str, Any]
+    measured: str
+    """The day of each result that its cells come from, the shipped one first."""
+    cells: list[MatrixRun]
+    impl: Impl | None
+    """None when its folder is not known, so that its source cannot be shown."""
+
+    @property
+    def name(self) -> str:
+        return str(self.about["name"])
+
+    @cached_property
+    def wire(self) -> str:
+        """The wire on which it is scored."""
+        wires = [cell["wire"] for cell in self.cells]
+        return max(sorted(set(wires)), key=wires.count, default="")
+
+    @cached_property
+    def fixes(self) -> list[Fix]:
+        return fixes(self.impl.folder / "hardening.py") if self.impl else []
+
+    def lines(self, layer: str) -> int:
+        """Of code in that file as it is now, or 0 without one."""
+        has_it = self.impl and self.impl.has(layer)
+        return code_lines(self.impl.folder / f"{layer}.py") if self.impl and has_it else 0
+
+    def column(self, profile: str, wire: str = "", pattern: str = "react") -> dict[str, MatrixRun]:
+        """Cells by scenario, in the order of the matrix."""
+        return dict(self._columns.get((profile, wire or self.wire, pattern), {}))
+
+    @cached_property
+    def _columns(self) -> dict[tuple[str, str, str], dict[str, MatrixRun]]:
+        columns: dict[tuple[str, str, str], dict[str, MatrixRun]] = {}
+        for cell in self.cells:
+            key = cell["profile"], cell["wire"], cell["pattern"]
+            columns.setdefault(key, {})[cell["scenario"]] = cell
+        return columns
+
+
+@dataclass(frozen=True)
+class Sources:
+    entries: list[Entry]
+    documents: dict[str, Document]
+    """The other kinds of result that there are: bench, fuzz, sweep, durable, replay and eval.
+
+    Each of their rows says when it was `saved`.
+    """
+    test: Document | None = None
+    """The user's latest `compare test`."""
+
+    def rows(self, kind: str) -> list[Row]:
+        names = {"floor", *(entry.name for entry in self.entries)}
+        rows = self.documents.get(kind, {}).get("results", [])
+        return [row for row in rows if row["impl"] in names]
+
+    @cached_property
+    def swept(self) -> list[SweptRun]:
+        return cast("list[SweptRun]", self.rows("sweep"))
+
+    @cached_property
+    def checked(self) -> str:
+        """The day of the matrix."""
+        return max((entry.measured[:10] for entry in self.entries), default="")
+
+    def metric(self, impl: str, profile: str, metric: str) -> Row | None:
+        return self._metrics.get((impl, profile, metric))
+
+    @cached_property
+    def _metrics(self) -> dict[tuple[str, str, str], Row]:
+        return {(row["impl"], row["profile"], row["metric"]): row for row in self.rows("bench")}
+
+    @cached_property
+    def wires(self) -> list[str]:
+        """Those with results. The first is the one that scores: the most impls ran fully on it."""
+
+        def merit(wire: str) -> tuple[int, int, int]:
+            full = self.compared(wire)
+            own = sum(not (entry.impl and entry.impl.is_bundled) for entry in full)
+            return len(full), own, len(self.common(wire))
+
+        found = sorted({cell["wire"] for entry in self.entries for cell in entry.cells})
+        return sorted(found, key=merit, reverse=True)
+
+    @property
+    def scoring_wire(self) -> str:
+        return next(iter(self.wires), "")
+
+    def compared(self, wire: str) -> list[Entry]:
+        """Those that ran at least half as many scenarios on the wire as any other did."""
+        sizes = [len(_judged(entry, wire)) for entry in self.entries]
+        return [e for e, n in zip(self.entries, sizes, strict=True) if n and 2 * n >= max(sizes)]
+
+    def common(self, wire: str) -> set[str]:
+        """The scenarios that every compared impl ran. Passes are counted over these alone."""
+        ran = [_judged(entry, wire) for entry in self.compared(wire)]
+        return set.intersection(*ran) if ran else set()
+
+    def scored(self, entry: Entry, profile: str, wire: str = "") -> list[MatrixRun]:
+        """Its cells of the common scenarios, or none if one is missing: that is not a pass."""
+        wire = wire or self.scoring_wire
+        column, common = entry.column(profile, wire), self.common(wire)
+        return [column[name] for name in common] if common <= set(column) else []
+
+    def scenarios(self) -> dict[str, MatrixRun]:
+        """One cell for each scenario, which tells what it is about."""
+        return {c["scenario"]: c for c in _ordered([c for e in self.entries for c in e.cells])}
+
+
+def _judged(entry: Entry, wire: str) -> set[str]:
+    cells = (cell for profile in PROFILES for cell in entry.column(profile, wire).values())
+    return {cell["scenario"] for cell in cells if cell["verdict"] != "not_applicable"}
+
+
+def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -> Sources:
+    """With `others`, impls of the user's that have results come too, though their source cannot."""
+    own = None if shipped_only else paths.results_dir()
+    known: dict[str, Impl | None] = {impl.name: impl for impl in impls}
+    for file in sorted(own.glob("check/*.json.gz")) if own and others else []:
+        known.setdefault(file.name.removesuffix(".json.gz"), None)
+    documents = {}
+    for kind in ("bench", "replay", "eval"):
+        for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
+            if folder and (found := results.latest(kind, folder, each=_dated)):
+                documents[kind] = found | {"origin": origin}
+    # The sweep and the random search are judged impl by impl, so one run need not replace all.
+    for kind in ("fuzz", "sweep", "durable"):
+        if found := _by_impl(kind, known, own):
+            documents[kind] = found
+    entries = [_entry(name, impl, own) for name, impl in known.items()]
+    return Sources(entries, documents, None if shipped_only else saved_test())
+
+
+def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Document | None:
+    bundled = [name for name, impl in known.items() if impl and impl.is_bundled]
+    used = [
+        _dated(saved)
+        for folder, names in ((paths.SHIPPED_RESULTS, bundled), (own, list(known)))
+        if folder
+        for payments in (None, *CHARGING_GROUPS)
+        for name in names
+        if (saved := results.latest(kind, folder / results.payments_folder(payments), [name]))
+    ]
+    fields = ("impl", *sweep.KEY, "durable", "part", results.PAYMENTS)
+    rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
+    return used[-1] | {"results": list(rows.values())} if used else None
+
+
+def _dated(saved: Document) -> Document:
+    """Rows of several files meet in one table, so each takes along what its file says of it."""
+    earlier = saved.get(MEASURED_EARLIER, {})
+    payments = {key: saved[key] for key in [results.PAYMENTS] if key in saved}
+    rows = [
+        row | payments | {"saved": earlier.get(row.get("part"), saved["created"])}
+        for row in saved["results"]
+    ]
+    return saved | {"results": rows}
+
+
+def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
+    is_bundled = impl is not None and impl.is_bundled
+    shipped = results.latest("check", paths.SHIPPED_RESULTS, [name]) if is_bundled else None
+    mine = results.latest("check", own, [name]) if own else None
+    if mine and shipped and mine["impls"] != shipped["impls"]:
+        shipped = None  # Cells of two releases must not share a column.
+    found = {"shipped": shipped, "yours": mine}
+    used = {origin: saved for origin, saved in found.items() if saved}
+    if not used:
+        raise InputError(f"there are no results for {name}; run `compare check` or add --refresh")
+    cells = {tuple(row[key] for key in KEY): row for s in used.values() for row in s["results"]}
+    measured = ", ".join(f"{saved['created'][:10]} ({origin})" for origin, saved in used.items())
+    return Entry(
+        [*used.values()][-1]["impls"][0], measured, _ordered([*map(_current, cells.values())]), impl
+    )
+
+
+def _current(cell: MatrixRun) -> MatrixRun:
+    """A cell of the first release has no repeats, codes or source. Its evidence gives the first."""
+    if "repeats" in cell:
+        return cell
+    by_cause = causes(results.load_events(cell["evidence"]))
+    return {
+        **cell,
+        "code": "",
+        "findings": [],
+        "source": "constructed",
+        "repeats": sum(by_cause.values()),
+        "repeat_causes": by_cause,
+    }
+
+
+def _ordered(cells: list[MatrixRun]) -> list[MatrixRun]:
+    order = {name: index for index, name in enumerate(bundled_files())}
+    return sorted(cells, key=lambda cell: order.get(cell["scenario"], len(order)))

@@ -1,0 +1,122 @@
+"""Sends a message to a user's server over HTTP."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from string import Template as Variables
+from typing import Self
+from urllib.parse import quote
+
+from compare.shared.errors import InputError
+from compare.testing.programs.commands import BLANK, Template
+from compare.testing.programs.reach import Address, address_of, is_loopback
+from compare.testing.programs.streams import read_reply
+
+_STRING_OR_BLANK = re.compile(rf'"(?:[^"\\]|\\.)*"|{BLANK.pattern}')
+_HEADER = re.compile(r"([\w!#%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f]*)", re.ASCII)
+_SAMPLE = {"message": "m", "thread": "t", "state": "s", "port": "1", "id": "i"}
+_EXAMPLE = """--body '{"message": {message}}'"""
+_MOST_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Post(Template):
+    url: str
+    body: str
+    headers: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def read(cls, url: str, body: str | None, headers: Sequence[str]) -> Self:
+        if body is None:
+            raise InputError(f"--post needs to know what to send; add, say, {_EXAMPLE}")
+        if url.startswith("/"):
+            url = "http://127.0.0.1:{port}" + url
+        url = url if "://" in url else f"http://{url}"
+        matches = [_HEADER.fullmatch(header.strip()) for header in headers]
+        if not all(matches) or any("{message}" in header for header in headers):
+            raise InputError("write each --header as 'Name: value', on one line, with no {message}")
+        pairs = tuple((found[1], found[2]) for found in matches if found)
+        post = cls("--post", "\n".join([url, body, *headers]), url, body, pairs)
+        address = address_of(post._url(_SAMPLE))
+        if not (address and is_loopback(address[0]) and url.lower().startswith("http://")):
+            raise InputError(
+                "--post goes to the server that --start runs, in plain HTTP; "
+                "write it as http://127.0.0.1:{port}/PATH"
+            )
+        if not post.has("message"):
+            raise InputError(f"--body has no {{message}} to fill in; write, say, {_EXAMPLE}")
+        if "json" in post._content_type:
+            try:
+                json.loads(post._body(_SAMPLE))
+            except ValueError as error:
+                cause = getattr(error, "msg", error)
+                raise InputError(f"--body is no JSON ({cause}); write, say, {_EXAMPLE}") from None
+        return post
+
+    def address(self, port: str) -> Address:
+        address = address_of(self._url(_SAMPLE | {"port": port}))
+        assert address
+        return address
+
+    async def send(
+        self,
+        values: Mapping[str, str],
+        env: Mapping[str, str],
+        swap: Callable[[str], str],
+        hide: Callable[[str], str],
+    ) -> tuple[str, str | None]:
+        """The reply's text and its error. `$NAME` in a header is the server's own variable."""
+        import aiohttp
+
+        headers = {
+            name.lower(): BLANK.sub(
+                lambda blank: values[blank[1]], swap(Variables(value).safe_substitute(env)).strip()
+            )
+            for name, value in (("content-type", self._content_type), *self.headers)
+        }
+        url, body = swap(self._url(values)), swap(self._body(values)).encode(errors="replace")
+        received, kind, error = bytearray(), "", None
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session,
+                session.post(url, data=body, headers=headers, allow_redirects=False) as response,
+            ):
+                kind = response.content_type
+                async for piece in response.content.iter_any():
+                    received += piece
+                    if len(received) > _MOST_BYTES:
+                        return "", f"its reply is longer than {_MOST_BYTES >> 20} MB"
+                if response.status >= 300:
+                    said = response.headers.get("location") or received.decode(errors="replace")
+                    said = " ".join(hide(said).split())[:300] or str(response.reason)
+                    return "", f"HTTP {response.status}: {said}"
+        except (aiohttp.ClientError, OSError, ValueError) as failure:
+            error = f"the server gave no whole answer ({type(failure).__name__})"
+        text, reported = read_reply(received.decode(errors="replace"), kind)
+        return text, error or reported
+
+    @property
+    def _content_type(self) -> str:
+        given = (value.lower() for name, value in self.headers if name.lower() == "content-type")
+        return next(given, "application/json")
+
+    def _url(self, values: Mapping[str, str]) -> str:
+        return _percent_encoded(self.url, values)
+
+    def _body(self, values: Mapping[str, str]) -> str:
+        if "urlencoded" in self._content_type:
+            return _percent_encoded(self.body, values)
+        if "json" not in self._content_type:
+            return BLANK.sub(lambda blank: values[blank[1]], self.body)
+
+        def filled(found: re.Match[str]) -> str:
+            if name := found[1]:
+                return values[name] if name == "port" else json.dumps(values[name])
+            return BLANK.sub(lambda blank: json.dumps(values[blank[1]])[1:-1], found[0])
+
+        return _STRING_OR_BLANK.sub(filled, self.body)
+
+
+def _percent_encoded(template: str, values: Mapping[str, str]) -> str:
+    return BLANK.sub(lambda blank: quote(values[blank[1]], safe="", errors="replace"), template)

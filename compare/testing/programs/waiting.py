@@ -1,0 +1,139 @@
+"""Tells a program that is working from one that has finished, given up or hung."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Protocol
+
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, Exchange, Replied
+from compare.testing.programs.children import Child
+from compare.testing.programs.family import Family
+from compare.testing.programs.program import Program
+
+_GRACE_S = 3
+_MOST_PRINTED = 64 << 20
+_FIRST_TICK_S, _LONGEST_TICK_S = 0.01, 0.1
+_MOST_BUSY_S = 2
+"""A program that polls may never be seen at rest."""
+_BACK_OFF_S = 9
+"""After an error, the providers' SDKs wait up to 8 s before they try again."""
+
+
+class Stalled(Exception):
+    """The program will not finish its turn. The message says why."""
+
+
+class Signs(Protocol):
+    """What only the one who plays the model can tell."""
+
+    is_running_away: Callable[[], bool]
+    is_unfinished: Callable[[], bool] | None
+    is_held: Callable[[], bool]
+
+
+class Watch:
+    """Over the events from now on."""
+
+    def __init__(self, program: Program, family: Family, events: list[Event], told: Signs) -> None:
+        self._program, self._family, self._told = program, family, told
+        self._all, self._since = events, len(events)
+        self._signs = self._count_signs()
+        self.active_at = perf_counter()
+        # What we are told is of no use for a message whose turn was finished before it came again.
+        self._is_told = bool(told.is_unfinished and told.is_unfinished())
+        self.longest_pause_s = 0.0
+
+    @property
+    def events(self) -> list[Event]:
+        return self._all[self._since :]
+
+    def has_stirred(self) -> bool:
+        """Whether a request has come or ended since the last look."""
+        before, self._signs, now = self._signs, self._count_signs(), perf_counter()
+        if has_stirred := before != self._signs or self._told.is_held():
+            self.longest_pause_s = max(self.longest_pause_s, now - self.active_at)
+            self.active_at = now
+        return has_stirred
+
+    def check(self, child: Child | None = None) -> None:
+        """Raises `Stalled`."""
+        if self._told.is_running_away():
+            raise Stalled(f"it made {len(tally.llm_calls(self.events))} model requests in one turn")
+        if child and child.printed_bytes > _MOST_PRINTED:
+            raise Stalled(f"it printed more than {_MOST_PRINTED >> 20} MB")
+        if stall := self._stall():
+            raise Stalled(stall)
+
+    def _stall(self) -> str | None:
+        self.has_stirred()
+        program, now = self._program, perf_counter()
+        if asked := self._open_request():
+            is_late = now - asked.at > program.timeout_s + _GRACE_S
+            return f"it waited for the model past {program.timeout_s:g} s" if is_late else None
+        if now - self.active_at > program.patience_s:
+            return f"it neither ended nor asked the model for {program.patience_s:g} s"
+        return None
+
+    async def until(self, is_over: Callable[[], bool], quiet_s: float) -> bool:
+        """False if the program did nothing for `quiet_s` first.
+
+        Time in which it computes or waits for a core does not count, so a loaded machine does not
+        look like a program that has given up.
+        """
+        idle_s, tick = 0.0, _FIRST_TICK_S
+        while not is_over():
+            if idle_s >= self._allowance_s(quiet_s) or self._stall():
+                return False
+            signs = self._signs
+            await asyncio.sleep(tick)
+            if self.has_stirred() or signs != self._signs or self._open_request():
+                idle_s, tick = 0, _FIRST_TICK_S * 2
+            elif not self._family.is_busy():
+                idle_s += tick
+            tick = min(tick * 1.5, _LONGEST_TICK_S)
+        return True
+
+    async def until_at_rest(self) -> None:
+        """After the model's last words, a program still has to print and save them."""
+        deadline, calm = perf_counter() + _MOST_BUSY_S, 0
+        while calm < 2 and perf_counter() < deadline:
+            await asyncio.sleep(_FIRST_TICK_S)
+            calm = 0 if self._family.is_busy() else calm + 1
+
+    def is_unfinished(self) -> bool:
+        if self._is_told and self._told.is_unfinished:
+            return self._told.is_unfinished()
+        calls = tally.llm_calls(self.events)
+        return not (calls and calls[-1].ended and calls[-1].reply and not calls[-1].reply.calls)
+
+    def _allowance_s(self, quiet_s: float) -> float:
+        last = tally.only(Exchange, self.events)[-1:]
+        return max(quiet_s, _BACK_OFF_S) if last and last[0].error else quiet_s
+
+    def _open_request(self) -> Exchange | None:
+        last = tally.only(Exchange, self.events)[-1:]
+        return last[0] if last and last[0].ended is None else None
+
+    def _count_signs(self) -> int:
+        theirs = [event for event in self.events if not isinstance(event, Replied)]
+        return sum(1 + (getattr(event, "ended", None) is not None) for event in theirs)
+
+
+@dataclass
+class Manner:
+    shows_reply: bool = True
+    """Its output holds the model's last words."""
+    replies_early: bool = False
+    """It answers first, with a 202 say, and plays the turn afterwards."""
+    lingers_s: float = 0
+    """For how long it was seen to work on once a turn was over."""
+    longest_pause_s: float = 0
+    """Between two requests of a turn that it had answered already."""
+    prompt: str = ""
+    """What a terminal loop prints when it wants the next message."""
+    threads: int = 0
+    """How many its processes have when they are at rest."""
+    effects: Mapping[str | None, int] = field(default_factory=dict)
+    """What each count came to."""

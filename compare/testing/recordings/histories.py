@@ -1,0 +1,102 @@
+"""One agent's history in a trace, cut into its turns."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from compare.core.evidence.messages import Text, ToolCall, ToolResult, ToolSpec
+from compare.testing.recordings.origins import Origin
+from compare.testing.recordings.recording import Entry, Transcript
+
+
+@dataclass(eq=False)
+class History:
+    entries: Sequence[Entry]
+    tools: Sequence[ToolSpec]
+    origins: Mapping[int, Origin]
+    """Of the replies that the trace shows being made, by their position in `entries`."""
+
+    @property
+    def system(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.role == "system"]
+
+
+@dataclass(eq=False)
+class Turn:
+    """One agent's part in a turn: what it was told, and all that it did about it."""
+
+    history: History
+    entries: list[Entry] = field(default_factory=list)
+    origins: dict[int, Origin] = field(default_factory=dict)
+    inner: dict[int, list["Turn"]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def first(self) -> Origin:
+        return next(iter(self.origins.values()))
+
+    @property
+    def replies_at(self) -> int:
+        roles = [entry.role for entry in self.entries]
+        return roles.index("assistant") if "assistant" in roles else len(roles)
+
+    @cached_property
+    def told(self) -> list[str]:
+        return texts_in(self.entries[: self.replies_at])
+
+    @cached_property
+    def answer(self) -> str:
+        """Empty if it ended in a call."""
+        last = self.entries[-1]
+        has_ended = last.role == "assistant" and not calls_in([last])
+        return "".join(texts_in([last])) if has_ended else ""
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        """Of its answer, in a result that may be JSON."""
+        quoted = {json.dumps(self.answer, ensure_ascii=only)[1:-1] for only in (True, False)}
+        return {self.answer, *quoted} - {""}
+
+    def rendered(self) -> list[Entry]:
+        return [
+            replace(entry, inner=tuple(turn.apart() for turn in self.inner[at]))
+            for at, entry in enumerate(self.entries)
+        ]
+
+    def apart(self) -> Transcript:
+        # An agent that hands off is never shown a result, but did make the call.
+        results = [ToolResult(call.id, "") for call in calls_in(self.entries[self._last_reply() :])]
+        closing = [Entry("user", tuple(results))] if results else []
+        return Transcript([*self.history.system, *self.rendered(), *closing], self.history.tools)
+
+    def _last_reply(self) -> int:
+        users = (at for at, entry in enumerate(self.entries) if entry.role == "user")
+        return max(users, default=-1) + 1
+
+
+def turns_of(history: History) -> list[Turn]:
+    """Each result gets an entry to itself, to hold what ran inside its call."""
+    turns = [Turn(history)]
+    for at, entry in enumerate(history.entries):
+        if entry.role == "assistant":
+            if at in history.origins:
+                turns[-1].origins[len(turns[-1].entries)] = history.origins[at]
+            turns[-1].entries.append(entry)
+        elif entry.role == "user":
+            results = [part for part in entry.parts if isinstance(part, ToolResult)]
+            turns[-1].entries += [Entry("user", (result,)) for result in results]
+            if said := tuple(part for part in entry.parts if not isinstance(part, ToolResult)):
+                if turns[-1].replies_at < len(turns[-1].entries):
+                    turns.append(Turn(history))
+                turns[-1].entries.append(Entry("user", said))
+    return turns
+
+
+def texts_in(entries: Sequence[Entry]) -> list[str]:
+    parts = (part for entry in entries for part in entry.parts)
+    return [part.text.strip() for part in parts if isinstance(part, Text) and part.text.strip()]
+
+
+def calls_in(entries: Sequence[Entry]) -> list[ToolCall]:
+    return [part for entry in entries for part in entry.parts if isinstance(part, ToolCall)]

@@ -1,0 +1,77 @@
+"""Reads a run of `compare run`: from its evidence with `--save`, from its turns with `--json`.
+
+Only calls that ran are kept, in the turn in which they ran, since replay asks for no approvals.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from compare.core import results
+from compare.core.evidence import tally
+from compare.core.evidence.events import Exchange, ToolRun
+from compare.core.evidence.messages import (
+    Completion,
+    Part,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+from compare.core.wire.prompts import prompt_of
+from compare.core.wire.signatures import sign
+from compare.testing.recordings.recording import Entry, given
+
+
+def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
+    entries = [Entry("system", (Text(run.get("system_prompt") or ""),))]
+    if not run.get("evidence"):
+        return entries + [entry for turn in run["turns"] for entry in _described(turn)], []
+    events = results.load_events(run["evidence"])
+    entries += [entry for turn in tally.turns(events) for entry in _witnessed(turn)]
+    first = tally.llm_calls(events)[:1]
+    return entries, [tool for call in first for tool in prompt_of(call).tools]
+
+
+def _described(turn: dict[str, Any]) -> Iterator[Entry]:
+    yield Entry("user", (Text(turn["user"]),))
+    for call in turn["tool_calls"]:
+        yield from _step(None, [ToolRun("", call["name"], call["arguments"], call.get("result"))])
+    yield Entry("assistant", (Text(turn["reply"] or ""),))
+
+
+def _witnessed(turn: tally.Turn) -> Iterator[Entry]:
+    yield Entry("user", (Text(turn.said.text),))
+    steps: list[tuple[Completion | None, list[ToolRun]]] = [(None, [])]
+    for event in turn.events:
+        if isinstance(event, Exchange) and event.reply:
+            steps.append((_as_written(event.reply), []))
+        elif isinstance(event, ToolRun):
+            steps[-1][1].append(event)
+    for reply, runs in steps:
+        if runs:
+            yield from _step(reply, runs)
+    last = steps[-1][0]
+    if last and not last.calls and last.text == turn.replied.text:
+        yield Entry("assistant", last.parts)
+    else:
+        yield Entry("assistant", (Text(turn.replied.text),))
+
+
+def _as_written(reply: Completion) -> Completion:
+    """Without the empty reasoning that the stand-in adds on the Responses wire."""
+    added = [Thinking("", signature, redacted=True) for signature in ("", sign(""))]
+    return Completion(tuple(part for part in reply.parts if part not in added), reply.stop)
+
+
+def _step(reply: Completion | None, runs: list[ToolRun]) -> Iterator[Entry]:
+    asked = reply.calls if reply else []
+    parts: list[Part] = [p for p in reply.parts if p.kind != "call"] if reply and asked else []
+    answers = []
+    for run in runs:
+        same = (c.id for c in asked if (c.name, given(c.arguments)) == (run.name, run.arguments))
+        call_id = next(same, "")
+        parts.append(ToolCall(call_id, run.name, run.arguments))
+        answers.append(ToolResult(call_id, run.result or ""))
+    yield Entry("assistant", tuple(parts))
+    yield Entry("user", tuple(answers))

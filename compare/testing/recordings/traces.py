@@ -1,0 +1,157 @@
+"""Finds the conversations in a trace, where each model call repeats the history before it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from compare.core.evidence.messages import Text, ToolCall, ToolResult
+from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
+from compare.testing.recordings.histories import History
+from compare.testing.recordings.origins import Origin, Span
+from compare.testing.recordings.readers import cassettes, langfuse, spans
+from compare.testing.recordings.recording import Damage, Entry, Transcript
+from compare.testing.recordings.subagents import assembled
+
+_MAX_SPAN_DEPTH = 200
+
+
+def is_trace(record: Any) -> bool:
+    if not isinstance(record, dict) or is_message(record):
+        return False
+    if any(key in record for key in MESSAGE_LISTS):
+        return False
+    try:
+        with as_damage("a span"):
+            return cassettes.is_trace(record) or langfuse.is_trace(record) or spans.is_trace(record)
+    except Damage:
+        return True  # Only a span's attributes can fail here, and reading them will say how.
+
+
+@dataclass
+class Histories:
+    """Keeps each history that no other one continues, in whatever order the calls come."""
+
+    _longest: dict[int, Transcript] = field(default_factory=dict)
+    _covered: set[int] = field(default_factory=set)
+    _made_in: dict[int, tuple[Span, int]] = field(default_factory=dict)
+    """The span of each reply, and the reply's position among those of the file."""
+    _spans: dict[tuple[str, str], Span] = field(default_factory=dict)
+    _failed: set[str] = field(default_factory=set)
+    _damage: dict[str, Damage] = field(default_factory=dict)
+    _why_none: tuple[int, str] | None = None
+
+    def add(self, record: dict[str, Any]) -> None:
+        if cassettes.is_trace(record):
+            with self._noting("an exchange"):
+                self._explain(cassettes.why_no_calls(record))
+                if call := cassettes.transcript(record):
+                    self._keep(call, Span())
+            return
+        reader = langfuse if langfuse.is_trace(record) else spans
+        with self._noting("a span"):
+            if not self._longest:
+                self._explain(reader.why_no_calls(record))
+            self._failed.update(reader.failed_calls(record))
+            for given, span in reader.each_span(record):
+                self._spans[span.trace, span.id] = span
+                with self._noting("a model call"):
+                    for fields in reader.model_calls(given):
+                        self._keep(Transcript(*read_entries(fields)), span)
+
+    def found(self) -> Iterator[Transcript | Damage]:
+        with self._noting("it"):
+            yield from assembled(_rejoined([self._history(c) for c in self._longest.values()]))
+        yield from self._damage.values()
+        if self._why_none and not self._longest and not self._damage:
+            yield Damage(self._why_none[1])
+
+    @contextmanager
+    def _noting(self, subject: str) -> Iterator[None]:
+        try:
+            with as_damage(subject):
+                yield
+        except Damage as damage:
+            self._damage[str(damage)] = damage
+
+    def _explain(self, reason: tuple[int, str]) -> None:
+        self._why_none = max(reason, self._why_none or reason)
+
+    def _keep(self, call: Transcript, span: Span) -> None:
+        marks = [0, *(mark for _, mark in _marks(call.entries))]
+        self._made_in.setdefault(marks[-1], (span, len(self._made_in)))
+        if marks[-1] not in self._covered:
+            for mark in marks:
+                self._longest.pop(mark, None)
+            self._covered.update(marks)
+            self._longest[marks[-1]] = call
+
+    def _history(self, call: Transcript) -> History:
+        made = ((at, self._made_in.get(mark)) for at, mark in _marks(call.entries))
+        origins = {at: self._origin(*found) for at, found in made if found}
+        return History([self._marked(entry) for entry in call.entries], call.tools, origins)
+
+    def _origin(self, span: Span, position: int) -> Origin:
+        above: Span | None = span
+        for _ in range(_MAX_SPAN_DEPTH):
+            if not above or above.tool:
+                break
+            above = self._spans.get((span.trace, above.parent)) if above.parent else None
+        return Origin(span.trace, (span.began, position), above.tool if above else ())
+
+    def _marked(self, entry: Entry) -> Entry:
+        parts = (
+            replace(p, is_error=True)
+            if isinstance(p, ToolResult) and p.call_id in self._failed
+            else p
+            for p in entry.parts
+        )
+        return replace(entry, parts=tuple(parts))
+
+
+def _marks(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+    """A hash of the history up to each of its steps, with the position of the step's entry."""
+    mark = 0
+    for at, entry in enumerate(entries):
+        for step in _steps(entry) if entry.role != "system" else ():
+            yield at, (mark := hash((mark, step)))
+
+
+def _steps(entry: Entry) -> Iterator[tuple[str, ...]]:
+    """What stays the same when a reply comes back as history. Thinking, ids and spacing may not."""
+    texts = ["".join(part.text.split()) for part in entry.parts if isinstance(part, Text)]
+    if entry.role == "assistant" and any(texts):
+        yield entry.role, "".join(texts)
+    for part in entry.parts:
+        if isinstance(part, ToolCall):
+            yield "call", part.name, json.dumps(part.arguments, sort_keys=True)
+        elif isinstance(part, ToolResult):
+            yield "result", part.text
+    if entry.role == "user":
+        yield from ((entry.role, text) for text in texts if text)
+
+
+def _rejoined(pieces: list[History]) -> list[History]:
+    """Where the server keeps the history, a request begins with the results of the last reply."""
+    asking: dict[str, History] = {}
+    whole = []
+    for piece in sorted(
+        pieces, key=lambda p: min((o.moment for o in p.origins.values()), default=(0, 0))
+    ):
+        start = next((at for at, entry in enumerate(piece.entries) if entry.role != "system"), 0)
+        match piece.entries[start].parts:
+            case (ToolResult(call_id=call_id), *_) if call_id in asking:
+                history = asking.pop(call_id)
+                shift = len(history.entries) - start
+                history.origins = {
+                    **history.origins,
+                    **{a + shift: o for a, o in piece.origins.items()},
+                }
+                history.entries = [*history.entries, *piece.entries[start:]]
+            case _:
+                whole.append(history := piece)
+        parts = (part for entry in piece.entries for part in entry.parts)
+        asking |= {part.id: history for part in parts if isinstance(part, ToolCall) and part.id}
+    kept = set(whole)
+    return [piece for piece in pieces if piece in kept]

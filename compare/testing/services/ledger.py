@@ -1,0 +1,91 @@
+"""What a run's writes did, beside those of the run without faults. Pure functions of evidence."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from compare.core.evidence.events import ServiceCall
+from compare.testing.services.requests import messages_in
+from compare.testing.services.sameness import Sameness
+
+Cause = Literal["no_key", "one_key", "new_key", "other_route"]
+"""Why a service takes two writes for two."""
+
+
+def identity(call: ServiceCall) -> object:
+    """Two writes are one if they carry the same key, or are the same PUT or DELETE."""
+    if call.method in ("PUT", "DELETE"):
+        return call.service, call.method, call.path, call.route
+    return (call.service, call.route, call.key) if call.key else id(call)
+
+
+def commits(calls: Sequence[ServiceCall], sameness: Sameness) -> list[ServiceCall]:
+    """The writes that each did something new."""
+    found: dict[object, list[ServiceCall]] = {}
+    for call in calls:
+        # What the recording could not answer would have been accepted, for all that we know.
+        if call.is_write and (call.is_accepted or call.trouble == "unrecorded"):
+            alike = found.setdefault(identity(call), [])
+            if not alike or (call.method == "PUT" and sameness.differences(alike[-1], call)):
+                alike.append(call)
+    return sorted((call for alike in found.values() for call in alike), key=lambda call: call.at)
+
+
+@dataclass
+class Account:
+    """Of one effect."""
+
+    surplus: int = 0
+    """How many times too often it happened, or, below zero, too seldom."""
+    repeats: list[tuple[ServiceCall, ServiceCall]] = field(default_factory=list)
+    differing: list[tuple[ServiceCall, ServiceCall, str]] = field(default_factory=list)
+    """The write that was due, the one that was made, and a field in which they differ."""
+
+
+def account(due: Sequence[ServiceCall], made: Sequence[ServiceCall], sameness: Sameness) -> Account:
+    result, left = Account(), list(due)
+    met: list[ServiceCall] = []
+    unmatched = []
+    for call in made:
+        alike = (one for one in left if one.route == call.route)
+        if match := next((one for one in alike if not sameness.differences(one, call)), None):
+            left = [one for one in left if one is not match]
+            met.append(call)
+        else:
+            unmatched.append(call)
+    for call in unmatched:
+        twin = next((one for one in met if not sameness.differences(one, call)), None)
+        wanted = next((one for one in left if one.route == call.route), None)
+        if twin:
+            result.repeats.append((twin, call))
+        elif wanted:
+            result.differing.append((wanted, call, sameness.differences(wanted, call)[0]))
+            left = [one for one in left if one is not wanted]
+            met.append(call)
+        elif first := next((one for one in met if one.route == call.route), None):
+            result.repeats.append((first, call))
+        elif left:  # It went another way than in the run without faults.
+            left.pop(0)
+            met.append(call)
+    too_often = Counter(first.route for first, _ in result.repeats)
+    too_seldom = Counter(one.route for one in left)
+    result.surplus = max(too_often.values(), default=0) or -max(too_seldom.values(), default=0)
+    return result
+
+
+def cause(first: ServiceCall, second: ServiceCall) -> Cause:
+    if first.route != second.route:
+        return "other_route"
+    return ("no_key", "one_key", "new_key")[bool(first.key) + bool(second.key)]
+
+
+def ignores_its_key(calls: Sequence[ServiceCall]) -> ServiceCall | None:
+    """A write that got another id than an earlier one with the same key."""
+    ids: dict[object, object] = {}
+    for call in (call for call in calls if call.key and call.is_accepted):
+        for body in messages_in(call.answer):
+            is_plain = isinstance(body, dict) and "id" in body and "jsonrpc" not in body
+            if is_plain and ids.setdefault(identity(call), body["id"]) != body["id"]:
+                return call
+    return None

@@ -1,0 +1,120 @@
+"""What answers behind a front."""
+
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, Protocol
+
+import aiohttp
+import truststore
+from yarl import URL
+
+from compare.core.evidence.events import ServiceCall
+from compare.testing.services.names import Service
+
+_OF_ONE_HOP = frozenset(
+    {"host", "connection", "keep-alive", "proxy-connection", "proxy-authorization", "expect"}
+    | {
+        "te",
+        "upgrade",
+        "transfer-encoding",
+        "content-length",
+        "content-encoding",
+        "accept-encoding",
+    }
+)
+"""Bodies are read unpacked, so what says how they were packed is left out too."""
+
+
+class Uncarried(Exception):
+    """We could not carry a request. The program is not to blame."""
+
+    def __init__(
+        self, trouble: Literal["unrecorded", "too_large", "unreachable"], why: str
+    ) -> None:
+        super().__init__(why)
+        self.trouble = trouble
+
+
+@dataclass(frozen=True)
+class Request:
+    call: ServiceCall
+    target: str
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: list[tuple[str, str]]
+    chunks: AsyncIterator[bytes]
+
+
+class Upstream(Protocol):
+    base_path: str
+    """What the service's base URL ends in."""
+
+    def send(self, request: Request) -> AbstractAsyncContextManager[Answer]: ...
+
+
+class Live:
+    """The service at its URL."""
+
+    def __init__(self, service: Service) -> None:
+        assert service.url
+        self._service, self._url = service, service.url
+        path = service.url.raw_path.rstrip("/") if service.url.raw_path != "/" else ""
+        # A program that is given the base URL adds its path itself.
+        self.base_path, self._prefix = ("", path) if service.is_host else (path, "")
+
+    @asynccontextmanager
+    async def send(self, request: Request) -> AsyncIterator[Answer]:
+        url, headers = self._url, _passed_on(request.headers)
+        if url.user and "authorization" not in request.headers:
+            headers.append(
+                ("authorization", aiohttp.BasicAuth(url.user, url.password or "").encode())
+            )
+        try:
+            # A connection of its own, since a client may send again on one that has gone stale.
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=10)) as session,
+                session.request(
+                    request.call.method,
+                    URL(f"{url.origin()}{self._prefix}{request.target}", encoded=True),
+                    headers=headers,
+                    data=request.body or None,
+                    allow_redirects=False,
+                    skip_auto_headers=("content-type", "user-agent", "accept"),
+                    proxy=self._service.proxy,
+                    ssl=_trusted() if url.scheme == "https" else True,
+                ) as answer,
+            ):
+                # A redirect to the service itself must come back through the front.
+                kept = [
+                    (
+                        name,
+                        value.removeprefix(str(url.origin()))
+                        if name.lower() == "location"
+                        else value,
+                    )
+                    for name, value in _passed_on(answer.headers)
+                ]
+                yield Answer(answer.status, kept, answer.content.iter_any())
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Uncarried(
+                "unreachable",
+                f"{self._service.name} gave no answer at {url.origin()} ({type(error).__name__}); "
+                "start the service, or correct its URL",
+            ) from None
+
+
+def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers.items() if name.lower() not in _OF_ONE_HOP]
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
