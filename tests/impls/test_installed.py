@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -49,9 +50,15 @@ def install(folder, *requirements):
 
 
 @pytest.fixture(scope="module")
-def beside_adapters(tmp_path_factory):
-    uv("build", "--wheel", "--out-dir", folder := tmp_path_factory.mktemp("wheel"), ROOT)
-    return install(folder, *folder.glob("*.whl"), "pytest", "langchain-mcp-adapters==0.3.2")
+def wheel(tmp_path_factory):
+    """Built by way of the source archive, which has to carry `shared` across too."""
+    uv("build", "--out-dir", folder := tmp_path_factory.mktemp("wheel"), ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def beside_adapters(wheel):
+    return install(wheel.parent, wheel, "pytest", "langchain-mcp-adapters==0.3.2")
 
 
 @pytest.fixture
@@ -90,10 +97,14 @@ def test_testing_works_in_a_project_with_its_own_shared(beside_adapters, project
     assert [row["verdict"] for row in json.loads(done.stdout)["results"]] == ["pass", "fail"]
 
 
-def test_the_protocol_is_importable_where_no_other_shared_is(beside_adapters, tmp_path):
-    code = "from shared.protocol import Setup; from compare import InputError"
-    done = run(beside_adapters / "python", "-c", code, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+def test_the_wheel_is_the_source_and_holds_nothing_beside_its_package(wheel):
+    with zipfile.ZipFile(wheel) as packed:
+        names = [name for name in packed.namelist() if ".dist-info/" not in name]
+        assert {name.partition("/")[0] for name in names} == {"compare"}
+        assert "compare/shared/protocol.py" in names
+        for name in names:
+            source = ROOT / name.removeprefix("compare/bundled/")
+            assert packed.read(name) == source.read_bytes(), name
 
 
 @pytest.mark.parametrize("words", ["report --out report", "run --impl native --tools mcp"])
