@@ -11,7 +11,7 @@ from compare.core.evidence.messages import Completion, Hang, Outcome, Prompt
 from compare.core.faults.armed import Armed
 from compare.core.faults.fault import AtTool
 from compare.core.faults.strike import Strike
-from compare.lab.hosting.rest import come_to_rest
+from compare.core.processes.watchdog import come_to_rest
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.slow_store import hold_writes
 

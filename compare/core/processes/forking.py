@@ -1,29 +1,36 @@
-"""The runner's end of one warm parent, and of the processes that it forks."""
+"""The runner's end of a warm parent: a process that imports a program once, and forks it often.
+
+The parent's standard input is a socket on which each packet is one JSON object. A request has an
+`id` and an `op`, and its reply has that `id`. Unasked, the parent sends reply 0 when it has loaded,
+and `ended` (a fork's id) with `code` when a child has. `shared/worker/parent.py` is such a parent.
+"""
 
 import asyncio
 import contextlib
 import itertools
 import json
 import os
-import shutil
 import signal
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from compare.core.processes.leftovers import kill_group
 from compare.core.processes.watchdog import Stalled, Watchdog
-from compare.lab.hosting.launch import MAX_LINE, START_PATIENCE_S, Launch, death, new_scratch
-from compare.lab.hosting.warmup_plans import WarmupPlan
 
+MAX_LINE = 1 << 30
+START_PATIENCE_S = 20
 _MAX_PACKET = 1 << 16
-_WATCH_MODELS_EVERY = 8
-"""Looking through the models costs a child some milliseconds, so after the first few, few do."""
 
 
 class ParentGone(Exception):
-    """It died or hung. The message says so as it would of a worker."""
+    """It died or hung. The message says so as it would of a child."""
+
+
+def death(code: int) -> str:
+    how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+    return f"the worker died ({how})"
 
 
 @dataclass
@@ -33,7 +40,6 @@ class ForkedProcess:
     pid: int
     stdin: asyncio.WriteTransport
     stdout: asyncio.StreamReader
-    parent: "WarmParent"
     ended: "asyncio.Future[int]"
     reading: asyncio.ReadTransport
 
@@ -47,20 +53,14 @@ class ForkedProcess:
 
 
 class WarmParent:
-    def __init__(self, launch: Launch, plan: WarmupPlan, on_idle: Callable[[], None]) -> None:
-        self.launch, self.plan = launch, plan
-        self.scratch = new_scratch()
-        self.load_error = ""
-        self.hazard = ""
-        """Why no worker may be forked from it, if none may."""
+    def __init__(self, on_idle: Callable[[], None]) -> None:
+        """`on_idle` is called whenever its last child has ended."""
         self._on_idle = on_idle
         self._process: asyncio.subprocess.Process | None = None
         self._listener: asyncio.Task[None] | None = None
         self._ids = itertools.count(1)
         self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._children: dict[int, asyncio.Future[int]] = {}
-        self._followed = -1
-        self._forks = 0
 
     @property
     def alive(self) -> bool:
@@ -70,48 +70,31 @@ class WarmParent:
     def idle(self) -> bool:
         return not self._children
 
-    async def start(self, settings: dict[str, str]) -> None:
-        """Sets `load_error` or `hazard` if it cannot serve."""
+    async def start(
+        self, spawn: Callable[[int], Awaitable[asyncio.subprocess.Process]]
+    ) -> dict[str, Any]:
+        """Returns its first reply. `spawn` starts it in a new session, on the given socket."""
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
         with theirs:
-            settings = settings | {"COMPARE_PARENT": "1"}
-            self._process = await self.launch.spawn(self.scratch, settings, theirs.fileno())
+            self._process = await spawn(theirs.fileno())
         self._listener = asyncio.create_task(self._listen(self._process))
-        try:
-            loaded = await self._reply(0)
-            self.load_error, self.hazard = loaded.get("error", ""), loaded["hazard"] or ""
-        except ParentGone as gone:
-            self.load_error = str(gone)
+        return await self._reply(0)
 
-    async def warm_up(self) -> bool:
-        """Catch up with the plan. False if that has spoilt it; the plan then avoids the cause."""
-        if self._followed == self.plan.revision:
-            return True
-        self._followed, file = self.plan.revision, self.scratch / "warmup.json"
-        file.write_text(json.dumps(self.plan.steps()))
-        reply = await self._reply(self._send(next(self._ids), op="warm", file=str(file)))
-        if spoiler := reply["result"]:
-            self.plan.rule_out(spoiler)
-        return not spoiler
+    async def ask(self, op: str, **fields: object) -> Any:
+        self._send(number := next(self._ids), op=op, **fields)
+        return (await self._reply(number))["result"]
 
-    async def fork(self, scratch: Path, layers: Sequence[str]) -> ForkedProcess:
-        """`layers` are its own, and any more that the child is to import."""
+    async def fork(self, stderr: BinaryIO, **fields: object) -> ForkedProcess:
+        """The child's input and output are pipes. `fields` tell it what to become."""
         loop, number = asyncio.get_running_loop(), next(self._ids)
-        if not (scratch / "home").exists():  # A worker starts with what the import wrote.
-            for name in ("home", "cwd", "tmp"):
-                shutil.copytree(self.scratch / name, scratch / name, symlinks=True)
-        watch = self._forks < _WATCH_MODELS_EVERY or self._forks % _WATCH_MODELS_EVERY == 0
-        self._forks += 1
         (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
         # If this fails or is cancelled, the child sees its pipe close and exits.
         with contextlib.ExitStack() as undo:
             out = undo.enter_context(os.fdopen(our_out, "wb", 0))
             in_ = undo.enter_context(os.fdopen(our_in, "rb", 0))
-            with os.fdopen(their_in), os.fdopen(their_out, "w"), self.launch.open_log() as log:
-                given = (their_in, their_out, log.fileno())
-                child = {"scratch": str(scratch), "layers": layers, "watch_models": watch}
-                self._send(number, given, op="fork", **child)
+            with os.fdopen(their_in), os.fdopen(their_out, "w"):
+                self._send(number, (their_in, their_out, stderr.fileno()), op="fork", **fields)
             ended = self._children[number] = loop.create_future()
             pid = (await self._reply(number))["result"]
             stdout = asyncio.StreamReader(MAX_LINE)
@@ -120,11 +103,7 @@ class WarmParent:
             undo.callback(reading.close)
             stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, out)
             undo.pop_all()
-        return ForkedProcess(pid, stdin, stdout, self, ended, reading)
-
-    def note_write(self, path: str) -> None:
-        if Path(path).is_relative_to(self.scratch):
-            self.hazard = "its workers write to a folder whose path the import kept"
+        return ForkedProcess(pid, stdin, stdout, ended, reading)
 
     async def close(self) -> None:
         """End it and its children."""
@@ -135,20 +114,17 @@ class WarmParent:
                 with contextlib.suppress(OSError):
                     self._control.shutdown(socket.SHUT_WR)
             await asyncio.wait([self._listener])
-        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _kill(self) -> None:
         assert self._process is not None
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        kill_group(self._process.pid)
 
-    def _send(self, number: int, descriptors: Sequence[int] = (), **request: object) -> int:
+    def _send(self, number: int, descriptors: Sequence[int] = (), **request: object) -> None:
         packet = json.dumps({"id": number, **request}).encode()
         try:
             socket.send_fds(self._control, [packet], descriptors)
         except OSError as error:
             raise ParentGone(str(error)) from None
-        return number
 
     async def _reply(self, number: int) -> dict[str, Any]:
         assert self._process is not None

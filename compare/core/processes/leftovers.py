@@ -26,6 +26,19 @@ def scratch() -> Path:
     return _watched()[0]
 
 
+def new_folder() -> Path:
+    return Path(tempfile.mkdtemp(dir=scratch()))
+
+
+def kill_group(group: int, number: int = signal.SIGKILL) -> bool:
+    """False if the group is empty."""
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
 def watch_group(group: int) -> None:
     _tell(group)
 
@@ -70,8 +83,7 @@ def _clear_up(folder: Path, told: list[int]) -> None:
 
     for group, last in {abs(number): number for number in told}.items():
         if last > 0:
-            with contextlib.suppress(OSError):
-                os.killpg(group, signal.SIGKILL)
+            kill_group(group)
     ours = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):

@@ -2,13 +2,11 @@
 
 import asyncio
 import os
-import signal
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from compare.core.processes import leftovers
+from compare.core.processes.forking import MAX_LINE
 from compare.core.system import paths
 from compare.lab.impls import environments
 from compare.lab.impls.folders import Impl
@@ -16,8 +14,8 @@ from compare.lab.impls.folders import Impl
 # Nothing else is passed on: no keys, no proxies, no framework settings of the user's.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH")
 _MAX_LOG = 10_000_000
-MAX_LINE = 1 << 30
-START_PATIENCE_S = 20
+FOLDERS = ("home", "cwd", "tmp")
+"""A worker's own, in its scratch folder."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +53,8 @@ def inherited() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ}
 
 
-def new_scratch() -> Path:
-    return Path(tempfile.mkdtemp(dir=leftovers.scratch()))
-
-
 def make_folders(scratch: Path) -> list[Path]:
-    folders = [scratch / name for name in ("home", "cwd", "tmp")]
+    folders = [scratch / name for name in FOLDERS]
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
     return folders
-
-
-def death(code: int) -> str:
-    how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-    return f"the worker died ({how})"

@@ -1,26 +1,85 @@
 """A pool of warm parents: processes that have imported an impl, and fork its workers."""
 
 import asyncio
+import json
 import os
+import shutil
 import sys
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from compare.core.processes.forking import ForkedProcess, ParentGone, WarmParent
+from compare.core.processes.leftovers import new_folder
 from compare.core.system import paths
-from compare.lab.hosting.launch import Launch, inherited
+from compare.lab.hosting.launch import FOLDERS, Launch, inherited
 from compare.lab.hosting.warmup_plans import WarmupPlan
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import OPTION_LAYERS
 
 _ONE_CERTIFICATE = paths.SHARED / "worker" / "nobody.crt"
+_WATCH_MODELS_EVERY = 8
+"""Looking through the models costs a child some milliseconds, so after the first few, few do."""
 
 
 class LoadFailed(Exception):
     """The parent could not import the impl, so no worker could."""
+
+
+class ImplParent(WarmParent):
+    def __init__(self, launch: Launch, on_idle: Callable[[], None]) -> None:
+        super().__init__(on_idle)
+        self.launch, self.plan = launch, WarmupPlan(launch)
+        self.scratch = new_folder()
+        self.load_error = ""
+        self.hazard = ""
+        """Why no worker may be forked from it, if none may."""
+        self._followed = -1
+        self._forks = 0
+
+    async def load(self, settings: dict[str, str]) -> None:
+        """Sets `load_error` or `hazard` if it cannot serve."""
+        settings = settings | {"COMPARE_PARENT": "1"}
+        try:
+            loaded = await self.start(lambda ours: self.launch.spawn(self.scratch, settings, ours))
+            self.load_error, self.hazard = loaded.get("error", ""), loaded["hazard"] or ""
+        except ParentGone as gone:
+            self.load_error = str(gone)
+
+    async def warm_up(self) -> bool:
+        """Catch up with the plan. False if that has spoilt it; the plan then avoids the cause."""
+        if self._followed == self.plan.revision:
+            return True
+        self._followed, file = self.plan.revision, self.scratch / "warmup.json"
+        file.write_text(json.dumps(self.plan.steps()))
+        if spoiler := await self.ask("warm", file=str(file)):
+            self.plan.rule_out(spoiler)
+        return not spoiler
+
+    async def fork_worker(self, scratch: Path, layers: Sequence[str]) -> ForkedProcess:
+        """`layers` are its own, and any more that the child is to import."""
+        if not (scratch / "home").exists():  # A worker starts with what the import wrote.
+            for name in FOLDERS:
+                shutil.copytree(self.scratch / name, scratch / name, symlinks=True)
+        watch = self._forks < _WATCH_MODELS_EVERY or self._forks % _WATCH_MODELS_EVERY == 0
+        self._forks += 1
+        with self.launch.open_log() as log:
+            return await self.fork(log, scratch=str(scratch), layers=layers, watch_models=watch)
+
+    def note_write(self, path: str) -> None:
+        if Path(path).is_relative_to(self.scratch):
+            self.hazard = "its workers write to a folder whose path the import kept"
+
+    def log_hazard(self) -> None:
+        if self.hazard:
+            with self.launch.open_log() as log:
+                log.write(f"compare: this impl is not forked, because {self.hazard}\n".encode())
+
+    async def close(self) -> None:
+        await super().close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
 
 class WarmParents:
@@ -29,9 +88,9 @@ class WarmParents:
     def __init__(self) -> None:
         # On macOS, system libraries start threads of their own and abort in a forked child.
         self._enabled = sys.platform == "linux" and os.environ.get("COMPARE_FORK") != "0"
-        self._current: dict[Hashable, tuple[Hashable, WarmParent]] = {}
+        self._current: dict[Hashable, tuple[Hashable, ImplParent]] = {}
         """Each with the state of the source that it imported."""
-        self._retired: list[WarmParent] = []
+        self._retired: list[ImplParent] = []
         self._locks: dict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -54,7 +113,9 @@ class WarmParents:
                 self._retire(key)
         await asyncio.gather(*self._closing)
 
-    async def fork(self, launch: Launch, scratch: Path, *, tls: bool) -> ForkedProcess | None:
+    async def fork(
+        self, launch: Launch, scratch: Path, *, tls: bool
+    ) -> tuple[ImplParent, ForkedProcess] | None:
         """None where a worker must be a fresh process. `tls` is whether it may need to speak it."""
         if not self._enabled or launch.impl.about.get("fork") is False:
             return None
@@ -73,31 +134,31 @@ class WarmParents:
                     return None
                 try:
                     if await parent.warm_up():
-                        return await parent.fork(scratch, layers)
+                        return parent, await parent.fork_worker(scratch, layers)
                 except ParentGone as gone:
                     parent.hazard = f"its parent was lost: {gone}"
-                    _log_hazard(parent)
+                    parent.log_hazard()
                     return None
                 except asyncio.CancelledError:
                     self._retire(key)  # Nobody will hear how its warm-up ended.
                     raise
                 self._retire(key)
 
-    async def _parent(self, key: Hashable, launch: Launch, settings: dict[str, str]) -> WarmParent:
+    async def _parent(self, key: Hashable, launch: Launch, settings: dict[str, str]) -> ImplParent:
         source = _source_state(launch.impl.folder)
         if key in self._current:
             imported, parent = self._current[key]
             if imported == source and (parent.alive or parent.hazard or parent.load_error):
                 return parent
             self._retire(key)
-        parent = WarmParent(launch, WarmupPlan(launch), self._close_retired)
+        parent = ImplParent(launch, self._close_retired)
         try:
-            await parent.start(settings)
+            await parent.load(settings)
         except BaseException:
             await parent.close()
             raise
         self._current[key] = source, parent
-        _log_hazard(parent)
+        parent.log_hazard()
         return parent
 
     def _retire(self, key: Hashable) -> None:
@@ -111,12 +172,6 @@ class WarmParents:
             self._retired.remove(parent)
             self._closing.add(task := asyncio.create_task(parent.close()))
             task.add_done_callback(self._closing.discard)
-
-
-def _log_hazard(parent: WarmParent) -> None:
-    if parent.hazard:
-        with parent.launch.open_log() as log:
-            log.write(f"compare: this impl is not forked, because {parent.hazard}\n".encode())
 
 
 def _source_state(folder: Path) -> Hashable:

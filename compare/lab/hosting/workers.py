@@ -1,21 +1,19 @@
 """The runner's end of a worker: start it, ask it things, notice when it dies, end it."""
 
 import asyncio
-import contextlib
 import itertools
 import json
-import os
 import shutil
-import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from compare.core.processes.forking import ForkedProcess
+from compare.core.processes.forking import START_PATIENCE_S, ForkedProcess, death
+from compare.core.processes.leftovers import kill_group, new_folder
 from compare.core.processes.watchdog import Stalled, Watchdog
 from compare.core.system import paths
-from compare.lab.hosting.launch import START_PATIENCE_S, Launch, death, new_scratch
-from compare.lab.hosting.parents import LoadFailed, WarmParents
+from compare.lab.hosting.launch import Launch
+from compare.lab.hosting.parents import ImplParent, LoadFailed, WarmParents
 from compare.lab.impls import environments
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Variant
@@ -46,7 +44,7 @@ class Worker:
         self.impl = impl
         self.layers = variant.layers(impl)
         self.log = paths.cache_dir() / "logs" / f"{impl.name}-{variant.profile}.log"
-        self.scratch = new_scratch()
+        self.scratch = new_folder()
         """Holds the worker's throwaway home, working and temporary folders."""
         self.import_ms = 0.0
         self.generation = 0
@@ -57,6 +55,7 @@ class Worker:
         self._unloadable = ""
         self._short_lived = short_lived
         self._parents = parents
+        self._parent: ImplParent | None = None
         self._extras = variant.runs_on_extras(impl)
         self._secret = variant.checkpoints_url
         self._process: _Process | None = None
@@ -82,7 +81,7 @@ class Worker:
     @property
     def forked(self) -> bool:
         """Whether its latest process came from a warm parent."""
-        return isinstance(self._process, ForkedProcess)
+        return self._parent is not None
 
     @property
     def pid(self) -> int:
@@ -138,19 +137,17 @@ class Worker:
     async def kill(self) -> None:
         """SIGKILL the process and any children."""
         if self.alive and self._reader:
-            self._kill_group()
+            kill_group(self.pid)
             await asyncio.wait([self._reader])
-
-    def _kill_group(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
 
     async def _spawn(self, python: Path) -> _Process:
         launch = Launch(self.impl, self.layers, python, self.log)
         # Only a database of threads may lie beyond loopback.
         tls = bool(self._secret)
         if self._parents and (forked := await self._parents.fork(launch, self.scratch, tls=tls)):
-            return forked
+            self._parent, process = forked
+            return process
+        self._parent = None
         settings = {"COMPARE_SHORT_LIVED": "1"} if self._short_lived else {}
         return await launch.spawn(self.scratch, settings)
 
@@ -164,7 +161,7 @@ class Worker:
             while (line := await process.stdout.readline()).endswith(b"\n"):
                 self._receive(json.loads(line))
         finally:
-            self._kill_group()
+            kill_group(self.pid)
             code = await process.wait()
             while self._waiting:
                 _, result = self._waiting.popitem()
@@ -180,11 +177,11 @@ class Worker:
                 self.blocked.append(message["detail"])
             case "write":
                 self.written.append(message["detail"])
-                if isinstance(self._process, ForkedProcess):
-                    self._process.parent.note_write(message["detail"])
+                if self._parent:
+                    self._parent.note_write(message["detail"])
             case "warmup":
-                assert isinstance(self._process, ForkedProcess)
-                self._process.parent.plan.add(message["detail"])
+                assert self._parent
+                self._parent.plan.add(message["detail"])
             case _:
                 result = self._waiting.pop(message["id"])
                 if result.done():
