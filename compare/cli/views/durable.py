@@ -8,9 +8,9 @@ from rich.table import Table
 
 from compare.core.results import Row
 from compare.core.system.terminal import out, plain
+from compare.core.table import MISSING
 from compare.lab.impls.folders import Impl
 from compare.lab.report.durable import durable_table
-from compare.lab.report.table import MISSING
 
 
 def print_durable(rows: Sequence[Row], impls: Sequence[Impl]) -> None:

@@ -1,6 +1,8 @@
 """Calls, offers, receipts and figures in words, the same wherever they are shown."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 
@@ -36,3 +38,21 @@ def estimate(row: dict[str, Any]) -> str:
     """A benchmark row's median, with its interval if it has one."""
     low, high = map(figure, row["ci95"])
     return figure(row["median"]) + (f" [{low},\u00a0{high}]" if low != high else "")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def on_wires(rows: Iterable[Mapping[str, Any]]) -> str:
+    return f"On {named}." if (named := wires(rows)) else ""
+
+
+def wires(rows: Iterable[Mapping[str, Any]]) -> str:
+    """Names the usual wire, and each impl that ran on another."""
+    pairs = dict.fromkeys((row["impl"], row["wire"]) for row in rows if row.get("wire"))
+    if not pairs:
+        return ""
+    usual, *others = (wire for wire, _ in Counter(wire for _, wire in pairs).most_common())
+    apart = [f"{listed([i for i, w in pairs if w == wire])} on {wire}" for wire in others]
+    return f"the {usual} wire ({'; '.join(apart)})" if apart else f"the {usual} wire"

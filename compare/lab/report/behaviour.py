@@ -3,11 +3,11 @@
 import textwrap
 
 from compare.core.evidence.runs import MatrixRun
+from compare.core.table import MISSING, Table
 from compare.lab.report import addresses
 from compare.lab.report.charges import charged_twice
 from compare.lab.report.mending import is_mended
 from compare.lab.report.sources import PROFILES, Entry, Sources
-from compare.lab.report.table import MISSING, Table
 
 _FEATURES = {
     "rag": "Retrieval",

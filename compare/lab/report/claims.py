@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from compare.core.evidence.runs import MatrixRun
+from compare.lab.bench.ties import are_tied
 from compare.lab.report import circumstances
 from compare.lab.report.advice import advice
 from compare.lab.report.charges import CHARGING_GROUPS, charged_twice, has_code
 from compare.lab.report.sources import PROFILES, Entry, Sources
-from compare.lab.report.ties import are_tied
 
 Test = Callable[[MatrixRun], object]
 OCCASIONS = {

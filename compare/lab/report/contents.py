@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from compare.core.table import Table
 from compare.lab.report import behaviour, durable, searches, speed, traffic
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import Sources
-from compare.lab.report.table import Table
 from compare.lab.report.weight import weight
 
 Tables = dict[str, Callable[[Sources], Table]]

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from compare.core.system import paths
+from compare.core.table import escape
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.impls.source import excerpt
@@ -20,7 +21,6 @@ from compare.lab.report.files import findings_markdown
 from compare.lab.report.findings import NOT_MEASURED, sentence
 from compare.lab.report.plots import plot
 from compare.lab.report.sources import Sources, gather
-from compare.lab.report.table import escape
 
 ROOT = paths.PACKAGE.parent
 _BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)

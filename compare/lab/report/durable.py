@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compare.core.evidence.phrases import figure
+from compare.core.evidence.phrases import figure, on_wires
 from compare.core.results import Row
+from compare.core.table import MISSING, Table
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import ENGINES, Engine
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
-from compare.lab.report.table import MISSING, Table
 
 _HEADERS = (
     "Impl",
@@ -56,7 +56,7 @@ def replicas(sources: Sources) -> Table:
         lines.append([*about, store, *(verdicts.get(name, MISSING) for name in names)])
     note = (
         "With the stand-in model.",
-        circumstances.on_wires(rows),
+        on_wires(rows),
         circumstances.dated(sources, rows),
     )
     return Table("Two replicas", ("Impl", "Saving", "Store", *names), lines, " ".join(note))
@@ -143,7 +143,7 @@ def _note(rows: Sequence[Row]) -> str:
 
     sentences = [
         f"The {values('profile')} profile, with the stand-in model.",
-        circumstances.on_wires(rows),
+        on_wires(rows),
         "The worker is killed once at each point of the reference conversation, and what ran "
         "again is summed over those kills. A step is a model call with the tools that it asks for.",
         "Recovery runs from a kill just after the charge to the reply, in a forked worker.",

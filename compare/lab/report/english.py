@@ -1,6 +1,4 @@
-"""The report's English: lists in words, and what a reader meets most of the airline's Spanish."""
-
-from collections.abc import Sequence
+"""In English, what a reader of the report meets most of the airline's Spanish."""
 
 from compare.shared.spec import REFERENCE_CASE
 
@@ -13,7 +11,3 @@ TOOLS = {
 }
 _ENGLISH = ("I want to move my flight SCL-BOG-001 from 15 to 17 June", "Yes, I confirm the change")
 MESSAGES = dict(zip(REFERENCE_CASE, _ENGLISH, strict=True))
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

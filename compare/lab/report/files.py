@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from compare.core.system.terminal import plain
+from compare.core.table import escape
 from compare.lab.report import advice_markdown, behaviour, contents, page, speed, tests
 from compare.lab.report.advice import advice
 from compare.lab.report.findings import findings, scope, sentence
 from compare.lab.report.sources import Sources
-from compare.lab.report.table import escape
 
 _BULKY = ("evidence", "failures", "findings")
 _PLACE = ("impl", "profile", "wire", "scenario")

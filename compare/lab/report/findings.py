@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from compare.core.evidence.phrases import figure
+from compare.core.evidence.phrases import figure, listed
 from compare.lab.report import claims
 from compare.lab.report.claims import OCCASIONS, Claim
-from compare.lab.report.english import listed
 from compare.lab.report.sources import Sources
 
 NOT_MEASURED = "Not measured."

@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
-from compare.core.evidence.phrases import figure
-from compare.lab.report import circumstances, ties
+from compare.core.evidence.phrases import figure, on_wires
+from compare.lab.bench import ties
 from compare.lab.report.sources import PROFILES, Sources
 from compare.lab.report.templating import render
 
@@ -39,7 +39,7 @@ def plot(sources: Sources, metric: str) -> Markup:
     drawn = render(
         "plot.svg",
         title=PLOTS[metric],
-        wires=circumstances.on_wires(rows),
+        wires=on_wires(rows),
         day=max(row.get("saved", "") for row in rows)[:10],
         tops=tops,
         marks=marks,

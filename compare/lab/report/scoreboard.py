@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from compare.core.evidence.phrases import wires
 from compare.core.evidence.runs import MatrixRun
 from compare.core.results import Row
-from compare.lab.report import addresses, circumstances
+from compare.core.table import MISSING, Table
+from compare.lab.report import addresses
 from compare.lab.report.charges import CHARGING_GROUPS, charged_twice
 from compare.lab.report.sources import PROFILES, Entry, Sources
-from compare.lab.report.table import MISSING, Table
 from compare.lab.report.weight import guard_note
 
 _HEADERS = (
@@ -58,7 +59,7 @@ def _timed(sources: Sources, timings: Sequence[Row]) -> str:
         return ""
     day = min(row["saved"][:10] for row in timings)
     return (
-        f"Overhead is hardened's, timed on {circumstances.wires(timings)} on {day}"
+        f"Overhead is hardened's, timed on {wires(timings)} on {day}"
         f"{', before the matrix' * (day < sources.checked)}."
     )
 

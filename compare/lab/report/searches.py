@@ -1,10 +1,10 @@
 """Tables of the faults that no scenario scripts: the sweep, and the random schedules."""
 
+from compare.core.table import MISSING, Table
 from compare.lab.check.points import LATE_COMMIT
 from compare.lab.report import circumstances
 from compare.lab.report.charges import charged_twice
 from compare.lab.report.sources import Sources, SweptRun
-from compare.lab.report.table import MISSING, Table
 
 _FAULTS = {
     "kill": "Kills",

@@ -5,13 +5,14 @@ from typing import Any
 
 from compare.core.evidence.phrases import estimate, figure
 from compare.core.results import Row
+from compare.core.table import MISSING, Table
+from compare.lab.bench import ties
 from compare.lab.bench.load import CALLS_PER_TURN
 from compare.lab.bench.rows import MEASURED_EARLIER, MEASURED_ELSEWHERE
 from compare.lab.extras.evaluation.pricing import Tariff, Usage
 from compare.lab.impls.variant import Variant
-from compare.lab.report import circumstances, ties
+from compare.lab.report import circumstances
 from compare.lab.report.sources import PROFILES, Sources
-from compare.lab.report.table import MISSING, Table
 
 _PRICES = (3.0, 15.0)
 """USD a million tokens, in and out. Fixed, so that the docs do not move with a price list."""

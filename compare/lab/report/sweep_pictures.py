@@ -7,8 +7,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from compare.core.evidence.phrases import on_wires
 from compare.lab.check.points import CONVERSATIONS, LATE_COMMIT
-from compare.lab.report import addresses, circumstances, english
+from compare.lab.report import addresses, english
 from compare.lab.report.charges import CHARGING_GROUPS
 from compare.lab.report.sources import PROFILES, Sources, SweptRun
 from compare.lab.report.templating import render
@@ -62,7 +63,7 @@ def _picture(title: str, runs: Sequence[SweptRun]) -> Markup:
             "sweep.svg",
             title=title,
             summary=f"{len(runs) - failed:,} of {len(runs):,} runs pass",
-            wires=circumstances.on_wires(runs),
+            wires=on_wires(runs),
             day=max(run.get("saved", "") for run in runs)[:10],
             turns=_bands(points, left, width, 1),
             steps=_bands(points, left, width, 2),

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from compare.core.evidence.phrases import listed
 from compare.core.evidence.runs import RecordingRun, has_failed
 from compare.core.evidence.timeline import Line
 from compare.core.results import INTERRUPTED, Document
-from compare.lab.report.english import listed
-from compare.lab.report.table import MISSING, Table
+from compare.core.table import MISSING, Table
 from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, side_by_side, timeline_of
 

@@ -1,10 +1,10 @@
 """Tables of the impls on recorded conversations, and on the eval's tasks."""
 
 from compare.core.evidence.phrases import figure
+from compare.core.table import MISSING, Table
 from compare.lab.extras.replay.differences import summarise
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
-from compare.lab.report.table import MISSING, Table
 
 
 def replays(sources: Sources) -> Table:

@@ -2,10 +2,10 @@
 
 from compare.core.evidence.phrases import figure
 from compare.core.system import paths
+from compare.core.table import MISSING, Table
 from compare.lab.impls.source import code_lines
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
-from compare.lab.report.table import MISSING, Table
 
 _METRICS = {"packages": "Packages", "installed_mb": "Installed MB"}
 _LAYERS = ("agent", "hardening")

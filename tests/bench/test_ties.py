@@ -1,4 +1,4 @@
-from compare.lab.report import ties
+from compare.lab.bench import ties
 
 
 def timing(low, high, n=30, unit="ms"):
