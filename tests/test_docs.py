@@ -17,6 +17,7 @@ from compare.core.system import paths
 from compare.core.system.loopback import listen
 from compare.lab.check.cells import applies
 from compare.lab.check.files import select_scenarios
+from compare.lab.check.rows import CHECK, SWEEP
 from compare.lab.impls.expected import expected_verdict
 from compare.lab.impls.variant import Variant
 from compare.lab.report.docs import ROOT, current_docs
@@ -37,7 +38,7 @@ def test_generated_blocks_are_current():
 
 
 def test_shipped_results_are_of_the_locked_release_and_the_expected_verdicts(impl, scenarios):
-    shipped = results.latest("check", paths.SHIPPED_RESULTS, [impl.name])
+    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, [impl.name])
     assert shipped["impls"] == [impl.describe()]
     assert {(row["profile"], row["wire"], row["scenario"]) for row in shipped["results"]} == {
         (profile, wire, scenario.name)
@@ -52,7 +53,7 @@ def test_shipped_results_are_of_the_locked_release_and_the_expected_verdicts(imp
 
 
 def test_no_hardened_impl_fails_a_point_of_the_shipped_sweep(impl):
-    rows = results.latest("sweep", paths.SHIPPED_RESULTS, [impl.name])["results"]
+    rows = results.latest(SWEEP, paths.SHIPPED_RESULTS, [impl.name])["results"]
     assert {row["fault"] for row in rows} == {"kill", "cancel", "http_error", "lose_reply"}
     assert {row["verdict"] for row in rows if row["profile"] == "hardened"} == {"pass"}
 

@@ -8,7 +8,9 @@ import pytest
 
 from compare.core import results
 from compare.core.system import paths
+from compare.lab.check.rows import CHECK
 from compare.lab.impls.folders import select_impls
+from compare.lab.kinds import KINDS
 from compare.shared.errors import InputError
 
 NATIVE, OTHER = select_impls(["native", "ag2"])
@@ -34,7 +36,7 @@ def checked(*impls, scenario="reference"):
 
 
 def cells(folder):
-    return [(r["impl"], r["scenario"]) for r in results.latest("check", folder)["results"]]
+    return [(r["impl"], r["scenario"]) for r in results.latest(CHECK, folder)["results"]]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_damage_is_named(tmp_path, spoil, words):
     spoil(saved := checked(NATIVE))
     results.save(tmp_path / "a.json", saved)
     with pytest.raises(InputError, match=words):
-        results.load(tmp_path / "a.json")
+        results.load(tmp_path / "a.json", CHECK)
 
 
 def test_damaged_evidence_is_named():
@@ -62,7 +64,9 @@ def test_damaged_evidence_is_named():
 
 @pytest.mark.parametrize("kind", ["check", "bench", "eval", "fuzz", "replay"])
 def test_shipped_results_have_their_shape(kind):
-    assert results.load(paths.SHIPPED_RESULTS / kind / "native.json.gz")["kind"] == kind
+    assert (
+        results.load(paths.SHIPPED_RESULTS / kind / "native.json.gz", KINDS[kind])["kind"] == kind
+    )
 
 
 @pytest.mark.parametrize("merge_on", [KEY, ()])
@@ -74,8 +78,8 @@ def test_an_unreadable_earlier_file_is_set_aside(folder, capsys, content, merge_
     file.parent.mkdir(parents=True)
     for _ in range(2):
         file.write_bytes(content)
-        assert results.latest("check", folder) is None
-        results.remember(checked(NATIVE), merge_on)
+        assert results.latest(CHECK, folder) is None
+        results.remember(CHECK, checked(NATIVE), merge_on)
     assert cells(folder) == [("native", "reference")]
     assert [aside.read_bytes() for aside in file.parent.glob("*.unread-*")] == [content] * 2
     assert "set aside as native.json.gz.unread-2" in capsys.readouterr().err
@@ -83,18 +87,18 @@ def test_an_unreadable_earlier_file_is_set_aside(folder, capsys, content, merge_
 
 def test_a_results_folder_that_cannot_be_written_is_only_a_warning(folder, capsys):
     folder.write_text("a file")
-    results.remember(checked(NATIVE), KEY)
+    results.remember(CHECK, checked(NATIVE), KEY)
     assert "COMPARE_RESULTS" in capsys.readouterr().err
 
 
 def test_a_trial_stays_apart_from_the_latest(folder, tmp_path):
     trial = replace(NATIVE, locks=tmp_path)
-    results.remember(checked(NATIVE), KEY)
-    results.remember(checked(trial, OTHER, scenario="hang"), KEY)
+    results.remember(CHECK, checked(NATIVE), KEY)
+    results.remember(CHECK, checked(trial, OTHER, scenario="hang"), KEY)
     assert cells(folder) == [("ag2", "hang"), ("native", "reference")]
     assert cells(results.trials_dir()) == [("native", "hang")]
 
-    results.remember(checked(trial, OTHER, scenario="whole"))
+    results.remember(CHECK, checked(trial, OTHER, scenario="whole"))
     assert cells(folder) == [("ag2", "hang"), ("native", "reference")]
     assert cells(results.trials_dir()) == [("ag2", "whole"), ("native", "whole")]
 

@@ -13,56 +13,139 @@ import lzma
 import os
 import platform
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final, Generic, NotRequired, Protocol, TypeGuard, cast
+
+from typing_extensions import TypedDict, TypeVar  # Before Python 3.12, pydantic checks only these.
 
 from compare.core.evidence.events import Event
 from compare.core.processes.parallel import cores
 from compare.core.system import archives, paths
 from compare.core.system.files import is_stream, write_whole
 from compare.core.system.terminal import warn
-from compare.lab.impls.folders import Impl
 from compare.shared.errors import InputError
 
 if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+    from pydantic import TypeAdapter, ValidationError
 
 SCHEMA = 1
 MAX_BYTES = 1 << 30
-ON_TRIAL = "on_trial"
-"""The field that names the impls that did not run on their own locks."""
-DURABLE = "durable"
-"""The field that names the engine, in a result that was made on one."""
-PAYMENTS = "payments"
-"""The field that names the payment service, unless it is the idempotent one."""
-INTERRUPTED = "interrupted"
-"""The field that marks a result of which Ctrl-C left some runs out."""
-Document = dict[str, Any]
+ON_TRIAL: Final = "on_trial"
+DURABLE: Final = "durable"
+PAYMENTS: Final = "payments"
+INTERRUPTED: Final = "interrupted"
 Row = dict[str, Any]
-"""One measurement of a benchmark, an eval or a replay. A judged run is an `evidence.runs.Run`."""
+R = TypeVar("R", default=Any)
 
 
-def document(kind: str, impls: Iterable[Impl], **fields: Any) -> Document:
+class Machine(TypedDict):
+    system: str
+    cpu: str
+    cores: int
+    python: str
+
+
+class Release(TypedDict):
+    """An impl, and the release of its framework that it ran on."""
+
+    name: str
+    framework: str
+    version: str
+    own_loop: bool
+
+
+class Header(TypedDict):
+    """What every document starts with."""
+
+    schema: int
+    kind: str
+    created: str
+    machine: Machine
+    impls: list[Release]
+    on_trial: NotRequired[list[str]]
+    """The impls that did not run on their own locks."""
+    durable: NotRequired[str | None]
+    """The engine, in a result that was made on one."""
+    payments: NotRequired[str]
+    """The payment service, unless it is the idempotent one."""
+    interrupted: NotRequired[bool]
+    """Ctrl-C left some runs out."""
+
+
+class Document(Header, Generic[R]):
+    """A kind with more fields extends `Header`: pydantic does not fill in an inherited `R`."""
+
+    model: NotRequired[str]
+    results: list[R]
+
+
+class _Results(Header):
+    results: list[Any]
+
+
+class _Unknown(Header):
+    results: list[dict[str, object]]
+
+
+class _Printed(TypedDict, total=False):
+    """What `--json` prints names no kind, and `compare diff` reads that too."""
+
+    runs: list[dict[str, object]]
+    results: list[dict[str, object]]
+
+
+H = TypeVar("H", bound=Header)
+D = TypeVar("D", bound=_Results)
+
+
+@dataclass(frozen=True)
+class Kind(Generic[H]):
+    """A kind of document. The package that makes one declares it, beside the type of its rows.
+
+    Documents are plain dicts, so a field that `shape` does not name is kept as it was stored.
+    """
+
+    name: str
+    shape: type[H]
+
+    def holds(self, saved: Mapping[str, object]) -> TypeGuard[H]:
+        return saved.get("kind") == self.name
+
+
+class Measured(Protocol):
+    """What a header needs of an impl."""
+
+    @property
+    def is_on_trial(self) -> bool: ...
+
+    def describe(self) -> Release: ...
+
+
+def header(kind: Kind[Any], impls: Iterable[Measured]) -> Header:
     impls = list(impls)
-    on_trial = [impl.name for impl in impls if impl.is_on_trial]
-    return {
-        "schema": SCHEMA,
-        "kind": kind,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "machine": {
-            "system": f"{platform.system()} {platform.machine()}",
-            "cpu": _processor(),
-            "cores": cores(),
-            "python": platform.python_version(),
-        },
-        "impls": [impl.describe() for impl in impls],
-        **({ON_TRIAL: on_trial} if on_trial else {}),
-        **fields,
-    }
+    made = Header(
+        schema=SCHEMA,
+        kind=kind.name,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        machine=Machine(
+            system=f"{platform.system()} {platform.machine()}",
+            cpu=_processor(),
+            cores=cores(),
+            python=platform.python_version(),
+        ),
+        impls=[impl.describe() for impl in impls],
+    )
+    if on_trial := [impl.describe()["name"] for impl in impls if impl.is_on_trial]:
+        made["on_trial"] = on_trial
+    return made
+
+
+def document(kind: str, impls: Iterable[Measured], **fields: Any) -> Any:
+    return {**header(Kind(kind, Header), impls), **fields}
 
 
 def _processor() -> str:
@@ -84,10 +167,8 @@ def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:
 def load_events(rows: list[dict[str, Any]]) -> list[Event]:
     from pydantic import ValidationError
 
-    from compare.core.evidence.shapes import first_fault
-
     try:
-        return _events_reader().validate_python(rows)
+        return _adapter(list[Event]).validate_python(rows)
     except ValidationError as error:
         raise InputError(
             f"saved evidence is damaged (event {first_fault(error)}); run that command again"
@@ -95,10 +176,16 @@ def load_events(rows: list[dict[str, Any]]) -> list[Event]:
 
 
 @cache
-def _events_reader() -> "TypeAdapter[list[Event]]":
+def _adapter(shape: Any) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(list[Event])
+    return TypeAdapter(shape)
+
+
+def first_fault(error: "ValidationError") -> str:
+    fault = error.errors()[0]
+    problem = "is missing" if fault["type"] == "missing" else "has a wrong value"
+    return f"`{'.'.join(map(str, fault['loc']))}` {problem}"
 
 
 def check_destination(path: Path | None) -> None:
@@ -115,7 +202,7 @@ def check_destination(path: Path | None) -> None:
             raise InputError(f"cannot write in {folder}; choose another folder")
 
 
-def save(path: Path, saved: Document) -> None:
+def save(path: Path, saved: Header) -> None:
     data = json.dumps(saved, separators=(",", ":")).encode() + b"\n"
     if path.suffix == ".gz":
         data = gzip.compress(data, compresslevel=6, mtime=0)
@@ -124,8 +211,9 @@ def save(path: Path, saved: Document) -> None:
     write_whole(path, data)
 
 
-def load(path: Path) -> Document:
-    from compare.core.evidence.shapes import damage
+def load(path: Path, *kinds: Kind[Any]) -> Mapping[str, object]:
+    """Any document. One of these `kinds` is checked in full, and `Kind.holds` then tells which."""
+    from pydantic import ValidationError
 
     if not path.is_file():
         raise InputError(f"no results file at {path}; make one with --save")
@@ -141,12 +229,17 @@ def load(path: Path) -> Document:
         raise InputError(f"{path} is not a results file of compare; make one with --save")
     if saved["schema"] > SCHEMA:
         raise InputError(f"{path} was written by a newer release; upgrade compare")
-    if fault := damage(saved):
-        raise InputError(f"{path} is damaged ({fault}); save the results again")
+    other = _Unknown if "results" in saved else Header
+    shape = next((kind.shape for kind in kinds if kind.holds(saved)), other)
+    try:
+        _adapter(shape if "kind" in saved else _Printed).validate_python(saved, strict=True)
+    except ValidationError as error:
+        fault = first_fault(error)
+        raise InputError(f"{path} is damaged ({fault}); save the results again") from None
     return saved
 
 
-def remember(saved: Document, merge_on: Sequence[str] = ()) -> None:
+def remember(kind: Kind[D], saved: D, merge_on: Sequence[str] = ()) -> None:
     """Keep `saved["results"]` as the user's latest of its kind. A failure is only a warning.
 
     With `merge_on`, a row replaces only the earlier row that has the same values in those fields.
@@ -159,10 +252,10 @@ def remember(saved: Document, merge_on: Sequence[str] = ()) -> None:
     below = engine_folder(saved.get(DURABLE)) / payments_folder(saved.get(PAYMENTS))
     try:
         if apart:
-            _keep(trials_dir() / below, saved | {"impls": apart}, ())
+            _keep(kind, trials_dir() / below, {**saved, "impls": apart}, ())
         if own:
             locked = {key: value for key, value in saved.items() if key != ON_TRIAL}
-            _keep(paths.results_dir() / below, locked | {"impls": own}, merge_on)
+            _keep(kind, paths.results_dir() / below, locked | {"impls": own}, merge_on)
     except OSError as error:
         warn(f"this result is not kept as your latest ({error}); set COMPARE_RESULTS to a folder")
 
@@ -182,25 +275,25 @@ def trials_dir() -> Path:
     return paths.results_dir() / "trials"
 
 
-def _keep(results: Path, saved: Document, merge_on: Sequence[str]) -> None:
-    folder = results / saved["kind"]
+def _keep(kind: Kind[D], results: Path, saved: Mapping[str, Any], merge_on: Sequence[str]) -> None:
+    folder = results / kind.name
     kept = {folder / f"{impl['name']}.json.gz": impl for impl in saved["impls"]}
     for file, impl in kept.items():
         rows = [row for row in saved["results"] if row["impl"] == impl["name"]]
-        earlier = _load_or_set_aside(file)
+        earlier = _load_or_set_aside(kind, file)
         if merge_on:
             merged = (earlier["results"] if earlier and earlier["impls"] == [impl] else []) + rows
             rows = list({tuple(row.get(key) for key in merge_on): row for row in merged}.values())
-        save(file, {**saved, "impls": [impl], "results": rows})
+        save(file, cast(D, {**saved, "impls": [impl], "results": rows}))
     if not merge_on:
         for file in set(folder.glob("*.json.gz")) - set(kept):
-            if _load_or_set_aside(file):
+            if _load_or_set_aside(kind, file):
                 file.unlink()
 
 
-def _load_or_set_aside(file: Path) -> Document | None:
+def _load_or_set_aside(kind: Kind[D], file: Path) -> D | None:
     try:
-        return _load_kept(file) if file.exists() else None
+        return _load_kept(kind, file) if file.exists() else None
     except InputError as error:
         names = (file.with_name(f"{file.name}.unread-{number}") for number in itertools.count(1))
         aside = file.rename(next(name for name in names if not name.exists()))
@@ -208,10 +301,9 @@ def _load_or_set_aside(file: Path) -> Document | None:
         return None
 
 
-def _load_kept(file: Path) -> Document:
-    saved = load(file)
-    if saved.get("kind") != file.parent.name or "results" not in saved:
-        raise InputError(f"{file} is no result of `{file.parent.name}`; move it elsewhere")
+def _load_kept(kind: Kind[D], file: Path) -> D:
+    if not kind.holds(saved := load(file, kind)):
+        raise InputError(f"{file} is no result of `{kind.name}`; move it elsewhere")
     return saved
 
 
@@ -220,27 +312,27 @@ def _cause(error: InputError) -> str:
 
 
 def latest(
-    kind: str,
+    kind: Kind[D],
     folder: Path,
     names: Sequence[str] | None = None,
-    each: Callable[[Document], Document] = dict,
-) -> Document | None:
+    each: Callable[[D], D] = lambda saved: saved,
+) -> D | None:
     """One document from a folder of results: all its impls, or those named.
 
     `each` is applied to every impl's file before they are joined.
     A file that cannot be read is left out, with a warning.
     """
     parts = []
-    for file in sorted((folder / kind).glob("*.json.gz")):
+    for file in sorted((folder / kind.name).glob("*.json.gz")):
         try:
             if names is None or file.name.removesuffix(".json.gz") in names:
-                parts.append(each(_load_kept(file)))
+                parts.append(each(_load_kept(kind, file)))
         except InputError as error:
             warn(f"{_cause(error)}; it is left out until you run that command again")
     if not parts:
         return None
-    return {
-        **max(parts, key=lambda part: part["created"]),
+    joined = {
         "impls": [impl for part in parts for impl in part["impls"]],
         "results": [row for part in parts for row in part["results"]],
     }
+    return cast(D, {**max(parts, key=lambda part: part["created"]), **joined})

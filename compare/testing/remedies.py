@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from compare.core.evidence.runs import Link
 from compare.core.faults.catalog import scenarios_of
 from compare.core.faults.points import Laid
 from compare.lab.impls.expected import still_failed
@@ -11,6 +10,7 @@ from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import fixes
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
+from compare.testing.rows import Link
 
 MadeWith = tuple[Language, str | None]
 """A subject's language, and its framework if that is known."""

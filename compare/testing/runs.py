@@ -12,7 +12,7 @@ import psutil
 from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, Incident
-from compare.core.evidence.runs import RecordingRun, has_failed
+from compare.core.evidence.runs import has_failed
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.points import NO_FAULT
 from compare.core.results import Document
@@ -23,6 +23,7 @@ from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.programs.secrets import hidden
 from compare.testing.remedies import MadeWith, recipe_for, remedy
+from compare.testing.rows import TEST, RecordingRun
 
 _KEPT_REQUESTS = 40
 """Each request holds the whole history, so those of a long run far from its fault are left out."""
@@ -124,7 +125,7 @@ def document(
 
 def saved_test(source: Path | None = None) -> Document | None:
     """From `source` if that is a test, else the user's latest."""
-    saved = results.load(source) if source else results.latest(KIND, paths.results_dir())
+    saved = results.load(source, TEST) if source else results.latest(TEST, paths.results_dir())
     return saved if saved and saved.get("kind") == KIND else None
 
 

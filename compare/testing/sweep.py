@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from compare.core import sweep as engine
 from compare.core.evidence.breaches import Breach
-from compare.core.evidence.runs import NotTried, RecordingRun
 from compare.core.evidence.verdicts import found
 from compare.core.faults.points import NO_FAULT, Laid
 from compare.core.processes.parallel import cores
@@ -17,6 +16,7 @@ from compare.testing.baseline import Baseline
 from compare.testing.planning import Plan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
 from compare.testing.remedies import hardening
+from compare.testing.rows import NotTried, RecordingRun
 from compare.testing.rules import judge
 from compare.testing.runs import Judged
 from compare.testing.subjects import Subject

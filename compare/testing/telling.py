@@ -8,9 +8,9 @@ from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, ToolRun
 from compare.core.evidence.messages import ToolResult
-from compare.core.evidence.runs import RecordingRun
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.wire.prompts import prompt_of
+from compare.testing.rows import RecordingRun
 
 _LONGEST = 24
 _LONGEST_RESULT = 300

@@ -8,6 +8,7 @@ import pytest
 
 from compare.core import results
 from compare.lab.check.files import select_scenarios
+from compare.lab.check.rows import CHECK
 from compare.lab.hosting import state, temporal
 from compare.lab.impls.expected import expected_verdict, read_expected, update_expected
 from compare.lab.impls.folders import load_impl, select_impls
@@ -66,7 +67,7 @@ def test_results_on_an_engine_are_kept_apart(cli, able, unable, tmp_path):
     done = cli("check", "--impl", able, "--impl", unable, *REFERENCE, "--durable", "dbos", env=env)
     assert done.returncode == 0
     assert f"unable skipped: it lacks durable_dbos.py. {WHY}" in done.stdout
-    assert results.latest("check", tmp_path) is None
+    assert results.latest(CHECK, tmp_path) is None
     shown = cli("show", "--impl", "able", *REFERENCE, "--durable", "dbos", "--json", env=env)
     assert shown.json["results"][0]["durable"] == "dbos"
 

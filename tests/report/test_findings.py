@@ -8,6 +8,7 @@ import pytest
 from compare.cli.views.junit import write_junit
 from compare.core import results
 from compare.core.system import paths
+from compare.lab.check.rows import CHECK
 from compare.lab.impls.folders import select_impls
 from compare.lab.report.files import findings_markdown, write_report
 from compare.lab.report.findings import NOT_MEASURED, findings
@@ -139,9 +140,9 @@ def test_passes_are_counted_over_what_all_ran_and_a_missing_cell_is_no_pass():
 
 def test_a_trial_leaves_the_report_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setenv("COMPARE_RESULTS", str(tmp_path))
-    shipped = results.latest("check", paths.SHIPPED_RESULTS, ["native"])
+    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, ["native"])
     trial = {"impls": [shipped["impls"][0] | {"version": "2.20.0"}], results.ON_TRIAL: ["native"]}
-    results.remember(shipped | trial | {"results": shipped["results"][:1]}, ["scenario"])
+    results.remember(CHECK, shipped | trial | {"results": shipped["results"][:1]}, ["scenario"])
     (entry,) = gather(select_impls(["native"]), shipped_only=False).entries
     assert len(entry.cells) == len(shipped["results"])
 

@@ -4,6 +4,7 @@ from compare.core import results
 from compare.lab.bench.rows import summarise
 from compare.lab.bench.running import keep_parts
 from compare.lab.bench.subjects import floor
+from compare.lab.kinds import BENCH
 from compare.lab.report.sources import Sources, gather
 from compare.lab.report.speed import provenance
 
@@ -23,7 +24,7 @@ def test_each_part_keeps_the_machine_that_measured_it(tmp_path, monkeypatch):
     monkeypatch.setenv("COMPARE_RESULTS", str(tmp_path))
 
     def said():
-        saved = results.latest("bench", tmp_path) | {"origin": "yours"}
+        saved = results.latest(BENCH, tmp_path) | {"origin": "yours"}
         return provenance(Sources([], {"bench": saved}))
 
     measure("latency", "Laptop")

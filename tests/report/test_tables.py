@@ -6,6 +6,7 @@ from compare.core import results
 from compare.core.system import paths
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.source import code_lines
+from compare.lab.kinds import EVAL, KINDS
 from compare.lab.report import contents, searches
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import gather
@@ -42,7 +43,7 @@ def test_impls_that_were_measured_on_different_days_keep_their_own(tmp_path, mon
     (tmp_path / "eval").mkdir()
     days = {"native": "2026-03-01", "strands": "2026-03-02"}
     for name, day in days.items():
-        saved = results.latest("eval", paths.SHIPPED_RESULTS, [name]) | {"created": day}
+        saved = results.latest(EVAL, paths.SHIPPED_RESULTS, [name]) | {"created": day}
         results.save(tmp_path / "eval" / f"{name}.json.gz", saved)
     rows = gather(select_impls(list(days)), shipped_only=False).rows("eval")
     assert {row["impl"]: row["saved"] for row in rows} == days
@@ -63,7 +64,9 @@ def test_a_sweep_on_other_payments_stands_beside_the_usual_one(tmp_path, monkeyp
     impls = select_impls(["native"])
 
     def keep(kind, row, **more):
-        results.remember(results.document(kind, impls, model="standin", results=[row], **more))
+        results.remember(
+            KINDS[kind], results.document(kind, impls, model="standin", results=[row], **more)
+        )
 
     whole = {"title": "", "why": "", "links": [], "evidence": [], "charges": [], "expected": "pass"}
     whole |= dict.fromkeys(("llm_calls", "side_requests", "input_tokens", "output_tokens"), 0)

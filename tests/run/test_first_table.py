@@ -36,7 +36,7 @@ def loads(tmp_path, monkeypatch):
             documents[file] = results.document(kind, [impl], results=kept)
             results.save(file, documents[file])
     monkeypatch.setattr(paths, "SHIPPED_RESULTS", tmp_path)
-    monkeypatch.setattr(results, "load", lambda file: parsed.append(file) or documents[file])
+    monkeypatch.setattr(results, "load", lambda file, *_: parsed.append(file) or documents[file])
     monkeypatch.setenv("COMPARE_CACHE", str(tmp_path / "cache"))
     return parsed
 

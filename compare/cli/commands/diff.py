@@ -26,11 +26,12 @@ def command(
     from compare.core import results
     from compare.core.system.terminal import print_json
     from compare.lab.extras.diff.changes import difference
+    from compare.lab.kinds import KINDS
 
     if not (after or across_profiles):
         raise InputError("diff needs two results; name B too, or add --across-profiles")
-    first = results.load(before)
-    second = results.load(after) if after else first
+    first = results.load(before, *KINDS.values())
+    second = results.load(after, *KINDS.values()) if after else first
     found = difference(first, second, across_profiles=across_profiles)
     if as_json:
         print_json(asdict(found) | {"regressions": found.regressions})

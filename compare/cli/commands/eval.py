@@ -53,6 +53,7 @@ def command(
     from compare.lab.extras.evaluation.pricing import find_tariff
     from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
     from compare.lab.extras.evaluation.trials import evaluate_all
+    from compare.lab.kinds import EVAL
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
     variant = options.with_model(
@@ -79,7 +80,7 @@ def command(
     report = evaluate_all(plans, fresh=fresh)
 
     if any(row["pass_k"] for row in report["results"]):
-        results.remember(report)
+        results.remember(EVAL, report)
     if save:
         results.save(save, report)
     if as_json:

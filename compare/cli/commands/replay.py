@@ -38,6 +38,7 @@ def command(
     from compare.core.system.terminal import print_json
     from compare.lab.extras.replay.differences import no_call_note, summarise
     from compare.lab.extras.replay.runner import replay
+    from compare.lab.kinds import REPLAY
     from compare.shared.errors import InputError
     from compare.testing.recordings.spool import spooled
 
@@ -72,5 +73,5 @@ def command(
     document = results.document("replay", impls, **fields)
     if save:
         results.save(save, document)
-    results.remember(document)
+    results.remember(REPLAY, document)
     return int(any(summary.broken for summary in summaries))

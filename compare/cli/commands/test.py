@@ -78,6 +78,7 @@ def command(
     from compare.core.sweep import is_interrupted
     from compare.testing.job import Job, every_source, one_source
     from compare.testing.project import find_project
+    from compare.testing.rows import TEST
     from compare.testing.runs import document
     from compare.testing.services.names import read_services
     from compare.testing.watching import Watching
@@ -144,7 +145,7 @@ def command(
     if (was_interrupted := is_interrupted(work)) and not job.outcome.runs:
         raise KeyboardInterrupt
     saved = document(job.outcome, impls, job.timing, was_interrupted)
-    results.remember(saved)
+    results.remember(TEST, saved)
     return conclude(
         saved, None if as_json else view.print_sweep, given.get("save"), given.get("junit")
     )

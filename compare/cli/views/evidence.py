@@ -6,9 +6,9 @@ from typing import Any
 
 from compare.core import results
 from compare.core.evidence.phrases import call_text
-from compare.core.evidence.runs import MatrixRun
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.system.terminal import out, plain
+from compare.lab.check.rows import MatrixRun
 
 STYLES = {
     "passenger": "cyan",

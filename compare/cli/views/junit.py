@@ -5,16 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from compare.core.evidence.runs import (
-    MatrixRun,
-    RecordingRun,
-    Run,
-    expected_of,
-    has_failed,
-    is_surprise,
-)
+from compare.core.evidence.runs import Run, expected_of, has_failed, is_surprise
 from compare.core.results import INTERRUPTED, Document
 from compare.core.system.terminal import plain
+from compare.lab.check.rows import MatrixRun
+from compare.testing.rows import RecordingRun
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

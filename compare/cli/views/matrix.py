@@ -8,10 +8,10 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from compare.core.evidence.runs import MatrixRun
 from compare.core.evidence.verdicts import VERDICTS
 from compare.core.results import Row
 from compare.core.system.terminal import out, plain
+from compare.lab.check.rows import MatrixRun
 
 _MARKS = {
     "pass": ("ok", "green"),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from compare.cli.views.matrix import REPEATS_NOTE, print_grid, print_reason, summary
-from compare.core.evidence.runs import MatrixRun
 from compare.core.system.terminal import out, plain
+from compare.lab.check.rows import MatrixRun
 
 _LETTERS = {
     "kill": "k",

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from rich.table import Column, Table
 
 from compare.cli.views.evidence import STYLES
-from compare.core.evidence.runs import NotTried, RecordingRun, has_failed
+from compare.core.evidence.runs import has_failed
 from compare.core.results import INTERRUPTED, Document
 from compare.core.system.terminal import err, out, plain
 from compare.lab.report.tests import MARKS, grids
+from compare.testing.rows import NotTried, RecordingRun
 from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, told_in_full
 

@@ -15,6 +15,7 @@ from compare.lab.impls import environments
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.folders import weight as lock_size
 from compare.lab.impls.variant import STANDIN, Profile, Variant
+from compare.lab.kinds import BENCH
 
 PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "latency": latency.measure,
@@ -72,7 +73,7 @@ def keep_parts(saved: results.Document) -> None:
         return
     errors = [error for error in saved["errors"] if error["part"] in FULL_PARTS]
     saved = saved | {"results": kept, "errors": errors}
-    earlier = results.latest("bench", paths.results_dir())
+    earlier = results.latest(BENCH, paths.results_dir())
     parts = {row["part"] for row in saved["results"]}
     if earlier and sorted(map(str, earlier["impls"])) == sorted(map(str, saved["impls"])):
         saved = saved | {
@@ -89,7 +90,7 @@ def keep_parts(saved: results.Document) -> None:
         if machines:
             times = earlier.get(MEASURED_EARLIER, {})
             saved[MEASURED_EARLIER] = {p: times.get(p, earlier["created"]) for p in machines}
-    results.remember(saved)
+    results.remember(BENCH, saved)
 
 
 async def _prime(bench: Bench) -> None:

@@ -14,7 +14,6 @@ from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event
-from compare.core.evidence.runs import MatrixRun
 from compare.core.evidence.verdicts import Finding, Verdict, found
 from compare.core.processes.parallel import cores, in_slots
 from compare.core.processes.watchdog import Stalled
@@ -23,6 +22,7 @@ from compare.engine.judge import verdict_of
 from compare.lab.check.judge import findings
 from compare.lab.check.playing import Player, World, variant_for
 from compare.lab.check.repeats import causes
+from compare.lab.check.rows import MatrixRun
 from compare.lab.check.scenario import Scenario
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.parents import WarmParents

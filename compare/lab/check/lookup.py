@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import cast
 
 from compare.core import results
-from compare.core.evidence.runs import MatrixRun
 from compare.core.faults.catalog import scenarios_of
 from compare.core.system import paths
+from compare.lab.check.rows import CHECK, REPLICAS, SWEEP, MatrixRun
 from compare.shared.errors import InputError
 
-_KINDS = ("check", "sweep", "replicas")
+_KINDS = (CHECK, SWEEP, REPLICAS)
 
 
 def find_cell(
@@ -22,14 +22,14 @@ def find_cell(
     if _has_a_newer_trial(impl, below):
         folders = (results.trials_dir(), *folders)
     documents = (
-        [results.load(source)]
+        [results.load(source, *_KINDS)]
         if source
         else (results.latest(kind, f / below, [impl]) for f in folders for kind in _KINDS)
     )
     # A fault's name stands for the scenarios that lay it.
     names = [wanted["scenario"], *scenarios_of(wanted["scenario"] or "")]
     for saved in documents:
-        rows = saved["results"] if saved and saved.get("kind") in _KINDS else []
+        rows = saved["results"] if saved and any(kind.holds(saved) for kind in _KINDS) else []
         rows = [
             row | {"scenario": row.get("name", row["scenario"])} for row in rows
         ]  # A point's own.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from compare.core import results
 from compare.core.sweep import is_interrupted
@@ -15,6 +16,7 @@ from compare.lab.check.files import select_scenarios
 from compare.lab.check.fuzz import fuzz
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
+from compare.lab.check.rows import CHECK, FUZZ, REPLICAS, SWEEP
 from compare.lab.check.scenario import Scenario
 from compare.lab.impls.expected import read_expected, update_expected
 from compare.lab.impls.folders import Impl
@@ -64,7 +66,7 @@ def check(
         own = (cell for cell in cells if cell.impl is impl)
         update_expected(impl, ((c.variant, c.scenario.name, c.finding.verdict) for c in own))
     runs = [cell.record(cell.expected) for cell in cells]
-    return _kept("check", columns, runs, KEY, was_interrupted, payments)
+    return _kept(CHECK, columns, runs, KEY, was_interrupted, payments)
 
 
 def check_replicas(
@@ -84,7 +86,7 @@ def check_replicas(
         run = cell.record("not_applicable" if cell.finding.verdict == "not_applicable" else "pass")
         run["store"] = store_of(cell.variant)
         runs.append(run)
-    return _kept("replicas", columns, runs, KEY, was_interrupted, payments)
+    return _kept(REPLICAS, columns, runs, KEY, was_interrupted, payments)
 
 
 def sweep_points(
@@ -115,7 +117,7 @@ def sweep_points(
         runs.append(run := one.record(with_evidence=all_evidence or not has_passed))
         if files and not has_passed:
             run["file"] = files[run["name"]]
-    return _kept("sweep", columns, runs, sweep.KEY, was_interrupted, payments)
+    return _kept(SWEEP, columns, runs, sweep.KEY, was_interrupted, payments)
 
 
 def search(
@@ -134,7 +136,7 @@ def search(
     order = [(impl.name, variant.profile) for impl, variant in columns]
     found.sort(key=lambda row: order.index((row["impl"], row["profile"])))
     rows = [row | {"expected": "pass"} for row in found]
-    return _kept("fuzz", columns, rows, KEY, was_interrupted, payments)
+    return _kept(FUZZ, columns, rows, KEY, was_interrupted, payments)
 
 
 def _played(
@@ -170,7 +172,7 @@ def _among(given: Sequence[str] | None, known: Sequence[str], flag: str) -> list
 
 
 def _kept(
-    kind: str,
+    kind: results.Kind[Any],
     columns: Columns,
     rows: Sequence[object],
     key: Sequence[str],
@@ -179,10 +181,10 @@ def _kept(
 ) -> results.Document:
     if was_interrupted and not rows:
         raise KeyboardInterrupt
-    saved = results.document(kind, _impls(columns), model=STANDIN, results=rows)
+    saved = results.document(kind.name, _impls(columns), model=STANDIN, results=rows)
     if engine := columns[0][1].durable:
         saved[results.DURABLE] = engine
     if payments != "idempotent":
         saved["payments"] = payments
-    results.remember(saved, key)
+    results.remember(kind, saved, key)
     return saved | ({results.INTERRUPTED: True} if was_interrupted else {})

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from compare.core import sweep as engine
 from compare.core.evidence.events import Event
-from compare.core.evidence.runs import MatrixRun
 from compare.core.faults.points import Laid
 from compare.lab.check import points
 from compare.lab.check.cells import Cell, Column, Play, each_column
 from compare.lab.check.files import write_scenario
 from compare.lab.check.playing import World
+from compare.lab.check.rows import MatrixRun
 from compare.shared.spec import Payments
 
 KEY = ("profile", "wire", "pattern", "scenario", "fault", "at")

@@ -5,11 +5,14 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from compare.core.system import paths
 from compare.shared.errors import InputError
 from compare.shared.protocol import Wire
+
+if TYPE_CHECKING:
+    from compare.core.results import Release
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ class Impl:
     def has(self, layer: str) -> bool:
         return (self.folder / f"{layer}.py").is_file()
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> "Release":
         return {
             "name": self.name,
             "framework": self.framework,

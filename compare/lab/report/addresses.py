@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from compare.core.evidence.runs import MatrixRun
+from compare.lab.check.rows import MatrixRun
 
 
 def key_of(cell: MatrixRun) -> str:

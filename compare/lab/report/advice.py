@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from compare.core.evidence.runs import MatrixRun
 from compare.core.evidence.verdicts import Verdict
+from compare.lab.check.rows import MatrixRun
 from compare.lab.impls.variant import Profile
 from compare.lab.report.sources import Entry, Sources
 

@@ -2,8 +2,8 @@
 
 import textwrap
 
-from compare.core.evidence.runs import MatrixRun
 from compare.core.table import MISSING, Table
+from compare.lab.check.rows import MatrixRun
 from compare.lab.report import addresses
 from compare.lab.report.charges import charged_twice
 from compare.lab.report.mending import is_mended

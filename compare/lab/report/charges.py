@@ -1,6 +1,6 @@
 """What a cell says about paying twice."""
 
-from compare.core.evidence.runs import MatrixRun
+from compare.lab.check.rows import MatrixRun
 
 CHARGING_GROUPS = ("lookup", "blind")
 """Their payment services charge every request. Every other scenario's is idempotent."""

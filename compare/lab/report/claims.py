@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from compare.core.evidence.runs import MatrixRun
 from compare.lab.bench.ties import are_tied
+from compare.lab.check.rows import MatrixRun
 from compare.lab.report import circumstances
 from compare.lab.report.advice import advice
 from compare.lab.report.charges import CHARGING_GROUPS, charged_twice, has_code

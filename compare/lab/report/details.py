@@ -6,7 +6,7 @@ from typing import Any
 
 from compare.core import results
 from compare.core.evidence import tally
-from compare.core.evidence.runs import MatrixRun
+from compare.lab.check.rows import MatrixRun
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.report import addresses
 from compare.lab.report.mending import mending, recipes_for

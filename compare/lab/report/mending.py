@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from compare.core.evidence.runs import MatrixRun
+from compare.lab.check.rows import MatrixRun
 from compare.lab.impls.expected import still_failed
 from compare.lab.impls.pasting import WholeFix
 from compare.lab.report.charges import paid_again

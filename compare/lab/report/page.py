@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compare.core.evidence.runs import MatrixRun
+from compare.lab.check.rows import MatrixRun
 from compare.lab.report import (
     addresses,
     behaviour,

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from compare.core.evidence.phrases import wires
-from compare.core.evidence.runs import MatrixRun
 from compare.core.results import Row
 from compare.core.table import MISSING, Table
+from compare.lab.check.rows import MatrixRun
 from compare.lab.report import addresses
 from compare.lab.report.charges import CHARGING_GROUPS, charged_twice
 from compare.lab.report.sources import PROFILES, Entry, Sources

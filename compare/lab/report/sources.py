@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NotRequired, cast
 
 from compare.core import results
-from compare.core.evidence.runs import MatrixRun
 from compare.core.results import Document, Row
 from compare.core.system import paths
 from compare.lab.bench.rows import MEASURED_EARLIER
@@ -15,8 +14,10 @@ from compare.lab.check import sweep
 from compare.lab.check.cells import KEY
 from compare.lab.check.files import bundled_files
 from compare.lab.check.repeats import causes
+from compare.lab.check.rows import CHECK, MatrixRun
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
+from compare.lab.kinds import KINDS
 from compare.lab.report.charges import CHARGING_GROUPS
 from compare.shared.errors import InputError
 from compare.testing.runs import saved_test
@@ -155,7 +156,7 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     documents = {}
     for kind in ("bench", "replay", "eval"):
         for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
-            if folder and (found := results.latest(kind, folder, each=_dated)):
+            if folder and (found := results.latest(KINDS[kind], folder, each=_dated)):
                 documents[kind] = found | {"origin": origin}
     # The sweep and the random search are judged impl by impl, so one run need not replace all.
     for kind in ("fuzz", "sweep", "durable"):
@@ -173,7 +174,9 @@ def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Docu
         if folder
         for payments in (None, *CHARGING_GROUPS)
         for name in names
-        if (saved := results.latest(kind, folder / results.payments_folder(payments), [name]))
+        if (
+            saved := results.latest(KINDS[kind], folder / results.payments_folder(payments), [name])
+        )
     ]
     fields = ("impl", *sweep.KEY, "durable", "part", results.PAYMENTS)
     rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
@@ -193,8 +196,8 @@ def _dated(saved: Document) -> Document:
 
 def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
     is_bundled = impl is not None and impl.is_bundled
-    shipped = results.latest("check", paths.SHIPPED_RESULTS, [name]) if is_bundled else None
-    mine = results.latest("check", own, [name]) if own else None
+    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, [name]) if is_bundled else None
+    mine = results.latest(CHECK, own, [name]) if own else None
     if mine and shipped and mine["impls"] != shipped["impls"]:
         shipped = None  # Cells of two releases must not share a column.
     found = {"shipped": shipped, "yours": mine}

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from compare.core import results
 from compare.core.evidence.events import Event, Incident, Replied, Said
-from compare.core.evidence.runs import MatrixRun
 from compare.core.evidence.timeline import Line, timeline
+from compare.lab.check.rows import MatrixRun
 from compare.lab.report.packing import Pieces
 
 _INCIDENTS = {"outside_connection": "connection", "stray_write": "write"}

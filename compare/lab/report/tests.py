@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compare.core.evidence.phrases import listed
-from compare.core.evidence.runs import RecordingRun, has_failed
+from compare.core.evidence.runs import has_failed
 from compare.core.evidence.timeline import Line
 from compare.core.results import INTERRUPTED, Document
 from compare.core.table import MISSING, Table
+from compare.testing.rows import RecordingRun
 from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, side_by_side, timeline_of
 

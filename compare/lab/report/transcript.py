@@ -13,8 +13,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from compare.core.evidence.runs import RecordingRun, has_failed
+from compare.core.evidence.runs import has_failed
 from compare.core.system.loopback import listen
+from compare.testing.rows import RecordingRun
 from compare.testing.telling import timeline_of
 
 _BLOCK = re.compile(r"(<!-- played: first-test -->\n).*?(<!-- end -->)", re.DOTALL)

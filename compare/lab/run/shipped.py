@@ -15,9 +15,11 @@ from typing import Any
 from compare.core import results
 from compare.core.system import paths
 from compare.core.system.files import short_digest, write_whole
+from compare.lab.check.rows import CHECK
 from compare.lab.impls.folders import Impl, select_impls
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import Variant
+from compare.lab.kinds import BENCH
 from compare.shared.errors import InputError
 
 _OUTLINES = "outlines-v1.json"
@@ -81,7 +83,9 @@ def _outlines() -> dict[str, Outline]:
     for file in sorted([*folder.glob("check/*.json.gz"), *folder.glob("bench/*.json.gz")]):
         digest = short_digest(file.read_bytes())
         with contextlib.suppress(InputError):  # Its impl is then shown as not measured.
-            outline = known.get(digest) or _outline(results.load(file)) | {"digest": digest}
+            outline = known.get(digest) or _outline(results.load(file, CHECK, BENCH)) | {
+                "digest": digest
+            }
             outlines[str(file.relative_to(folder))] = outline
     if any(outline["digest"] not in known for outline in outlines.values()):
         with contextlib.suppress(OSError):

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
-from compare.core.evidence.shapes import first_fault
+from compare.core.results import first_fault
 from compare.shared.errors import InputError
 from compare.testing.services import ledger
 from compare.testing.services.names import Service

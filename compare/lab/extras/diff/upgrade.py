@@ -12,6 +12,7 @@ from compare.core.system import paths
 from compare.core.system.terminal import progress
 from compare.lab.check import reporting
 from compare.lab.check.cells import KEY
+from compare.lab.check.rows import CHECK
 from compare.lab.extras.diff.changes import Difference, difference
 from compare.lab.impls import locks
 from compare.lab.impls.folders import Impl
@@ -46,7 +47,7 @@ def upgrade(
         for impl, newest in moved.items():
             shutil.copytree(newest.locks, impl.locks, dirs_exist_ok=True)
     # These releases were on trial, and are now the locked ones.
-    results.remember(after | {results.ON_TRIAL: []}, KEY)
+    results.remember(CHECK, after | {results.ON_TRIAL: []}, KEY)
     return found
 
 

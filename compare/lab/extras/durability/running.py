@@ -26,6 +26,7 @@ from compare.lab.hosting.temporal import temporal_server
 from compare.lab.hosting.workers import WorkerError
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import ENGINES, STANDIN, Profile, Variant
+from compare.lab.kinds import DURABLE
 
 PARTS = ("kills", "size", "long", "replicas", "time")
 KEY = ("profile", "durable", "part")
@@ -59,7 +60,7 @@ async def measure(
 
     def keep(column: Column, row: Row) -> None:
         rows.append(row)
-        results.remember(_document([column], [row]), KEY)
+        results.remember(DURABLE, _document([column], [row]), KEY)
 
     async with contextlib.AsyncExitStack() as stack:
         if any(variant.durable == "temporal" for _, variant in columns):

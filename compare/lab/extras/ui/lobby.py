@@ -10,6 +10,7 @@ from typing import Self
 from compare.core import results
 from compare.core.system import paths
 from compare.lab.airline.setup import AirlineSetup, check_message
+from compare.lab.check.rows import CHECK
 from compare.lab.extras.ui.side import Side
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.workers import Worker
@@ -98,7 +99,7 @@ class Lobby:
 
 def most_changed(names: Sequence[str]) -> tuple[str, int] | None:
     """The impl whose hardening mends most scenarios in the shipped results, and how many."""
-    shipped = results.latest("check", paths.SHIPPED_RESULTS, names) or {"results": []}
+    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, names) or {"results": []}
     cells: dict[tuple[str, str, object], dict[str, str]] = {}
     for row in shipped["results"]:
         cell = cells.setdefault((row["impl"], row["scenario"], row.get("wire")), {})

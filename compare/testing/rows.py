@@ -1,0 +1,56 @@
+"""The rows of `compare test`, as they are printed, saved and read again."""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+from compare.core.evidence.runs import Run
+from compare.core.results import Header, Kind
+
+
+class Link(TypedDict):
+    """Where a framework's hardening makes a fix."""
+
+    impl: str
+    file: str
+    line: int
+    why: str
+
+
+class RecordingRun(Run):
+    """Of a recording, under `compare test` or pytest."""
+
+    subject: str
+    recording: NotRequired[str]
+    wire: str | None
+    label: str
+    """As `--fault` spells it."""
+    place: list[int] | None
+    """Its turn, its reply in that turn and its call in that reply, from 1. 0 is for none."""
+    facts: dict[str, Any]
+    effects: int | None
+    expected_effects: int
+    effects_by_tool: NotRequired[dict[str, int]]
+    blocked: NotRequired[list[str]]
+    """The hosts that the program was kept from."""
+    repeat: str
+    fix: str | None
+    recipe: NotRequired[str]
+    hardening: list[Link]
+
+
+class NotTried(TypedDict):
+    fault: str
+    why: str
+
+
+class SavedTest(Header):
+    model: NotRequired[str]
+    recording: str
+    timing: NotRequired[dict[str, float] | None]
+    not_tried: NotRequired[list[NotTried]]
+    points_left_out: NotRequired[int]
+    results: list[RecordingRun]
+
+
+TEST = Kind("test", SavedTest)
