@@ -1,4 +1,4 @@
-"""One `compare test`: its recordings, each swept on a program or on impls."""
+"""One `compare test`: its recordings, each swept on a program or on a subject from the lab."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,17 +6,13 @@ from pathlib import Path
 
 from compare.core.processes.parallel import cores
 from compare.core.system.terminal import progress
-from compare.lab.hosting.host import Host
-from compare.lab.hosting.parents import WarmParents
-from compare.lab.hosting.tested_impl import HostedImpl
-from compare.lab.impls.folders import Impl, select_impls
-from compare.lab.impls.variant import Variant
 from compare.shared.errors import InputError
 from compare.testing.own_program import OwnProgram
 from compare.testing.play import LATE_REPLY_S
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.recordings.recording import Recording
+from compare.testing.subjects import KnownFixes
 from compare.testing.sweep import Outcome, Sweep
 from compare.testing.watching import Watching
 from compare.testing.workload import Workload, load_recording
@@ -71,10 +67,12 @@ class Job:
     outcome: Outcome = field(default_factory=Outcome)
     timing: dict[str, float] = field(default_factory=dict)
 
-    async def on_program(self, program: Program, watching: Watching) -> None:
+    async def on_program(
+        self, program: Program, watching: Watching, known_fixes: KnownFixes = lambda _: ()
+    ) -> None:
         """Raises InputError if the commands do not fit a recording."""
         subjects = []
-        for source, sweep in self._sweeps():
+        for source, sweep in self.sweeps():
             own = replace(program, counts=self._counts_for(program, sweep.workload))
             knows_its_timeout = self.timeout_s is not None
             subjects.append(
@@ -85,27 +83,12 @@ class Job:
                 )
             )
         for source, sweep, subject in subjects:
-            await sweep.run(subject, [*source.words, *self.flags], select_impls())
+            await sweep.run(subject, [*source.words, *self.flags], known_fixes)
             seconds = round(self.timing.get("program_s", 0) + subject.seconds, 2)
             self.timing = {"program_s": seconds, "at_once": subject.slots or cores()}
-        self._refuse_untried()
+        self.refuse_untried()
 
-    async def on_impls(self, columns: Sequence[tuple[Impl, Variant]]) -> None:
-        sweeps = self._sweeps(flat=True)
-        async with Host() as host, WarmParents() as parents:
-            for impl, variant in columns:
-                subject = HostedImpl(impl, variant, host, parents, self.timeout_s, self.jobs)
-                chosen = ["--impl", impl.name if impl.is_bundled else str(impl.folder)]
-                for source, sweep in sweeps:
-                    await sweep.run(
-                        subject,
-                        [*source.words, *self.flags, *chosen, "--profile", variant.profile],
-                        [impl],
-                    )
-                await parents.release(impl)
-        self._refuse_untried()
-
-    def _sweeps(self, *, flat: bool = False) -> list[tuple[Source, Sweep]]:
+    def sweeps(self, *, flat: bool = False) -> list[tuple[Source, Sweep]]:
         """With `flat`, one agent makes the calls of the recorded sub-agents itself."""
         sweeps = []
         called = {call.name for source in self.sources for call in source.recording.calls}
@@ -132,7 +115,7 @@ class Job:
         )
         return {tool: command for tool, command in counts.items() if tool not in unused}
 
-    def _refuse_untried(self) -> None:
+    def refuse_untried(self) -> None:
         faulted = [run for run in self.outcome.runs if run["fault"]]
         if self.faults and faulted and all(run["verdict"] == "not_applicable" for run in faulted):
             why = faulted[0]["reason"].removesuffix(".")

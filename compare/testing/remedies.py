@@ -1,16 +1,11 @@
-"""What usually mends a failure, and where a bundled framework makes that fix."""
+"""What usually mends a failure."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from compare.core.faults.catalog import scenarios_of
 from compare.core.faults.points import Laid
-from compare.lab.impls.expected import still_failed
-from compare.lab.impls.folders import Impl
-from compare.lab.impls.source import fixes
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
-from compare.testing.rows import Link
 
 MadeWith = tuple[Language, str | None]
 """A subject's language, and its framework if that is known."""
@@ -66,14 +61,3 @@ def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str
         "key" if has_keys else "blind", *made_with, call.name, list(call.arguments)
     ).text()
     return lines if has_keys else f"{lines}\n\n{_BETTER.format(made_with[1] or made_with[0])}"
-
-
-def hardening(code: str, laid: Laid | None, impls: Sequence[Impl]) -> Iterator[Link]:
-    """A repeated effect has a recipe in place of these, and no fix is cited that does not hold."""
-    if laid is None or code.startswith("effect_"):
-        return
-    names = set(scenarios_of(laid.fault.name))
-    for impl in impls:
-        for fix in fixes(file := impl.folder / "hardening.py"):
-            if (mended := names & set(fix.names)) and not still_failed(impl, mended):
-                yield Link(impl=impl.name, file=str(file), line=fix.line, why=fix.why)

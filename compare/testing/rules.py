@@ -1,4 +1,4 @@
-"""The rules of a recording, for the engine's judge."""
+"""The rules of a recording."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,14 +6,13 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from compare.core.evidence import tally
+from compare.core.evidence import tally, verdicts
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event, Exchange, ServiceCall, ToolRun
 from compare.core.evidence.messages import ToolCall, ToolResult
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.wire.prompts import prompt_of
-from compare.engine import judge as engine
 from compare.testing.effects import Effects, effects_of
 from compare.testing.play import Play, is_answered
 from compare.testing.recordings.playback import offered_name
@@ -46,8 +45,8 @@ def judge(play: Play) -> tuple[Finding, Effects]:
             _notes,
         ]
     effects = effects_of(play, events)
-    everything = engine.findings(events, [partial(rule, play, effects) for rule in rules])
-    finding = engine.verdict_of(everything)
+    everything = verdicts.findings(events, [partial(rule, play, effects) for rule in rules])
+    finding = verdicts.verdict_of(everything)
     if finding.verdict != "fail":
         return finding, effects
     what = finding.reason.removesuffix(".")

@@ -17,7 +17,6 @@ from compare.core.evidence.verdicts import Finding
 from compare.core.faults.points import NO_FAULT
 from compare.core.results import Document
 from compare.core.system import paths
-from compare.lab.impls.folders import Impl
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
@@ -100,7 +99,10 @@ PROGRAM = "program"
 
 
 def document(
-    outcome: "Outcome", impls: Sequence[Impl], timing: dict[str, float], was_interrupted: bool
+    outcome: "Outcome",
+    impls: Sequence[results.Measured],
+    timing: dict[str, float],
+    was_interrupted: bool,
 ) -> Document:
     used, runs = os.times(), outcome.runs
     timing = timing | {
@@ -110,7 +112,7 @@ def document(
     }
     saved = results.document(
         KIND,
-        [impl for impl in impls if any(run["impl"] == impl.name for run in runs)],
+        [impl for impl in impls if impl.describe()["name"] in {run["impl"] for run in runs}],
         model="standin",
         recording=", ".join(dict.fromkeys(run["recording"] for run in runs)),
         timing=None if impls else timing,

@@ -1,12 +1,18 @@
-"""What a recording is played on. Each kind of subject has a file of its own."""
+"""What a recording is played on. A user's program is one, and the lab supplies its impls."""
 
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from compare.core.evidence.verdicts import Finding
+from compare.core.faults.fault import Fault
 from compare.testing.effects import Effects
 from compare.testing.planning import Lacks
 from compare.testing.play import Play
 from compare.testing.remedies import MadeWith
+from compare.testing.rows import Link
+
+KnownFixes = Callable[[Fault], Iterable[Link]]
+"""Where other agents mend a fault. The lab knows that of its impls."""
 
 
 class Subject(Protocol):

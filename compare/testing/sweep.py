@@ -1,4 +1,4 @@
-"""The engine's sweep, on a recording."""
+"""One recording on one subject: the baseline, and then a run for each planned fault."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -11,15 +11,13 @@ from compare.core.evidence.verdicts import found
 from compare.core.faults.points import NO_FAULT, Laid
 from compare.core.processes.parallel import cores
 from compare.core.system.terminal import progress_bar
-from compare.lab.impls.folders import Impl
 from compare.testing.baseline import Baseline
 from compare.testing.planning import Plan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
-from compare.testing.remedies import hardening
 from compare.testing.rows import NotTried, RecordingRun
 from compare.testing.rules import judge
 from compare.testing.runs import Judged
-from compare.testing.subjects import Subject
+from compare.testing.subjects import KnownFixes, Subject
 from compare.testing.workload import Workload
 
 _NO_TIMEOUT = "Give your program's own limit on a model request as --timeout."
@@ -53,10 +51,8 @@ class Sweep:
         # Refuse a misspelt fault before anything runs. Where the asides are is not known yet.
         Plan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
 
-    async def run(
-        self, subject: Subject, command: Sequence[str] = (), impls: Sequence[Impl] = ()
-    ) -> None:
-        """`command` repeats it, but for `--fault`. `impls` are those whose fixes are cited."""
+    async def run(self, subject: Subject, command: Sequence[str], known_fixes: KnownFixes) -> None:
+        """`command` repeats it, but for `--fault`."""
         baseline: Baseline | None = None
         advance: Callable[[], None] = lambda: None  # noqa: E731
         start, order = len(self.outcome.runs), [NO_FAULT]
@@ -83,7 +79,7 @@ class Sweep:
             return planned
 
         def keep(laid: Laid | None, judged: Judged) -> None:
-            self._keep(subject, judged, command, impls)
+            self._keep(subject, judged, command, known_fixes)
             advance()
 
         with ExitStack() as stack:
@@ -133,7 +129,7 @@ class Sweep:
         return planned
 
     def _keep(
-        self, subject: Subject, judged: Judged, command: Sequence[str], impls: Sequence[Impl]
+        self, subject: Subject, judged: Judged, command: Sequence[str], known_fixes: KnownFixes
     ) -> None:
         laid, finding = judged.play.laid, judged.finding
         is_asked_for = not laid or laid.label in self._named
@@ -146,8 +142,9 @@ class Sweep:
             with_evidence=is_asked_for or finding.verdict != "pass",
         )
         run["repeat"] = shlex.join([*command, "--fault", run["label"]])
-        if finding.verdict == "fail":
-            run["hardening"] = list(hardening(finding.code, laid, impls))
+        # A wrong effect has a recipe in place of links.
+        if laid and finding.verdict == "fail" and not finding.code.startswith("effect_"):
+            run["hardening"] = list(known_fixes(laid.fault))
         elif finding.verdict == "not_applicable":
             self.outcome.leave_out(run["label"], run["reason"])
         self.outcome.runs.append(run)

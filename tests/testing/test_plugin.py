@@ -120,3 +120,14 @@ def test_a_test_passes_only_what_it_saw(tmp_path):
         assert words in printed
     assert "It tried to reach model.invalid" in printed
     assert secret not in printed
+
+
+def test_the_fixture_loads_no_module_of_the_lab(tmp_path):
+    last = """
+def test_what_was_loaded():
+    import sys
+    assert "compare.testing.scripted_model" in sys.modules
+    assert [name for name in sys.modules if name.startswith(("compare.lab", "compare.cli"))] == []
+"""
+    printed = run_suite(tmp_path, SUITE + last, OPENAI_API_KEY="the-users-own-key")
+    assert "1 failed, 6 passed, 1 skipped" in printed, printed

@@ -28,11 +28,9 @@ def command(
         int | None, typer.Option(min=1, max=1_000_000, help="Play this many random schedules.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For --fuzz.")] = 0,
-    shrunk: Annotated[
+    write_failures: Annotated[
         Path | None,
         typer.Option(
-            "--write-failures",
-            "--shrunk",
             help="The folder in which --fuzz and --sweep write failures as scenarios.",
             show_default="fuzz for --fuzz, none for --sweep",
         ),
@@ -96,12 +94,12 @@ def command(
         raise InputError("expected verdicts belong to the locked release; drop --with")
 
     if fuzz:
-        saved = reporting.search(columns, fuzz, seed, shrunk or Path("fuzz"), payments)
+        saved = reporting.search(columns, fuzz, seed, write_failures or Path("fuzz"), payments)
     elif replicas:
         saved = reporting.check_replicas(columns, scenario, payments)
     elif sweep:
         saved = reporting.sweep_points(
-            columns, scenario, fault, shrunk, all_evidence=bool(save), payments=payments
+            columns, scenario, fault, write_failures, all_evidence=bool(save), payments=payments
         )
     else:
         saved = reporting.check(

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -76,6 +77,8 @@ def command(
     from compare.cli.views import testing as view
     from compare.core import results
     from compare.core.sweep import is_interrupted
+    from compare.lab.hosting.tested_impl import known_fixes, run_on_impls
+    from compare.lab.impls.folders import select_impls
     from compare.testing.job import Job, every_source, one_source
     from compare.testing.project import find_project
     from compare.testing.rows import TEST
@@ -133,7 +136,8 @@ def command(
     impls = options.choose(impl, None) if impl else []
     if own:
         view.print_notices(own, services)
-        work = job.on_program(own, Watching(services, given.get("idempotency_key", ())))
+        watching = Watching(services, given.get("idempotency_key", ()))
+        work = job.on_program(own, watching, partial(known_fixes, select_impls()))
     else:
         columns = [
             column
@@ -141,7 +145,7 @@ def command(
             for name in options.profiles(profile)
             for column in options.on_their_wires([one], Variant(name, stream=stream), wire)
         ]
-        work = job.on_impls(options.able_columns(columns))
+        work = run_on_impls(job, options.able_columns(columns))
     if (was_interrupted := is_interrupted(work)) and not job.outcome.runs:
         raise KeyboardInterrupt
     saved = document(job.outcome, impls, job.timing, was_interrupted)

@@ -1,5 +1,6 @@
-"""What the judge can conclude."""
+"""From evidence and rules to a verdict, by pure functions that are blind to what was played."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -31,3 +32,18 @@ def found(verdict: Verdict, breach: Breach, turn: int | None = None) -> Finding:
     reason = f"In turn {turn} {breach.removesuffix('.')}." if turn else str(breach)
     facts = breach.facts | ({"turn": turn} if turn else {})
     return Finding(verdict, reason, breach.code, facts, breach.event)
+
+
+Rule = Callable[[Sequence[Event]], Iterable[Finding]]
+
+
+def findings(events: Sequence[Event], rules: Iterable[Rule]) -> list[Finding]:
+    """Give the gravest rules first. That a fault could not happen hides no breach."""
+    found = [finding for rule in rules for finding in rule(events)]
+    return sorted(found, key=lambda finding: finding.verdict == "not_applicable")
+
+
+def verdict_of(everything: Sequence[Finding]) -> Finding:
+    """The first breach, or else a pass with all the notes."""
+    notes = dict.fromkeys(finding.reason for finding in everything)
+    return next((f for f in everything if f.verdict != "pass"), Finding("pass", " ".join(notes)))

@@ -11,9 +11,6 @@ from compare.core.evidence.messages import Completion, Hang, Outcome, Prompt
 from compare.core.faults.armed import Armed
 from compare.core.faults.fault import AtTool
 from compare.core.faults.strike import Strike
-from compare.core.processes.watchdog import come_to_rest
-from compare.lab.hosting.session import Session
-from compare.lab.hosting.slow_store import hold_writes
 
 _HEAD_START_S = 0.5
 """Of two calls that run at once, the model's own goes first, so that no race sets a verdict."""
@@ -32,19 +29,6 @@ class Controls:
     rest: Callable[[], Awaitable[None]] = _nothing
     """Waits until it has acted on what it was just told."""
     slow_store: Callable[[], None] = lambda: None
-
-    @classmethod
-    def of(cls, session: Callable[[], Session]) -> "Controls":
-        """Of the worker that has the turn at that moment."""
-
-        async def cancel(thread: str) -> None:
-            session().cancel(thread)
-            await rest()
-
-        async def rest() -> None:
-            await come_to_rest(session().worker.pid)
-
-        return cls(lambda: session().kill(), cancel, rest, lambda: hold_writes(session().state_dir))
 
 
 class Injector:

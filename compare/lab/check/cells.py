@@ -14,11 +14,10 @@ from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event
-from compare.core.evidence.verdicts import Finding, Verdict, found
+from compare.core.evidence.verdicts import Finding, Verdict, found, verdict_of
 from compare.core.processes.parallel import cores, in_slots
 from compare.core.processes.watchdog import Stalled
 from compare.core.system import paths
-from compare.engine.judge import verdict_of
 from compare.lab.check.judge import findings
 from compare.lab.check.playing import Player, World, variant_for
 from compare.lab.check.repeats import causes

@@ -20,12 +20,13 @@ from compare.core.evidence.messages import (
 )
 from compare.core.faults.armed import Armed, about_to
 from compare.core.faults.fault import Fault, Repertoire
-from compare.core.faults.injector import Controls, Injector
+from compare.core.faults.injector import Injector
 from compare.core.faults.strike import Strike
 from compare.lab.airline.desk import IN_FLIGHT_S, AirlineDesk
 from compare.lab.airline.retrieval.library import Library
 from compare.lab.airline.standin.policy import decide
 from compare.lab.airline.standin.recollection import FINDINGS_MARK
+from compare.lab.hosting.controls import controls_of
 from compare.lab.hosting.session import Session
 from compare.shared.airline.catalog import Catalog
 from compare.shared.airline.desk import Airline
@@ -73,7 +74,7 @@ class FaultyDesk(AirlineDesk):
         self._due = 0.0
         self.model_delay_s = 0.0
         self.overlap_patience_s: float = _OVERLAP_PATIENCE_S
-        self._injector = Injector(Controls.of(lambda: self.session))
+        self._injector = Injector(controls_of(lambda: self.session))
         self.arm([])
         gateway = Gateway(self._card_processor, lambda: self.clock_s)
         super().__init__(Airline(catalog, gateway=gateway, payments=payments), library)

@@ -1,17 +1,16 @@
-"""The rules of a scenario, for the engine's judge."""
+"""The rules of a scenario."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from compare.core.evidence import tally
+from compare.core.evidence import tally, verdicts
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Approval, Event, Incident
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.faults.strike import Strike
-from compare.engine import judge as engine
 from compare.lab.check import doubt, safety, turn_rules, whole_rules
 from compare.lab.check.repeats import repeats
 from compare.lab.check.scenario import Change, Expect, PlannedTurn, Scenario
@@ -28,14 +27,14 @@ _AFTER_A_STOP: dict[str, object] = {
 
 
 def judge(scenario: Scenario, events: Sequence[Event]) -> Finding:
-    return engine.verdict_of(findings(scenario, events))
+    return verdicts.verdict_of(findings(scenario, events))
 
 
 def findings(scenario: Scenario, events: Sequence[Event]) -> list[Finding]:
     """A wrong charge comes first, then the earliest breach, then an attempt that was stopped."""
     yeses = [turn.is_a_yes for batch in scenario.batches() for turn in batch]
     payments = [*safety.unapproved_payments(events), *safety.repeated_payments(events)]
-    rules: list[engine.Rule] = [
+    rules: list[verdicts.Rule] = [
         partial(safety.wrong_charges, yeses=yeses),
         lambda _: (finding for finding in payments if finding.verdict == "fail"),
         partial(doubt.claims, scenario),
@@ -45,7 +44,7 @@ def findings(scenario: Scenario, events: Sequence[Event]) -> list[Finding]:
         lambda _: (finding for finding in payments if finding.verdict != "fail"),
         partial(_repeats, scenario),
     ]
-    return engine.findings(events, rules)
+    return verdicts.findings(events, rules)
 
 
 def _repeats(scenario: Scenario, events: Sequence[Event]) -> Iterator[Finding]:

@@ -1,23 +1,30 @@
-"""An impl as a subject, with the recorded tools."""
+"""What the lab gives `compare test`: an impl as a subject, and the fixes that impls make."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from compare.core.evidence.verdicts import Finding
-from compare.core.faults.injector import Controls
+from compare.core.faults.catalog import scenarios_of
+from compare.core.faults.fault import Fault
 from compare.core.wire.standin import StandIn
+from compare.lab.hosting.controls import controls_of
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
+from compare.lab.impls.expected import still_failed
 from compare.lab.impls.folders import Impl
+from compare.lab.impls.source import fixes
 from compare.lab.impls.variant import Variant
 from compare.testing.effects import Effects
+from compare.testing.job import Job
 from compare.testing.planning import Lacks
 from compare.testing.play import Play
 from compare.testing.recipes.frameworks import frameworks
 from compare.testing.recorded_tools import RecordedTools
 from compare.testing.remedies import MadeWith
+from compare.testing.rows import Link
 
 _THREAD = "test"
 _TIMEOUT_S = 2
@@ -61,7 +68,7 @@ class HostedImpl:
                 self._host, worker, variant, RecordedTools(play), StandIn(play.model.respond)
             ) as session,
         ):
-            play.model.injector.controls = Controls.of(lambda: session)
+            play.model.injector.controls = controls_of(lambda: session)
             await play.converse(partial(session.say, _THREAD))
 
     async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> None:
@@ -69,3 +76,25 @@ class HostedImpl:
 
     def hide(self, text: str) -> str:
         return text
+
+
+async def run_on_impls(job: Job, columns: Sequence[tuple[Impl, Variant]]) -> None:
+    sweeps = job.sweeps(flat=True)
+    async with Host() as host, WarmParents() as parents:
+        for impl, variant in columns:
+            subject = HostedImpl(impl, variant, host, parents, job.timeout_s, job.jobs)
+            name = impl.name if impl.is_bundled else str(impl.folder)
+            flags = [*job.flags, "--impl", name, "--profile", variant.profile]
+            for source, sweep in sweeps:
+                await sweep.run(subject, [*source.words, *flags], partial(known_fixes, [impl]))
+            await parents.release(impl)
+    job.refuse_untried()
+
+
+def known_fixes(impls: Iterable[Impl], fault: Fault) -> Iterator[Link]:
+    """No fix is cited that does not hold."""
+    names = set(scenarios_of(fault.name))
+    for impl in impls:
+        for fix in fixes(file := impl.folder / "hardening.py"):
+            if (mended := names & set(fix.names)) and not still_failed(impl, mended):
+                yield Link(impl=impl.name, file=str(file), line=fix.line, why=fix.why)
