@@ -17,9 +17,9 @@ from compare.testing.planning import NO_SERVICE, ONLY_AN_IMPL
 from compare.testing.play import Play
 from compare.testing.programs.counting import NoCount
 from compare.testing.programs.program import Program
-from compare.testing.programs.redirects import listening
-from compare.testing.programs.running import Running, never_called
-from compare.testing.programs.waiting import Manner
+from compare.testing.programs.redirects import listening, never_called
+from compare.testing.programs.running import Running
+from compare.testing.programs.waiting import Habits
 from compare.testing.recipes import framework_of, language_of
 from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
@@ -56,7 +56,7 @@ class OwnProgram:
         self._program, self._watching = program, watching
         self._counts = counted_tools(workload, program.counts, watching, "--count {}=COMMAND")
         self._counted_at_first: dict[str, int] = {}
-        self._manner: Manner | None = None
+        self._habits: Habits | None = None
 
     async def play(self, play: Play) -> None:
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
@@ -64,7 +64,7 @@ class OwnProgram:
             listening(recorder.handle) as origin,
             self._watching.fronts(play) as fronts,
             Running(
-                self._program, origin, play.events, fronts.variables, fronts.ports, self._manner
+                self._program, origin, play.events, fronts.variables, fronts.ports, self._habits
             ) as running,
         ):
             play.model.injector.controls = Controls(running.kill)
@@ -85,7 +85,7 @@ class OwnProgram:
                     play.counted[tool] = await running.count(key) - before[tool]
             except NoCount as error:
                 play.trouble = str(error)
-        self._manner = running.manner
+        self._habits = running.habits
         self.seconds += running.seconds
 
     async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> Play | None:

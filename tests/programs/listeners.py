@@ -10,7 +10,7 @@ from pathlib import Path
 
 from compare.testing.programs.program import Program
 from compare.testing.programs.running import Running
-from compare.testing.programs.waiting import Manner
+from compare.testing.programs.waiting import Habits
 
 ORIGIN = "http://127.0.0.1:1"
 """For programs that ask no model."""
@@ -57,7 +57,7 @@ async def fetched(url, *clients, fronts=None, real=False, **options):
     """What each client got, and the hosts that were blocked."""
     run = shlex.join([sys.executable, str(Path(__file__).with_name("clients.py")), url, *clients])
     program, events = Program.read(run, patience_s=120, **options), []
-    async with Running(program, ORIGIN, events, {}, fronts or {}, Manner(), real) as running:
+    async with Running(program, ORIGIN, events, {}, fronts or {}, Habits(), real) as running:
         replied = await running.say("go")
     assert replied.error is None
     return json.loads(replied.text), blocked(events)

@@ -13,7 +13,7 @@ from compare.testing.programs.dummies import Dummies
 from compare.testing.programs.program import Program
 from compare.testing.programs.running import Running
 from compare.testing.programs.secrets import Secrets, hidden
-from compare.testing.programs.waiting import Manner
+from compare.testing.programs.waiting import Habits
 from tests.programs.listeners import ORIGIN
 
 SECRET = "Zq81xw7Lp02mVt45"
@@ -142,7 +142,7 @@ async def test_only_count_and_reset_get_the_real_environment(monkeypatch, option
         reset="sh -c 'echo $SHOP_KEY > $0/reset' {state}",
         **options,
     )
-    async with Running(program, ORIGIN, [], manner=Manner(), real=real) as running:
+    async with Running(program, ORIGIN, [], habits=Habits(), real=real) as running:
         replied = await running.say("go")
         assert await running.count("pay") == 2 * (len(SECRET) + 1)
     assert (replied.text, replied.error) == ("not-a-key", f"exit code 1: Error: {seen}")

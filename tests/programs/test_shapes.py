@@ -23,7 +23,7 @@ from compare.testing.programs.downloads import _steps
 from compare.testing.programs.redirects import listening
 from compare.testing.programs.running import Running
 from compare.testing.programs.streams import read_reply
-from compare.testing.programs.waiting import Manner
+from compare.testing.programs.waiting import Habits
 from tests.testing.samples import PYTHON, REFUND
 
 PLAIN = f"{PYTHON} {Path(__file__).with_name('shapes') / 'plain.py'}"
@@ -32,7 +32,7 @@ COUNT = ["wc -l {state}/paid"]
 
 
 @asynccontextmanager
-async def run_of(manner=None, kills=0, counts=(), **flags):
+async def run_of(habits=None, kills=0, counts=(), **flags):
     """The first `kills` model requests are met by a kill."""
     events, left = [], list(range(kills))
 
@@ -48,7 +48,7 @@ async def run_of(manner=None, kills=0, counts=(), **flags):
     program = ProgramFlags(patience=120, **flags).read(counts)
     async with (
         listening(model) as origin,
-        Running(program, origin, events, manner=manner) as running,
+        Running(program, origin, events, habits=habits) as running,
     ):
         yield running
 
@@ -59,8 +59,8 @@ async def test_a_terminal_loop_is_typed_to_and_started_again_after_a_kill(shape,
     async with run_of(start=start) as first:
         assert (await first.say("two\nlines")).text.endswith("Heard two lines")
         assert (await first.say("more")).text == "Heard more"
-    assert (first.manner.prompt, first.manner.shows_reply) == (prompt, True)
-    async with run_of(first.manner, kills=1, start=start) as running:
+    assert (first.habits.prompt, first.habits.shows_reply) == (prompt, True)
+    async with run_of(first.habits, kills=1, start=start) as running:
         assert (await running.say("one")).error == "SIGKILL"
         assert (await running.say("one")).text.endswith("Heard one")
 
@@ -70,7 +70,7 @@ async def test_a_server_gets_messages_as_typed_two_at_once_and_right_after_a_kil
     flags = POST | {"header": ["Authorization: Bearer the-real-hook-token"]}
     messages = ['a "quote", a \\ and {state}', "ñ\n😀"]
     start = f"sh -c '{PLAIN} server $0; :' {{state}}"
-    async with run_of(Manner(threads=9), kills=1, start=start, **flags) as running:
+    async with run_of(Habits(threads=9), kills=1, start=start, **flags) as running:
         assert (await running.say("first")).error == "SIGKILL"
         replies = await asyncio.gather(*map(running.say, messages))
     assert [reply.text for reply in replies] == [f"Heard {message}" for message in messages]
@@ -81,8 +81,8 @@ async def test_a_webhook_is_waited_for_and_may_finish_from_its_queue_after_a_kil
     async with run_of(**flags) as first:
         await first.say("pay")
         assert await first.count() == 1
-    assert (first.manner.replies_early, first.manner.shows_reply) == (True, False)
-    async with run_of(first.manner, kills=1, **flags) as running:
+    assert (first.habits.replies_early, first.habits.shows_reply) == (True, False)
+    async with run_of(first.habits, kills=1, **flags) as running:
         assert ((await running.say("pay")).error, await running.count()) == (None, 1)
 
 
@@ -95,13 +95,13 @@ async def test_only_a_program_that_pays_after_its_reply_is_waited_for(shape, fla
     flags = {flag: f"{PLAIN} {shape} {{state}}", "counts": COUNT} | (
         POST if flag == "start" else {}
     )
-    manner = None
+    habits = None
     for _ in range(2):
-        async with run_of(manner, **flags) as running:
+        async with run_of(habits, **flags) as running:
             await running.say("pay")
             assert await running.count() == paid
-        manner = running.manner
-    assert shape == "detaches" or bool(manner.lingers_s) == (shape == "pays_later")
+        habits = running.habits
+    assert shape == "detaches" or bool(habits.lingers_s) == (shape == "pays_later")
 
 
 def sent(*events):

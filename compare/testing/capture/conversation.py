@@ -15,8 +15,8 @@ from compare.shared.errors import InputError
 from compare.shared.protocol import PROVIDERS, Wire
 from compare.testing.capture.writing import recording_of
 from compare.testing.programs.program import Program
-from compare.testing.programs.redirects import listening
-from compare.testing.programs.running import Running, never_called
+from compare.testing.programs.redirects import listening, never_called
+from compare.testing.programs.running import Running
 from compare.testing.programs.secrets import hidden
 from compare.testing.services.fronts import Fronts
 from compare.testing.services.names import Service

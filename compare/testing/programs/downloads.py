@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from compare.core.processes.family import Family
 from compare.testing.programs.commands import BLANK, Command
-from compare.testing.programs.family import Family
 
 OFFLINE = {"UV_OFFLINE": "1", "npm_config_update_notifier": "false"}
 """So that launchers use what they have, and do not ask for what is newer."""

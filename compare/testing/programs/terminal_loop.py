@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 
-from compare.testing.programs.children import Child
+from compare.core.processes.children import Child
 from compare.testing.programs.waiting import Watch
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

@@ -1,15 +1,16 @@
 """Tells a program that is working from one that has finished, given up or hung."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Protocol
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, Replied
-from compare.testing.programs.children import Child
-from compare.testing.programs.family import Family
+from compare.core.processes.children import Child
+from compare.core.processes.family import Family
+from compare.core.processes.watchdog import Stalled, until_calm
 from compare.testing.programs.program import Program
 
 _GRACE_S = 3
@@ -19,10 +20,32 @@ _MOST_BUSY_S = 2
 """A program that polls may never be seen at rest."""
 _BACK_OFF_S = 9
 """After an error, the providers' SDKs wait up to 8 s before they try again."""
+_FIRST_QUIET_S = 10
+"""How long an unfinished turn may be silent, while nothing is known of the program."""
+_QUIET_S = 3
+_PAUSES_S = (0.5, 0.75, 1.25)
+_LONGEST_PAUSE_S = sum(_PAUSES_S)
+"""A program that does nothing for this long after its turn has finished."""
 
 
-class Stalled(Exception):
-    """The program will not finish its turn. The message says why."""
+@dataclass
+class Habits:
+    """What the run without faults shows of a program, by which later runs wait for it."""
+
+    shows_reply: bool = True
+    """Its output holds the model's last words."""
+    replies_early: bool = False
+    """It answers first, with a 202 say, and plays the turn afterwards."""
+    lingers_s: float = 0
+    """For how long it was seen to work on once a turn was over."""
+    longest_pause_s: float = 0
+    """Between two requests of a turn that it had answered already."""
+    prompt: str = ""
+    """What a terminal loop prints when it wants the next message."""
+    threads: int = 0
+    """How many its processes have when they are at rest."""
+    effects: Mapping[str | None, int] = field(default_factory=dict)
+    """What each count came to."""
 
 
 class Signs(Protocol):
@@ -97,10 +120,7 @@ class Watch:
 
     async def until_at_rest(self) -> None:
         """After the model's last words, a program still has to print and save them."""
-        deadline, calm = perf_counter() + _MOST_BUSY_S, 0
-        while calm < 2 and perf_counter() < deadline:
-            await asyncio.sleep(_FIRST_TICK_S)
-            calm = 0 if self._family.is_busy() else calm + 1
+        await until_calm(self._family.is_busy, 2, _MOST_BUSY_S)
 
     def is_unfinished(self) -> bool:
         if self._is_told and self._told.is_unfinished:
@@ -122,18 +142,53 @@ class Watch:
 
 
 @dataclass
-class Manner:
-    shows_reply: bool = True
-    """Its output holds the model's last words."""
-    replies_early: bool = False
-    """It answers first, with a 202 say, and plays the turn afterwards."""
-    lingers_s: float = 0
-    """For how long it was seen to work on once a turn was over."""
-    longest_pause_s: float = 0
-    """Between two requests of a turn that it had answered already."""
-    prompt: str = ""
-    """What a terminal loop prints when it wants the next message."""
-    threads: int = 0
-    """How many its processes have when they are at rest."""
-    effects: Mapping[str | None, int] = field(default_factory=dict)
-    """What each count came to."""
+class Waiter:
+    """Knows how long to wait in one run: by the program's habits, or long enough to learn them."""
+
+    program: Program
+    family: Family
+    events: list[Event]
+    told: Signs
+    habits: Habits
+    is_learning: bool
+
+    def watch(self) -> Watch:
+        return Watch(self.program, self.family, self.events, self.told)
+
+    @property
+    def quiet_s(self) -> float:
+        if self.is_learning:
+            return max(_FIRST_QUIET_S, self.program.patience_s / 3)
+        return max(_QUIET_S, 2 * self.habits.longest_pause_s)
+
+    async def wait_long(self) -> None:
+        await self.watch().until(self.family.is_gone, _LONGEST_PAUSE_S)
+
+    async def settle(self, watch: Watch, counts: Callable[[], Awaitable[list[int]]]) -> None:
+        """Wait for a program that works on after its turn, as one that pays from a queue does."""
+        habits, family = self.habits, self.family
+        if self.is_learning:
+            await self._learn_lingering(watch, counts)
+            return
+        await watch.until_at_rest()
+        if habits.lingers_s:
+            await watch.until(family.is_gone, habits.lingers_s * 1.5 + 0.25)
+        # A thread or a process more than at rest may be a timer that a fault has set.
+        await watch.until(lambda: family.threads() <= habits.threads, _LONGEST_PAUSE_S)
+
+    async def _learn_lingering(
+        self, watch: Watch, counts: Callable[[], Awaitable[list[int]]]
+    ) -> None:
+        """Look until neither a request comes nor a count changes."""
+
+        async def look() -> tuple[list[int], int]:
+            return await counts(), len(watch.events)
+
+        deadline, before = perf_counter() + self.program.patience_s, await look()
+        pauses, waited_s = list(_PAUSES_S), 0.0
+        while pauses and not self.family.is_gone() and perf_counter() < deadline:
+            waited_s += (pause := pauses.pop(0))
+            await watch.until(self.family.is_gone, pause)
+            if (now := await look()) != before:
+                self.habits.lingers_s, before, pauses = waited_s, now, list(_PAUSES_S)
+        self.habits.threads = self.family.threads()

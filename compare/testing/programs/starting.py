@@ -1,28 +1,51 @@
-"""The process of `--start`: started when it is needed, and again after it has died."""
+"""Starts a program's commands, and keeps that of `--start` running for as long as it is needed."""
 
 import asyncio
 import itertools
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from time import perf_counter
 
+from compare.core.processes.children import Child
+from compare.core.processes.family import Family
 from compare.core.system.loopback import listen
 from compare.shared.errors import InputError
-from compare.testing.programs.children import Child
-from compare.testing.programs.family import Family
+from compare.testing.programs import terminal_loop
+from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
+from compare.testing.programs.waiting import Waiter
 
 # Below the range from which the system hands out ports, so none is taken before the server binds.
 _PORTS = range(20_000, 32_000)
 _turns = itertools.count(random.SystemRandom().randrange(len(_PORTS)))
 
 
+@dataclass(frozen=True)
+class Launcher:
+    """What every process of one run is started with."""
+
+    program: Program
+    family: Family
+    env: dict[str, str]
+    values: dict[str, str]
+    """For the blanks that stay the same through the run: `{state}` and `{thread}`."""
+    swap: Callable[[str], str]
+    """Puts a dummy in the place of each secret."""
+
+    async def start(
+        self, command: Command, values: Mapping[str, str], typed: str | None, **more: str
+    ) -> Child:
+        words = replace(command, words=tuple(map(self.swap, command.words))).filled(values)
+        return await self.family.start(command.flag, words, self.env | more, typed)
+
+
 class Server:
-    def __init__(
-        self, program: Program, family: Family, start: Callable[[str], Awaitable[Child]]
-    ) -> None:
-        """`start` is given the port."""
-        self._program, self._family, self._start = program, family, start
+    """The process of `--start`: started when it is needed, and again after it has died."""
+
+    def __init__(self, launcher: Launcher, waiter: Waiter) -> None:
+        self._launcher, self._waiter = launcher, waiter
+        self._program, self._family = launcher.program, launcher.family
         self._one_at_a_time = asyncio.Lock()
         self.lives: list[Child] = []
         self.port = ""
@@ -43,8 +66,20 @@ class Server:
                 raise InputError(
                     f"port {port} of --post is in use; stop that server, or use {{port}}"
                 )
-            self.lives.append(child := await self._start(self.port))
+            self.lives.append(child := await self._start())
             return await self._wait_for(child)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return self._launcher.values | {"port": self.port}
+
+    async def _start(self) -> Child:
+        assert self._program.start
+        typed = "" if self._program.sender else None
+        child = await self._launcher.start(self._program.start, self.values, typed, PORT=self.port)
+        if not self._program.sender:
+            await terminal_loop.greeting(child, self._waiter.watch(), self._waiter.habits.prompt)
+        return child
 
     async def _wait_for(self, child: Child) -> str | None:
         patience_s, hide = self._program.patience_s, self._program.hide

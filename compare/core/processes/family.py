@@ -9,8 +9,9 @@ from pathlib import Path
 
 import psutil
 
+from compare.core.processes.children import Child
 from compare.core.processes.leftovers import MARK
-from compare.testing.programs.children import Child
+from compare.core.processes.watchdog import is_working
 
 _MOST_DYING_TICKS = 2000
 
@@ -57,11 +58,9 @@ class Family:
         """Whether any thread is computing, or waits for a core or the disk."""
         for process in self.living():
             with contextlib.suppress(psutil.Error, OSError):
-                if not psutil.LINUX and process.status() == psutil.STATUS_RUNNING:
+                is_running = not psutil.LINUX and process.status() == psutil.STATUS_RUNNING
+                if is_running or is_working(process.pid):
                     return True
-                for thread in Path(f"/proc/{process.pid}/task").iterdir():
-                    if (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D"):
-                        return True
         return False
 
     def threads(self) -> int:

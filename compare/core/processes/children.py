@@ -129,10 +129,7 @@ class Child:
             file.close()
 
     def _signal_group(self, number: int) -> None:
-        try:
-            if self._has_group:
-                os.killpg(self.pid, number)
-        except (ProcessLookupError, PermissionError):
+        if self._has_group and not leftovers.kill_group(self.pid, number):
             self.may_have_kin = False
             self._forget_group()
 

@@ -1,0 +1,122 @@
+"""Gives a program one message, by `--run`, `--post` or typing, and waits for the turn to end."""
+
+import asyncio
+from collections.abc import Mapping
+
+from compare.core.evidence import tally
+from compare.core.evidence.events import Said
+from compare.core.processes.watchdog import Stalled
+from compare.testing.programs import terminal_loop
+from compare.testing.programs.commands import Command
+from compare.testing.programs.starting import Launcher, Server
+from compare.testing.programs.streams import read_reply
+from compare.testing.programs.waiting import Waiter, Watch
+
+_Answer = tuple[str, str | None]
+"""A reply's text, and its error."""
+_TICK_S = 0.5
+
+
+class Sender:
+    def __init__(self, launcher: Launcher, server: Server, waiter: Waiter) -> None:
+        self._launcher, self._server, self._waiter = launcher, server, waiter
+        self._program, self._family, self._habits = launcher.program, launcher.family, waiter.habits
+        self._kills = self._in_flight = 0
+
+    def note_kill(self) -> None:
+        self._kills += 1
+
+    async def send(self, message: str, id: str, watch: Watch) -> _Answer:
+        """Raises `Stalled`."""
+        self._in_flight += 1
+        try:
+            return await self._play(self._server.values | {"message": message, "id": id}, watch)
+        except Stalled:
+            await self._family.end()
+            raise
+        finally:
+            self._in_flight -= 1
+
+    async def _play(self, values: Mapping[str, str], watch: Watch) -> _Answer:
+        kills, overlaps = self._kills, self._in_flight > 1
+        if self._program.run:
+            text, error = await self._run(self._program.run, values, watch)
+        elif self._program.post:
+            text, error = await self._post(values, watch)
+        else:
+            return await self._type(values["message"], watch)
+        if error and self._kills > kills:
+            return text, "SIGKILL"
+        may_go_on = (
+            self._waiter.is_learning or self._habits.replies_early or not self._habits.shows_reply
+        )
+        if may_go_on and not error:
+            error = await self._follow(watch, kills)
+            if overlaps:  # The last words may have been the other delivery's.
+                await watch.until(self._family.is_gone, self._waiter.quiet_s)
+        return text, error
+
+    async def _run(self, run: Command, values: Mapping[str, str], watch: Watch) -> _Answer:
+        typed = "" if run.has("message") else values["message"] + "\n"
+        child = await self._launcher.start(run, values, typed)
+        while not await child.ends_within(_TICK_S):
+            watch.check(child)
+        text, reported = read_reply(child.output())
+        return text, child.failure(self._program.hide) or reported
+
+    async def _post(self, values: Mapping[str, str], watch: Watch) -> _Answer:
+        assert self._program.post
+        server, hide = self._server.lives[-1], self._program.hide
+        printed = server.printed_bytes
+        sent = asyncio.create_task(
+            self._program.post.send(values, self._launcher.env, self._launcher.swap, hide)
+        )
+        try:
+            while not (await asyncio.wait([sent], timeout=_TICK_S))[0]:
+                watch.check(server)
+        finally:
+            sent.cancel()
+        text, error = sent.result()
+        if error and not error.startswith(("HTTP 3", "HTTP 4")) and not server.was_killed:
+            await server.ends_within(0.05)  # It logs the cause after it has answered.
+            if server.printed_bytes > printed and (said := server.last_words(hide)):
+                error += f"; the server printed: {said}"
+        return text, error
+
+    async def _type(self, message: str, watch: Watch) -> _Answer:
+        loop = self._server.lives[-1]
+        text = await terminal_loop.turn(
+            loop, message, watch, self._habits.prompt, self._waiter.quiet_s
+        )
+        if self._waiter.is_learning and not self._habits.prompt:
+            self._habits.prompt = terminal_loop.prompt_of(
+                loop, len(tally.only(Said, self._waiter.events))
+            )
+        return text.removesuffix(self._habits.prompt).strip(), loop.failure(self._program.hide)
+
+    async def _follow(self, watch: Watch, kills: int) -> str | None:
+        """Wait for a turn that goes on after its reply. Returns its error."""
+        if self._family.is_gone() and self._kills == kills:
+            return None
+        rest, was_killed = self._waiter.watch(), False
+
+        def is_over() -> bool:
+            if self._kills > kills or self._family.is_gone():
+                return True
+            watch.check()
+            return not watch.is_unfinished()
+
+        was_unfinished = watch.is_unfinished()
+        await watch.until(is_over, self._waiter.quiet_s)
+        while self._kills > kills:
+            # The sender has its answer, so first the program may take the turn up by itself.
+            kills, was_killed = self._kills, True
+            if trouble := await self._server.ready() if self._program.start else "SIGKILL":
+                return trouble
+            await watch.until(is_over, self._waiter.quiet_s)
+        if was_unfinished or self._habits.replies_early:
+            await watch.until_at_rest()
+        if self._waiter.is_learning and was_unfinished and rest.has_stirred():
+            self._habits.replies_early = True
+            self._habits.longest_pause_s = max(self._habits.longest_pause_s, watch.longest_pause_s)
+        return "SIGKILL" if was_killed and watch.is_unfinished() else None
