@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,6 +13,9 @@ from compare.lab.impls.variant import STANDIN, Engine, Profile, Variant
 from compare.shared.errors import InputError
 from compare.shared.protocol import PROVIDERS, Wire
 from compare.shared.spec import Payments
+
+if TYPE_CHECKING:
+    from compare.core.results import Skipped
 
 PRODUCTION = "Production options"
 Column = tuple[Impl, Variant]
@@ -211,11 +214,12 @@ def split_able(columns: Sequence[Column]) -> tuple[list[Column], dict[Impl, str]
     return runnable, lacking
 
 
-def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list[dict[str, str]]:
+def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list["Skipped"]:
     """For JSON: each impl that did not run, what it lacks and, if it says so, why."""
     return [
-        {"impl": impl.name, "lacks": lack}
-        | ({"why": why} if (why := variant.why_lacking(impl)) else {})
+        {"impl": impl.name, "lacks": lack, "why": why}
+        if (why := variant.why_lacking(impl))
+        else {"impl": impl.name, "lacks": lack}
         for impl, lack in lacking.items()
     ]
 

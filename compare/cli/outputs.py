@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from compare.cli.views.junit import write_junit
+from compare.cli.views.junit import Verdicts, write_junit
 from compare.core import results
 from compare.core.evidence.runs import is_surprise
 from compare.core.sweep import EXIT_CODE
 from compare.core.system.terminal import print_json
 from compare.shared.errors import InputError
 
+V = TypeVar("V", bound=Verdicts)
 _TOLD = ("model", "recording", "timing", "not_tried", "points_left_out", "skipped", "interrupted")
 
 
 def conclude(
-    saved: results.Document,
-    draw: Callable[[results.Document], None] | None,
+    saved: V,
+    draw: Callable[[V], None] | None,
     save: Path | None,
     junit: Path | None,
 ) -> int:
@@ -24,7 +26,7 @@ def conclude(
         draw(saved)
     else:
         runs = [{k: v for k, v in run.items() if k != "evidence"} for run in saved["results"]]
-        print_json({key: saved[key] for key in _TOLD if key in saved} | {"results": runs})
+        print_json({key: saved.get(key) for key in _TOLD if key in saved} | {"results": runs})
     unwritten = []
     for path, write in ((save, results.save), (junit, write_junit)):
         try:
@@ -36,6 +38,6 @@ def conclude(
         raise InputError(
             f"cannot write {' or '.join(unwritten)}; check the path and the free space"
         )
-    if saved.get(results.INTERRUPTED):
+    if saved.get("interrupted"):
         return EXIT_CODE
     return int(any(map(is_surprise, saved["results"])))

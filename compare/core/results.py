@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, Final, Generic, NotRequired, Protocol, Ty
 
 from typing_extensions import TypedDict, TypeVar  # Before Python 3.12, pydantic checks only these.
 
-from compare.core.evidence.events import Event
+from compare.core.evidence.events import Event, SavedEvent
 from compare.core.processes.parallel import cores
 from compare.core.system import archives, paths
 from compare.core.system.files import is_stream, write_whole
@@ -58,6 +58,14 @@ class Release(TypedDict):
     own_loop: bool
 
 
+class Skipped(TypedDict):
+    """An impl that did not run."""
+
+    impl: str
+    lacks: str
+    why: NotRequired[str]
+
+
 class Header(TypedDict):
     """What every document starts with."""
 
@@ -74,6 +82,7 @@ class Header(TypedDict):
     """The payment service, unless it is the idempotent one."""
     interrupted: NotRequired[bool]
     """Ctrl-C left some runs out."""
+    skipped: NotRequired[list[Skipped]]
 
 
 class Document(Header, Generic[R]):
@@ -120,6 +129,9 @@ class Measured(Protocol):
     """What a header needs of an impl."""
 
     @property
+    def name(self) -> str: ...
+
+    @property
     def is_on_trial(self) -> bool: ...
 
     def describe(self) -> Release: ...
@@ -139,7 +151,7 @@ def header(kind: Kind[Any], impls: Iterable[Measured]) -> Header:
         ),
         impls=[impl.describe() for impl in impls],
     )
-    if on_trial := [impl.describe()["name"] for impl in impls if impl.is_on_trial]:
+    if on_trial := [impl.name for impl in impls if impl.is_on_trial]:
         made["on_trial"] = on_trial
     return made
 
@@ -154,7 +166,7 @@ def _processor() -> str:
     return named[1] if named else platform.processor()
 
 
-def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:
+def dump_events(events: Sequence[Event]) -> list[SavedEvent]:
     """Times become seconds since the first event."""
     rows = [asdict(event) for event in events]
     for row in rows:
@@ -164,11 +176,11 @@ def dump_events(events: Sequence[Event]) -> list[dict[str, Any]]:
     return rows
 
 
-def load_events(rows: list[dict[str, Any]]) -> list[Event]:
+def load_events(rows: Sequence[SavedEvent]) -> list[Event]:
     from pydantic import ValidationError
 
     try:
-        return _adapter(list[Event]).validate_python(rows)
+        return cast(list[Event], _adapter(list[Event]).validate_python(rows))
     except ValidationError as error:
         raise InputError(
             f"saved evidence is damaged (event {first_fault(error)}); run that command again"
@@ -230,7 +242,7 @@ def load(path: Path, *kinds: Kind[Any]) -> Mapping[str, object]:
     if saved["schema"] > SCHEMA:
         raise InputError(f"{path} was written by a newer release; upgrade compare")
     other = _Unknown if "results" in saved else Header
-    shape = next((kind.shape for kind in kinds if kind.holds(saved)), other)
+    shape: Any = next((kind.shape for kind in kinds if kind.holds(saved)), other)
     try:
         _adapter(shape if "kind" in saved else _Printed).validate_python(saved, strict=True)
     except ValidationError as error:
@@ -246,15 +258,15 @@ def remember(kind: Kind[D], saved: D, merge_on: Sequence[str] = ()) -> None:
     Without, the whole earlier result goes: figures that only compare within one run must not mix.
     Impls on trial go to `trials_dir` instead, and so does a whole result that they are part of.
     """
-    on_trial = saved.get(ON_TRIAL, [])
+    on_trial = saved.get("on_trial", [])
     apart = [i for i in saved["impls"] if i["name"] in on_trial or (on_trial and not merge_on)]
     own = [impl for impl in saved["impls"] if impl not in apart]
-    below = engine_folder(saved.get(DURABLE)) / payments_folder(saved.get(PAYMENTS))
+    below = engine_folder(saved.get("durable")) / payments_folder(saved.get("payments"))
     try:
         if apart:
             _keep(kind, trials_dir() / below, {**saved, "impls": apart}, ())
         if own:
-            locked = {key: value for key, value in saved.items() if key != ON_TRIAL}
+            locked = {key: value for key, value in saved.items() if key != "on_trial"}
             _keep(kind, paths.results_dir() / below, locked | {"impls": own}, merge_on)
     except OSError as error:
         warn(f"this result is not kept as your latest ({error}); set COMPARE_RESULTS to a folder")

@@ -1,9 +1,11 @@
 """The rows of `compare test`, as they are printed, saved and read again."""
 
-from typing import Any, NotRequired
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from compare.core.evidence.events import SavedEvent
+from compare.core.evidence.messages import JsonObject
 from compare.core.evidence.runs import Run
 from compare.core.results import Header, Kind
 
@@ -23,11 +25,13 @@ class RecordingRun(Run):
     subject: str
     recording: NotRequired[str]
     wire: str | None
+    fault: NotRequired[str | None]
+    at: NotRequired[str | None]
     label: str
     """As `--fault` spells it."""
     place: list[int] | None
     """Its turn, its reply in that turn and its call in that reply, from 1. 0 is for none."""
-    facts: dict[str, Any]
+    facts: JsonObject
     effects: int | None
     expected_effects: int
     effects_by_tool: NotRequired[dict[str, int]]
@@ -37,6 +41,7 @@ class RecordingRun(Run):
     fix: str | None
     recipe: NotRequired[str]
     hardening: list[Link]
+    evidence: list[SavedEvent]
 
 
 class NotTried(TypedDict):

@@ -15,14 +15,13 @@ from compare.core.evidence.events import Event, Exchange, Incident
 from compare.core.evidence.runs import has_failed
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.points import NO_FAULT
-from compare.core.results import Document
 from compare.core.system import paths
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.programs.secrets import hidden
 from compare.testing.remedies import MadeWith, recipe_for, remedy
-from compare.testing.rows import TEST, RecordingRun
+from compare.testing.rows import TEST, RecordingRun, SavedTest
 
 _KEPT_REQUESTS = 40
 """Each request holds the whole history, so those of a long run far from its fault are left out."""
@@ -93,7 +92,6 @@ def _near_the_fault(events: Sequence[Event]) -> list[Event]:
 if TYPE_CHECKING:
     from compare.testing.sweep import Outcome
 
-KIND = "test"
 PROGRAM = "program"
 """Stands where an impl's name would, in results and in `compare show`."""
 
@@ -103,42 +101,46 @@ def document(
     impls: Sequence[results.Measured],
     timing: dict[str, float],
     was_interrupted: bool,
-) -> Document:
+) -> SavedTest:
     used, runs = os.times(), outcome.runs
     timing = timing | {
         "wall_s": round(time() - psutil.Process().create_time(), 2),
         "own_cpu_s": round(used.user + used.system, 2),
         "program_cpu_s": round(used.children_user + used.children_system, 2),
     }
-    saved = results.document(
-        KIND,
-        [impl for impl in impls if impl.describe()["name"] in {run["impl"] for run in runs}],
-        model="standin",
-        recording=", ".join(dict.fromkeys(run["recording"] for run in runs)),
-        timing=None if impls else timing,
-        not_tried=outcome.not_tried,
-        points_left_out=sum(outcome.points_left_out.values()),
-        results=runs,
-        **({results.INTERRUPTED: True} if was_interrupted else {}),
-    )
-    program = {"name": PROGRAM, "framework": "unknown", "version": "unknown", "own_loop": False}
-    return saved if impls else saved | {"impls": [program]}
+    ran = [impl for impl in impls if any(run["impl"] == impl.name for run in runs)]
+    saved: SavedTest = {
+        **results.header(TEST, ran),
+        "model": "standin",
+        "recording": ", ".join(dict.fromkeys(run["recording"] for run in runs)),
+        "timing": None if impls else timing,
+        "not_tried": outcome.not_tried,
+        "points_left_out": sum(outcome.points_left_out.values()),
+        "results": runs,
+    }
+    if was_interrupted:
+        saved["interrupted"] = True
+    if not impls:
+        saved["impls"] = [
+            {"name": PROGRAM, "framework": "unknown", "version": "unknown", "own_loop": False}
+        ]
+    return saved
 
 
-def saved_test(source: Path | None = None) -> Document | None:
+def saved_test(source: Path | None = None) -> SavedTest | None:
     """From `source` if that is a test, else the user's latest."""
     saved = results.load(source, TEST) if source else results.latest(TEST, paths.results_dir())
-    return saved if saved and saved.get("kind") == KIND else None
+    return saved if saved and TEST.holds(saved) else None
 
 
 def find_runs(
-    saved: Document | None, fault: str | None, impl: str | None, profile: str | None
+    saved: SavedTest | None, fault: str | None, impl: str | None, profile: str | None
 ) -> list[RecordingRun]:
     """The runs of a fault, spelt as for `--fault`. With none named, those that failed."""
     if not saved:
         raise InputError("no saved test was found; run `compare test` first")
     runs: list[RecordingRun] = [
-        run | {"saved": saved["created"]}
+        {**run, "saved": saved["created"]}
         for run in saved["results"]
         if impl in (None, run["impl"])
         and (run["impl"] == PROGRAM or profile in (None, run["profile"]))

@@ -6,7 +6,7 @@ from typing import Any
 
 from compare.core import results
 from compare.core.evidence import tally
-from compare.core.evidence.events import Event, Exchange, ToolRun
+from compare.core.evidence.events import Event, Exchange, SavedEvent, ToolRun
 from compare.core.evidence.messages import ToolResult
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.wire.prompts import prompt_of
@@ -16,7 +16,7 @@ _LONGEST = 24
 _LONGEST_RESULT = 300
 
 
-def timeline_of(evidence: list[dict[str, Any]], *, whole: bool = True) -> list[Line]:
+def timeline_of(evidence: Sequence[SavedEvent], *, whole: bool = True) -> list[Line]:
     """Unless `whole`, only what is near the fault is told."""
     lines = list(_with_results(results.load_events(evidence)))
     for at in [at for at, line in enumerate(lines) if line.actor == "fault" and at]:

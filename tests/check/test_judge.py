@@ -199,7 +199,7 @@ async def test_a_message_that_stands_twice_after_a_kill_fails(miniature):
 async def test_repeats_are_counted_with_their_cause(miniature):
     names = ["reference", "double-call", "lost-reply", "kill-after-charge", "fails-after-resume"]
     wanted = [(load_impl(miniature("SavesOnlyWholeTurns")), Variant(), select_scenarios(names))]
-    rows = [cell.describe() for cell in await check_cells(wanted, WORLD)]
+    rows = [cell.record() for cell in await check_cells(wanted, WORLD)]
     assert [row["repeats"] for row in rows] == [0, 1, 1, 1, 1]
     assert [list(row["repeat_causes"]) for row in rows[1:]] == [
         ["model"],
@@ -213,5 +213,5 @@ async def test_repeats_are_counted_with_their_cause(miniature):
 async def test_a_kill_between_two_calls_waits_for_the_first_result_to_be_saved(miniature):
     scenarios = select_scenarios(["kill-in-parallel-calls"])
     wanted = [(load_impl(miniature(f)), Variant(), scenarios) for f in ("Sound", "IsSlowToSave")]
-    rows = [cell.describe() for cell in await check_cells(wanted, WORLD)]
+    rows = [cell.record() for cell in await check_cells(wanted, WORLD)]
     assert [(row["verdict"], row["repeats"]) for row in rows] == [("pass", 1), ("pass", 0)]

@@ -119,7 +119,7 @@ def test_the_verdict_is_the_expected_one(check, cell):
     lines = "\n".join(f"{line.actor}: {line.text[:300]}" for line in timeline(played.events)[-40:])
     assert played.finding.verdict == played.expected, f"{played.finding.reason}\n{lines}"
     if (played.impl.is_bundled, played.variant.profile, played.scenario.name) == HALVED:
-        assert played.describe()["repeats"] == 0
+        assert played.record()["repeats"] == 0
 
 
 @pytest.mark.slow

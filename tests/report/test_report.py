@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from compare.lab.check.rows import charged_twice
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.report.advice import advice
 from compare.lab.report.behaviour import has_a_note
-from compare.lab.report.charges import charged_twice
 from compare.lab.report.durable import durable
 from compare.lab.report.page import html
 from compare.lab.report.sources import PROFILES, Sources

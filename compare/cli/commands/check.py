@@ -94,8 +94,10 @@ def command(
         raise InputError("expected verdicts belong to the locked release; drop --with")
 
     if fuzz:
-        saved = reporting.search(columns, fuzz, seed, write_failures or Path("fuzz"), payments)
-    elif replicas:
+        found = reporting.search(columns, fuzz, seed, write_failures or Path("fuzz"), payments)
+        found["skipped"] = skipped
+        return conclude(found, None if as_json else matrix.print_search, save, junit)
+    if replicas:
         saved = reporting.check_replicas(columns, scenario, payments)
     elif sweep:
         saved = reporting.sweep_points(
@@ -106,11 +108,6 @@ def command(
             columns, scenario, datos, accept=update_expected, any_wire=not wire, payments=payments
         )
 
-    def draw(saved: results.Document) -> None:
-        (print_sweep if sweep else matrix.print_search if fuzz else matrix.print_matrix)(
-            saved["results"]
-        )
-        if durable:
-            matrix.print_skipped(skipped)
-
-    return conclude(saved | {"skipped": skipped}, None if as_json else draw, save, junit)
+    saved["skipped"] = skipped
+    view = print_sweep if sweep else matrix.print_matrix
+    return conclude(saved, None if as_json else view, save, junit)

@@ -35,6 +35,7 @@ def command(
     from compare.lab.airline.setup import check_message
     from compare.lab.hosting.state import thread_name
     from compare.lab.run import conversation
+    from compare.lab.run.rows import RUN, SavedRuns
 
     messages = [check_message(text) for text in say or REFERENCE_CASE]
     results.check_destination(save)
@@ -45,12 +46,9 @@ def command(
 
     skipped = options.skipped_rows(lacking, setup.variant)
     if save:
-        rows = [
-            run.describe()
-            | {"system_prompt": run.system_prompt, "evidence": results.dump_events(run.events)}
-            for run in runs
-        ]
-        results.save(save, results.document("run", impls, runs=rows, skipped=skipped))
+        rows = [run.record() for run in runs]
+        saved: SavedRuns = {**results.header(RUN, impls), "runs": rows, "skipped": skipped}
+        results.save(save, saved)
     if as_json:
         print_json({"runs": [run.describe() for run in runs], "skipped": skipped})
     else:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,6 +7,9 @@ from compare.cli import options
 from compare.lab.impls.variant import Engine, Profile
 from compare.shared.errors import InputError
 from compare.shared.protocol import Wire
+
+if TYPE_CHECKING:
+    from compare.testing.rows import SavedTest
 
 
 def command(
@@ -64,7 +67,7 @@ def command(
         out.print()
 
 
-def _impls_of(saved: dict[str, Any]) -> set[str]:
+def _impls_of(saved: "SavedTest") -> set[str]:
     return {run["impl"] for run in saved["results"]}
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 from xml.etree import ElementTree
 
 from compare.core.evidence.runs import Run, expected_of, has_failed, is_surprise
-from compare.core.results import INTERRUPTED, Document
+from compare.core.results import Document
 from compare.core.system.terminal import plain
-from compare.lab.check.rows import MatrixRun
-from compare.testing.rows import RecordingRun
+from compare.lab.check.rows import FuzzRun, MatrixRun, ScenarioRun, name_of
+from compare.testing.rows import TEST, RecordingRun, SavedTest
 
+Verdicts = Document[MatrixRun] | Document[FuzzRun] | SavedTest
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -24,8 +26,8 @@ class _Case:
     text: str = ""
 
 
-def write_junit(path: Path, saved: Document) -> None:
-    title = "compare test" if saved["kind"] == "test" else "compare check"
+def write_junit(path: Path, saved: Verdicts) -> None:
+    title = "compare test" if TEST.holds(saved) else "compare check"
     root = ElementTree.Element("testsuites", name=title)
     suites: dict[str, ElementTree.Element] = {}
     for case in _cases(saved):
@@ -47,9 +49,9 @@ def write_junit(path: Path, saved: Document) -> None:
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
 
-def _cases(saved: Document) -> Iterator[_Case]:
-    runs = saved["results"]
-    if saved["kind"] == "test":
+def _cases(saved: Verdicts) -> Iterator[_Case]:
+    if TEST.holds(saved):
+        runs = saved["results"]
         are_several = len({run["recording"] for run in runs}) > 1
         yield from (_of_a_recording(run, are_several) for run in runs)
         labels = {run["label"] for run in runs}
@@ -58,14 +60,14 @@ def _cases(saved: Document) -> Iterator[_Case]:
         if left := saved["points_left_out"]:
             yield _Case("not tried", f"{left} points", "skipped", "--all-points takes them too.")
     else:
-        yield from map(_of_the_matrix, runs)
-    if saved.get(INTERRUPTED):
+        yield from map(_of_the_matrix, cast(list[ScenarioRun], saved["results"]))
+    if saved.get("interrupted"):
         yield _Case("not tried", "the rest", "error", "It was interrupted before every run ended.")
 
 
-def _of_the_matrix(run: MatrixRun) -> _Case:
+def _of_the_matrix(run: ScenarioRun) -> _Case:
     suite = f"{run['impl']}.{run['profile']}"
-    return _Case(suite, run.get("name", run["scenario"]), _tag(run), _message(run))
+    return _Case(suite, name_of(run), _tag(run), _message(run))
 
 
 def _of_a_recording(run: RecordingRun, are_several: bool) -> _Case:

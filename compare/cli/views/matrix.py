@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import cast
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from compare.core.evidence.verdicts import VERDICTS
-from compare.core.results import Row
+from compare.core.results import Document, Header
 from compare.core.system.terminal import out, plain
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import FuzzRun, MatrixRun, ScenarioRun, name_of
 
 _MARKS = {
     "pass": ("ok", "green"),
@@ -25,7 +24,8 @@ _COLUMN_WIDTH = 10
 REPEATS_NOTE = "+N: a committed payment ran N more times. Only the airline kept it to one charge."
 
 
-def print_matrix(rows: Sequence[MatrixRun]) -> None:
+def print_matrix(saved: Document[MatrixRun]) -> None:
+    rows = saved["results"]
     for profile in dict.fromkeys(row["profile"] for row in rows):
         own = [row for row in rows if row["profile"] == profile]
         print_grid(profile, own, lambda row: row["scenario"], lambda cells: mark(cells[0]))
@@ -43,10 +43,12 @@ def print_matrix(rows: Sequence[MatrixRun]) -> None:
     engine = next((f" --durable {row['durable']}" for row in rows if row.get("durable")), "")
     hint = f"`compare show --impl X --profile P --scenario S{engine}` prints a timeline."
     out.print(plain(hint, "dim"))
+    print_skipped(saved)
 
 
-def print_skipped(skipped: Sequence[Row]) -> None:
-    for row in skipped:
+def print_skipped(saved: Header) -> None:
+    """Only on an engine, which many impls lack."""
+    for row in saved["skipped"] if saved.get("durable") else ():
         line = f"{row['impl']} skipped: it lacks {row['lacks']}. {row.get('why', '')}"
         out.print(plain(line.rstrip(), "dim"), soft_wrap=True)
 
@@ -88,7 +90,8 @@ def summary(rows: Sequence[MatrixRun]) -> str:
     )
 
 
-def print_search(rows: Sequence[Row]) -> None:
+def print_search(saved: Document[FuzzRun]) -> None:
+    rows = saved["results"]
     table = Table("impl", "profile", "schedules", "faults", "kills", "failed", box=box.SIMPLE_HEAD)
     for row in rows:
         counts = row["schedules"], row.get("faults_fired", "-"), row.get("kills", "-")
@@ -97,9 +100,10 @@ def print_search(rows: Sequence[Row]) -> None:
     out.print(table)
     for row in rows:
         if row["verdict"] != "pass":
-            print_reason(cast(MatrixRun, row))
+            print_reason(row)
         if "file" in row:
             out.print(plain(f"  shrunk to {row['file']}"), soft_wrap=True)
+    print_skipped(saved)
 
 
 def mark(row: MatrixRun) -> Text:
@@ -108,8 +112,8 @@ def mark(row: MatrixRun) -> Text:
     return plain(text + "*" * (row["verdict"] != row["expected"]), style)
 
 
-def print_reason(row: MatrixRun) -> None:
+def print_reason(row: ScenarioRun) -> None:
     surprise = f" (expected {row['expected']})" if row["verdict"] != row["expected"] else ""
-    name = row.get("name", row["scenario"])
+    name = name_of(row)
     head = f"{row['impl']} {row['profile']} {name}: {row['verdict']}{surprise}. "
     out.print(plain(head, "bold").append(plain(row["reason"], "not bold")), soft_wrap=True)

@@ -1,10 +1,9 @@
 """The sweep as a grid of impls by points."""
 
-from collections.abc import Sequence
-
 from rich.text import Text
 
-from compare.cli.views.matrix import REPEATS_NOTE, print_grid, print_reason, summary
+from compare.cli.views.matrix import REPEATS_NOTE, print_grid, print_reason, print_skipped, summary
+from compare.core.results import Document
 from compare.core.system.terminal import out, plain
 from compare.lab.check.rows import MatrixRun
 
@@ -23,7 +22,8 @@ _LEGEND = (
 _REASONS_A_COLUMN = 3
 
 
-def print_sweep(rows: Sequence[MatrixRun]) -> None:
+def print_sweep(saved: Document[MatrixRun]) -> None:
+    rows = saved["results"]
     for profile, name in dict.fromkeys((row["profile"], row["scenario"]) for row in rows):
         own = [row for row in rows if (row["profile"], row["scenario"]) == (profile, name)]
         own.sort(key=lambda row: (row["at"] or "").partition(",")[0])
@@ -43,6 +43,7 @@ def print_sweep(rows: Sequence[MatrixRun]) -> None:
     elif failing:
         hint = "`compare show` takes a point's name, and --write-failures DIR saves its scenario."
         out.print(plain(hint, "dim"), soft_wrap=True)
+    print_skipped(saved)
 
 
 def _marks(cells: list[MatrixRun]) -> Text:

@@ -8,10 +8,9 @@ from rich.table import Column, Table
 
 from compare.cli.views.evidence import STYLES
 from compare.core.evidence.runs import has_failed
-from compare.core.results import INTERRUPTED, Document
 from compare.core.system.terminal import err, out, plain
 from compare.lab.report.tests import MARKS, grids
-from compare.testing.rows import NotTried, RecordingRun
+from compare.testing.rows import RecordingRun, SavedTest
 from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, told_in_full
 
@@ -34,8 +33,8 @@ def print_notices(program: "Program", services: Sequence["Service"]) -> None:
     err.print(plain(notice, "yellow"))
 
 
-def print_sweep(saved: Document) -> None:
-    runs: list[RecordingRun] = saved["results"]
+def print_sweep(saved: SavedTest) -> None:
+    runs = saved["results"]
     are_several = len({run["recording"] for run in runs}) > 1
     if len(runs) == 1 and has_failed(run := runs[0]):
         line = f"The run without faults already fails, so no fault was tried. {run['reason']}"
@@ -57,7 +56,7 @@ def print_sweep(saved: Document) -> None:
     out.print()
     _print_limits(saved)
     passed = Counter(run["verdict"] for run in runs)["pass"]
-    ending = " It was interrupted, so more runs were due." if saved.get(INTERRUPTED) else ""
+    ending = " It was interrupted, so more runs were due." if saved.get("interrupted") else ""
     _say(f"On the stand-in model: {passed} passed, {len(failures)} failed.{ending}", "bold")
     if failures:
         _say(f"Any failure's timeline: compare show --fault {failures[-1]['label']}")
@@ -87,10 +86,10 @@ def _print_failures(failures: Sequence[RecordingRun], are_several: bool) -> None
             _say(f"  And {len(more)} more, which `compare show` prints.", "dim")
 
 
-def _print_limits(saved: Document) -> None:
+def _print_limits(saved: SavedTest) -> None:
     """All that a reader must know beside the verdicts."""
-    runs: list[RecordingRun] = saved["results"]
-    not_tried: list[NotTried] = saved["not_tried"]
+    runs = saved["results"]
+    not_tried = saved["not_tried"]
     for why in dict.fromkeys(one["why"] for one in not_tried):
         _say(
             f"Not tried, {', '.join(one['fault'] for one in not_tried if one['why'] == why)}: {why}"

@@ -5,9 +5,9 @@
 
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, Literal
+from typing import Literal
 
-from compare.core.evidence.messages import Completion
+from compare.core.evidence.messages import Completion, JsonObject
 from compare.shared.protocol import Wire
 
 
@@ -65,7 +65,7 @@ class Approval(Timed):
 
     thread: str
     name: str
-    arguments: dict[str, Any]
+    arguments: JsonObject
     answer: Literal["yes", "no", "pending", "raised"]
     reason: str = ""
     kind: Literal["approval"] = "approval"
@@ -77,7 +77,7 @@ class ToolRun(Timed):
 
     thread: str
     name: str
-    arguments: dict[str, Any]
+    arguments: JsonObject
     result: str | None = None
     ended: float | None = None
     via_mcp: bool = False
@@ -144,8 +144,8 @@ class Replied(Timed):
     text: str
     error: str | None = None
     stalled: bool = False
-    offer: dict[str, Any] | None = None
-    receipt: dict[str, Any] | None = None
+    offer: JsonObject | None = None
+    receipt: JsonObject | None = None
     streamed: str = ""
     first_text_at: float | None = None
     kind: Literal["replied"] = "replied"
@@ -179,6 +179,8 @@ class Span(Timed):
 
 
 Event = Said | Exchange | Approval | ToolRun | ServiceCall | LedgerEntry | Replied | Incident | Span
+SavedEvent = dict[str, object]
+"""An event as a result holds it. Most are never looked at, so `results.load_events` reads them."""
 
 
 Moment = Literal[

@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from compare.shared.protocol import Wire
 
+JsonObject = dict[str, Any]
+"""JSON whose fields others choose, such as a provider's body or a tool's arguments."""
+
 
 @dataclass(frozen=True)
 class Text:
@@ -29,7 +32,7 @@ class ToolCall:
     id: str
     """Leave it empty in a responder's reply, and the stand-in gives it a new one."""
     name: str
-    arguments: dict[str, Any]
+    arguments: JsonObject
     broken_json: str | None = None
     """The argument text as sent, when it is not a JSON object.
 
@@ -61,7 +64,7 @@ class Message:
 class ToolSpec:
     name: str
     description: str
-    parameters: dict[str, Any]
+    parameters: JsonObject
     """A JSON Schema for an object."""
 
 
@@ -78,9 +81,9 @@ class Prompt:
     stream: bool = False
     tool_choice: str = "auto"
     """`auto`, `none`, `required`, or the name of the tool that must be called."""
-    output_schema: dict[str, Any] | None = None
+    output_schema: JsonObject | None = None
     """The JSON Schema that the reply's text must follow, if the request gives one."""
-    body: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    body: JsonObject = field(default_factory=dict, compare=False, repr=False)
     """The request as it was sent, for fields that only some servers know."""
 
 
@@ -145,7 +148,7 @@ class Reshaped:
     """
 
     completion: Completion
-    reshape: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
+    reshape: Callable[[list[JsonObject]], list[JsonObject]]
     error: str | None = None
     """Set when what is sent is an error, in spite of its status."""
 

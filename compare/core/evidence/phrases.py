@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 
-def call_text(name: str, arguments: dict[str, Any]) -> str:
+
+def call_text(name: str, arguments: JsonObject) -> str:
     pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
     return f"{name}({', '.join(pairs)})"
 
 
-def offer_text(offer: dict[str, Any]) -> str:
+def offer_text(offer: JsonObject) -> str:
     return (
         f"{offer['pnr']} to {offer['flight_id']}, {offer['fecha']} {offer['salida']}: "
         f"penalty {usd(offer['penalty_usd'])} + difference {usd(offer['fare_difference_usd'])}"
@@ -19,7 +21,7 @@ def offer_text(offer: dict[str, Any]) -> str:
     )
 
 
-def receipt_text(receipt: dict[str, Any]) -> str:
+def receipt_text(receipt: JsonObject) -> str:
     return (
         f"{receipt['receipt_id']}: {usd(receipt['amount_usd'])} paid, "
         f"{receipt['pnr']} is on {receipt['flight_id']}"

@@ -4,7 +4,7 @@ Its version is the `schema` of the document that holds it. A field that an earli
 write is not required.
 """
 
-from typing import Any, NotRequired
+from typing import NotRequired
 
 from typing_extensions import TypedDict  # Pydantic checks only this one before Python 3.12.
 
@@ -19,9 +19,6 @@ class Run(TypedDict):
     code: NotRequired[str]
     expected: NotRequired[Verdict]
     """By default a run is expected to pass, unless its fault cannot happen."""
-    fault: NotRequired[str | None]
-    at: NotRequired[str | None]
-    evidence: list[dict[str, Any]]
     saved: NotRequired[str]
     """When, if it was read from a file."""
 

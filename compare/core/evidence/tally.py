@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import NotRequired, TypeVar
+
+from typing_extensions import TypedDict
 
 from compare.core.evidence.events import (
     Approval,
@@ -14,6 +16,7 @@ from compare.core.evidence.events import (
     Said,
     ToolRun,
 )
+from compare.core.evidence.messages import JsonObject
 
 E = TypeVar("E")
 
@@ -56,7 +59,24 @@ def turns(events: Sequence[Event]) -> list[Turn]:
     return [found[start] for start in sorted(found)]
 
 
-def totals(events: Sequence[Event]) -> dict[str, Any]:
+class Charge(TypedDict):
+    pnr: str | None
+    flight_id: str | None
+    amount_usd: float
+
+
+class Totals(TypedDict):
+    llm_calls: int
+    side_requests: int
+    input_tokens: int
+    output_tokens: int
+    uncounted_calls: NotRequired[int]
+    """Those whose tokens could not be read. The first release did not write it."""
+    payment_attempts: int
+    charges: list[Charge]
+
+
+def totals(events: Sequence[Event]) -> Totals:
     calls = llm_calls(events)
     return {
         "llm_calls": len(calls),
@@ -66,13 +86,37 @@ def totals(events: Sequence[Event]) -> dict[str, Any]:
         "uncounted_calls": sum(call.unread is not None for call in calls),
         "payment_attempts": len(only(LedgerEntry, events)),
         "charges": [
-            {"pnr": c.pnr, "flight_id": c.flight_id, "amount_usd": json_number(c.amount_usd)}
+            {"pnr": c.pnr, "flight_id": c.flight_id, "amount_usd": _json_number(c.amount_usd)}
             for c in charges(events)
         ],
     }
 
 
-def describe_turn(turn: Turn) -> dict[str, Any]:
+class ToolRow(TypedDict):
+    name: str
+    arguments: JsonObject
+    result: str | None
+
+
+class ApprovalRow(TypedDict):
+    name: str
+    arguments: JsonObject
+    answer: str
+
+
+class TurnRow(TypedDict):
+    user: str
+    reply: str
+    tool_calls: list[ToolRow]
+    approvals: list[ApprovalRow]
+    llm_calls: int
+    latency_ms: float
+    error: str | None
+    offer: JsonObject | None
+    receipt: JsonObject | None
+
+
+def describe_turn(turn: Turn) -> TurnRow:
     return {
         "user": turn.said.text,
         "reply": turn.replied.text,
@@ -92,6 +136,6 @@ def describe_turn(turn: Turn) -> dict[str, Any]:
     }
 
 
-def json_number(amount: str) -> int | float:
+def _json_number(amount: str) -> int | float:
     number = float(amount)
     return int(number) if number.is_integer() else number

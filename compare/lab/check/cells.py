@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from compare.core import results
 from compare.core.evidence import tally
@@ -21,7 +21,7 @@ from compare.core.system import paths
 from compare.lab.check.judge import findings
 from compare.lab.check.playing import Player, World, variant_for
 from compare.lab.check.repeats import causes
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import FindingRow, MatrixRun
 from compare.lab.check.scenario import Scenario
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.parents import WarmParents
@@ -31,8 +31,6 @@ from compare.lab.impls.expected import expected_verdict
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import Variant
 
-KEY = ("profile", "wire", "pattern", "scenario")
-"""The fields that tell one impl's cells apart."""
 _MOST_FINDINGS = 20
 _CELLS_A_CORE = 2
 """Many scenarios mostly wait: for a timeout, a pause before a retry, or a cancelled turn."""
@@ -58,8 +56,8 @@ class Cell:
         is_moot = (self.finding.verdict, expected) == ("not_applicable", "pass")
         return "not_applicable" if is_moot else expected
 
-    def describe(self) -> dict[str, Any]:
-        return {
+    def record(self, expected: Verdict = "pass") -> MatrixRun:
+        run: MatrixRun = {
             "impl": self.impl.name,
             "profile": self.variant.profile,
             "wire": self.variant.wire,
@@ -73,23 +71,23 @@ class Cell:
             "source": self.scenario.source,
             "repeats": sum((by_cause := causes(self.events)).values()),
             "repeat_causes": by_cause,
-            "findings": [self._facts(finding) for finding in self.findings[:_MOST_FINDINGS]],
-            **tally.totals(self.events),
+            "findings": [self._row(finding) for finding in self.findings[:_MOST_FINDINGS]],
+            **tally.totals(self.events),  # type: ignore[typeddict-item]  # It adds no other key.
+            "title": self.scenario.title,
+            "why": self.scenario.why,
+            "links": list(self.scenario.links),
+            "expected": expected,
+            "evidence": results.dump_events(self.events),
         }
+        return _portable(run)
 
-    def record(self, expected: Verdict = "pass") -> MatrixRun:
-        """As saved: with what the scenario is about, and the evidence."""
-        about = self.scenario.model_dump(include={"title", "why", "links"})
-        about |= {"expected": expected, "evidence": results.dump_events(self.events)}
-        return cast(MatrixRun, _portable(self.describe() | about))
-
-    def _facts(self, finding: Finding) -> dict[str, Any]:
-        """`event` is the place in the evidence of the step that shows it."""
+    def _row(self, finding: Finding) -> FindingRow:
         place = next((i for i, event in enumerate(self.events) if event is finding.event), None)
-        return {"code": finding.code, "verdict": finding.verdict, "event": place, **finding.facts}
+        row = FindingRow(code=finding.code, verdict=finding.verdict, event=place)
+        return cast(FindingRow, {**row, **finding.facts})
 
 
-def _portable(row: dict[str, Any]) -> dict[str, Any]:
+def _portable(row: MatrixRun) -> MatrixRun:
     """A traceback names this machine's folders, and saved evidence is made to be shared."""
     text = json.dumps(row)
     for folder, name in (
@@ -99,7 +97,7 @@ def _portable(row: dict[str, Any]) -> dict[str, Any]:
         (Path(sys.base_prefix, "lib"), "<python>"),
     ):
         text = text.replace(json.dumps(str(folder))[1:-1], name)
-    return dict(json.loads(text))
+    return cast(MatrixRun, json.loads(text))
 
 
 def applies(scenario: Scenario, impl: Impl, variant: Variant) -> bool:

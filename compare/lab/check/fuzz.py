@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Incident
@@ -14,6 +13,7 @@ from compare.lab.check.cells import Cell, check_cell
 from compare.lab.check.files import write_scenario
 from compare.lab.check.judge import judge
 from compare.lab.check.playing import Player, World
+from compare.lab.check.rows import FuzzRun
 from compare.lab.check.scenario import Scenario
 from compare.lab.check.schedules import draw, smaller
 from compare.lab.hosting.host import Host
@@ -34,20 +34,19 @@ async def fuzz(
     seed: int,
     folder: Path,
     on_schedule: Callable[[], None] = lambda: None,
-    on_column: Callable[[dict[str, Any]], None] = lambda _: None,
+    on_column: Callable[[FuzzRun], None] = lambda _: None,
     payments: Payments = "idempotent",
-) -> list[dict[str, Any]]:
+) -> list[FuzzRun]:
     """Deal `count` schedules out among the impls. Both profiles of an impl get the same ones."""
     impls, world = list(dict.fromkeys(impl for impl, _ in columns)), World()
 
-    async def search(column: tuple[Impl, Variant]) -> dict[str, Any]:
+    async def search(column: tuple[Impl, Variant]) -> FuzzRun:
         impl, variant = column
         indices = range(impls.index(impl), count, len(impls))
         async with Player(host, world, impl, variant, parents) as player:
             schedules = [draw(seed, index, payments) for index in indices]
-            row = await _search(player, schedules, folder, on_schedule)
-        where = {"impl": impl.name, "profile": variant.profile, "wire": variant.wire}
-        row = where | {"scenario": "fuzz", "seed": seed, "schedules": len(indices)} | row
+            row = await _search(player, schedules, seed, folder, on_schedule)
+        row["expected"] = "pass"
         on_column(row)
         return row
 
@@ -56,8 +55,22 @@ async def fuzz(
 
 
 async def _search(
-    player: Player, schedules: list[Scenario], folder: Path, on_schedule: Callable[[], None]
-) -> dict[str, Any]:
+    player: Player,
+    schedules: list[Scenario],
+    seed: int,
+    folder: Path,
+    on_schedule: Callable[[], None],
+) -> FuzzRun:
+    row = FuzzRun(
+        impl=player.impl.name,
+        profile=player.variant.profile,
+        wire=player.variant.wire,
+        scenario="fuzz",
+        seed=seed,
+        schedules=len(schedules),
+        verdict="pass",
+        reason="",
+    )
     failures: list[Cell] = []
     incidents: list[str] = []
     with_kills = 0
@@ -75,8 +88,16 @@ async def _search(
                         failures.append(Cell(player.impl, player.variant, schedule, finding))
                     on_schedule()
     except (WorkerError, Stalled) as error:
-        return {"verdict": "error", "reason": f"It did not start: {error}"}
-    counts = {
+        return {**row, "verdict": "error", "reason": f"It did not start: {error}"}
+    if failures:
+        least = await _shrink(player, failures[0])
+        folder.mkdir(parents=True, exist_ok=True)
+        file = folder / f"{least.scenario.name}-{player.impl.name}-{player.variant.profile}.yaml"
+        write_scenario(file, least.scenario.model_copy(update={"why": least.finding.reason}))
+        row["verdict"], row["reason"] = least.finding.verdict, least.finding.reason
+        row["file"] = str(file)
+    return {
+        **row,
         "faults_fired": incidents.count("fault"),
         "kills": incidents.count("killed"),
         "schedules_with_a_kill": with_kills,
@@ -85,14 +106,6 @@ async def _search(
             for c in failures
         ],
     }
-    if not failures:
-        return {"verdict": "pass", "reason": "", **counts}
-    least = await _shrink(player, failures[0])
-    folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"{least.scenario.name}-{player.impl.name}-{player.variant.profile}.yaml"
-    write_scenario(file, least.scenario.model_copy(update={"why": least.finding.reason}))
-    verdict, reason = least.finding.verdict, least.finding.reason
-    return {"verdict": verdict, "reason": reason, "file": str(file), **counts}
 
 
 async def _shrink(player: Player, failure: Cell) -> Cell:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
 
 from compare.core import results
 from compare.core.faults.catalog import scenarios_of
 from compare.core.system import paths
-from compare.lab.check.rows import CHECK, REPLICAS, SWEEP, MatrixRun
+from compare.lab.check.rows import CHECK, REPLICAS, SWEEP, MatrixRun, name_of
 from compare.shared.errors import InputError
 
 _KINDS = (CHECK, SWEEP, REPLICAS)
@@ -22,29 +21,35 @@ def find_cell(
     if _has_a_newer_trial(impl, below):
         folders = (results.trials_dir(), *folders)
     documents = (
-        [results.load(source, *_KINDS)]
+        _in_file(source)
         if source
         else (results.latest(kind, f / below, [impl]) for f in folders for kind in _KINDS)
     )
     # A fault's name stands for the scenarios that lay it.
     names = [wanted["scenario"], *scenarios_of(wanted["scenario"] or "")]
-    for saved in documents:
-        rows = saved["results"] if saved and any(kind.holds(saved) for kind in _KINDS) else []
-        rows = [
-            row | {"scenario": row.get("name", row["scenario"])} for row in rows
-        ]  # A point's own.
-        rows = [row for row in rows if row["scenario"] in names and row["impl"] == impl]
+    others = {key: value for key, value in wanted.items() if key != "scenario" and value}
+    for saved in filter(None, documents):
+        rows: list[MatrixRun] = [
+            {**row, "scenario": name, "saved": saved["created"]}
+            for row in saved["results"]
+            if (name := name_of(row)) in names and row["impl"] == impl
+        ]
         for row in sorted(rows, key=lambda row: (names.index(row["scenario"]), row["wire"])):
-            if all(value in (None, row[key]) for key, value in wanted.items() if key != "scenario"):
+            if all(row.get(key) == value for key, value in others.items()):
                 if not row["evidence"] and row["verdict"] == "pass":
                     raise InputError(
                         "a point that passes keeps no evidence; sweep with --save, then give --from"
                     )
-                return cast(MatrixRun, {**row, "saved": saved and saved["created"]})
+                return row
     raise InputError(
         f"no saved evidence for {impl} {wanted['profile']} {wanted['scenario']}; "
         "run `compare check` with the same --impl and --scenario first"
     )
+
+
+def _in_file(source: Path) -> list[results.Document[MatrixRun]]:
+    saved = results.load(source, *_KINDS)
+    return [saved for kind in _KINDS if kind.holds(saved)]
 
 
 def _has_a_newer_trial(impl: str, below: Path) -> bool:

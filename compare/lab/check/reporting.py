@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from compare.core import results
+from compare.core.results import Document, Kind
 from compare.core.sweep import is_interrupted
 from compare.core.system import paths
 from compare.core.system.terminal import progress, progress_bar
 from compare.lab.check import points, sweep
-from compare.lab.check.cells import KEY, Cell, Column, applies, check_cells
+from compare.lab.check.cells import Cell, Column, applies, check_cells
 from compare.lab.check.files import select_scenarios
 from compare.lab.check.fuzz import fuzz
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
-from compare.lab.check.rows import CHECK, FUZZ, REPLICAS, SWEEP
+from compare.lab.check.rows import CHECK, FUZZ, KEY, REPLICAS, SWEEP, SWEEP_KEY, FuzzRun, MatrixRun
 from compare.lab.check.scenario import Scenario
 from compare.lab.impls.expected import read_expected, update_expected
 from compare.lab.impls.folders import Impl
@@ -24,6 +25,7 @@ from compare.lab.impls.variant import STANDIN, Variant
 from compare.shared.errors import InputError
 from compare.shared.spec import Payments
 
+R = TypeVar("R")
 Columns = Sequence[tuple[Impl, Variant]]
 
 
@@ -35,7 +37,7 @@ def check(
     accept: bool,
     any_wire: bool = False,
     payments: Payments = "idempotent",
-) -> results.Document:
+) -> Document[MatrixRun]:
     """With `accept`, the verdicts become the expected ones.
 
     With `any_wire`, a scenario that cannot happen on a column's wire runs on one where it can.
@@ -71,7 +73,7 @@ def check(
 
 def check_replicas(
     columns: Columns, choices: Sequence[str] | None, payments: Payments = "idempotent"
-) -> results.Document:
+) -> Document[MatrixRun]:
     scenarios, world = [one.paying_by(payments) for one in replica_scenarios(choices)], World()
     for scenario in scenarios:
         world.check(scenario)
@@ -97,7 +99,7 @@ def sweep_points(
     *,
     all_evidence: bool,
     payments: Payments = "idempotent",
-) -> results.Document:
+) -> Document[MatrixRun]:
     """Failing points are written to `folder`, if there is one. A pass keeps no evidence unasked."""
     chosen = _among(conversations, points.CONVERSATIONS, "--scenario")
     late = () if payments == "idempotent" else (points.LATE_COMMIT,)
@@ -117,26 +119,25 @@ def sweep_points(
         runs.append(run := one.record(with_evidence=all_evidence or not has_passed))
         if files and not has_passed:
             run["file"] = files[run["name"]]
-    return _kept(SWEEP, columns, runs, sweep.KEY, was_interrupted, payments)
+    return _kept(SWEEP, columns, runs, SWEEP_KEY, was_interrupted, payments)
 
 
 def search(
     columns: Columns, count: int, seed: int, folder: Path, payments: Payments = "idempotent"
-) -> results.Document:
+) -> Document[FuzzRun]:
     impls = _impls(columns)
     if count < len(impls):
         raise InputError(
             f"--fuzz {count} leaves an impl with no schedule; use {len(impls)} or more"
         )
-    found: list[results.Row] = []
+    found: list[FuzzRun] = []
     with progress_bar("Schedules", count * len(columns) // len(impls)) as advance:
         was_interrupted = is_interrupted(
             fuzz(columns, count, seed, folder, advance, found.append, payments)
         )
-    order = [(impl.name, variant.profile) for impl, variant in columns]
+    order: list[tuple[str, str]] = [(impl.name, variant.profile) for impl, variant in columns]
     found.sort(key=lambda row: order.index((row["impl"], row["profile"])))
-    rows = [row | {"expected": "pass"} for row in found]
-    return _kept(FUZZ, columns, rows, KEY, was_interrupted, payments)
+    return _kept(FUZZ, columns, found, KEY, was_interrupted, payments)
 
 
 def _played(
@@ -172,19 +173,25 @@ def _among(given: Sequence[str] | None, known: Sequence[str], flag: str) -> list
 
 
 def _kept(
-    kind: results.Kind[Any],
+    kind: Kind[Document[R]],
     columns: Columns,
-    rows: Sequence[object],
+    rows: list[R],
     key: Sequence[str],
     was_interrupted: bool,
     payments: Payments,
-) -> results.Document:
+) -> Document[R]:
     if was_interrupted and not rows:
         raise KeyboardInterrupt
-    saved = results.document(kind.name, _impls(columns), model=STANDIN, results=rows)
+    saved: Document[R] = {
+        **results.header(kind, _impls(columns)),
+        "model": STANDIN,
+        "results": rows,
+    }
     if engine := columns[0][1].durable:
-        saved[results.DURABLE] = engine
+        saved["durable"] = engine
     if payments != "idempotent":
         saved["payments"] = payments
     results.remember(kind, saved, key)
-    return saved | ({results.INTERRUPTED: True} if was_interrupted else {})
+    if was_interrupted:
+        saved["interrupted"] = True
+    return saved

@@ -3,46 +3,61 @@
 A field that an earlier release did not write is not required.
 """
 
-from typing import Any, NotRequired
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from compare.core.evidence.events import SavedEvent
 from compare.core.evidence.runs import Run
+from compare.core.evidence.tally import Totals
 from compare.core.evidence.verdicts import Verdict
 from compare.core.results import Document, Kind
 
+KEY = ("profile", "wire", "pattern", "scenario")
+"""The fields that tell one impl's cells apart."""
+SWEEP_KEY = (*KEY, "fault", "at")
+CHARGING_GROUPS = ("lookup", "blind")
+"""Their payment services charge every request. Every other scenario's is idempotent."""
 
-class Charge(TypedDict):
-    pnr: str
-    flight_id: str
-    amount_usd: float
+
+class FindingRow(TypedDict):
+    """A breach or a note. Its further fields are the facts that its code calls for."""
+
+    code: str
+    verdict: Verdict
+    event: NotRequired[int | None]
+    """The place in the evidence of the step that shows it."""
+    turn: NotRequired[int]
 
 
-class MatrixRun(Run):
-    """Of a scenario on the airline."""
-
+class ScenarioRun(Run):
     wire: str
-    pattern: str
-    durable: NotRequired[str | None]
-    store: NotRequired[str]
     scenario: str
     name: NotRequired[str]
     """In a sweep, that of the point's own scenario. `scenario` is then the conversation."""
     file: NotRequired[str]
+    """The scenario that was written for it, if it did not pass."""
+    payments: NotRequired[str]
+    """The payment service, unless it is the idempotent one. A report takes it from the header."""
+
+
+class MatrixRun(ScenarioRun, Totals):
+    """Of a scenario on the airline."""
+
+    pattern: str
+    durable: NotRequired[str | None]
+    store: NotRequired[str]
+    fault: NotRequired[str | None]
+    at: NotRequired[str | None]
     group: str
     title: str
     why: str
     source: NotRequired[str]
     links: list[str]
-    findings: NotRequired[list[dict[str, Any]]]
+    findings: NotRequired[list[FindingRow]]
     repeats: NotRequired[int]
     repeat_causes: NotRequired[dict[str, int]]
-    llm_calls: int
-    side_requests: int
-    input_tokens: int
-    output_tokens: int
-    payment_attempts: int
-    charges: list[Charge]
+    evidence: list[SavedEvent]
 
 
 class FailedSchedule(TypedDict):
@@ -51,23 +66,35 @@ class FailedSchedule(TypedDict):
     code: NotRequired[str]
 
 
-class Search(TypedDict):
-    """What the random search found in one impl and profile."""
+class FuzzRun(ScenarioRun):
+    """The random search of one impl and profile. It has no counts if the impl did not start."""
 
-    impl: str
-    profile: str
-    wire: str
-    scenario: str
     seed: int
     schedules: int
-    verdict: Verdict
-    reason: str
-    faults_fired: int
-    kills: int
-    failures: list[FailedSchedule]
+    faults_fired: NotRequired[int]
+    kills: NotRequired[int]
+    schedules_with_a_kill: NotRequired[int]
+    failures: NotRequired[list[FailedSchedule]]
 
 
 CHECK = Kind("check", Document[MatrixRun])
 SWEEP = Kind("sweep", Document[MatrixRun])
 REPLICAS = Kind("replicas", Document[MatrixRun])
-FUZZ = Kind("fuzz", Document[Search])
+FUZZ = Kind("fuzz", Document[FuzzRun])
+
+
+def name_of(run: ScenarioRun) -> str:
+    return run.get("name", run["scenario"])
+
+
+def has_code(cell: MatrixRun, *codes: str) -> bool:
+    return any(finding["code"] in codes for finding in cell["findings"])
+
+
+def charged_twice(cell: MatrixRun) -> bool:
+    return has_code(cell, "charged_twice")
+
+
+def paid_again(cell: MatrixRun) -> bool:
+    """Whether or not the service then charged again."""
+    return bool(cell["repeats"]) or charged_twice(cell)

@@ -14,8 +14,6 @@ from compare.lab.check.playing import World
 from compare.lab.check.rows import MatrixRun
 from compare.shared.spec import Payments
 
-KEY = ("profile", "wire", "pattern", "scenario", "fault", "at")
-
 
 @dataclass(frozen=True)
 class SweptCell:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import MatrixRun, name_of
 
 
 def key_of(cell: MatrixRun) -> str:
     """Of a cell of the matrix, or of a run of the sweep, which has a name of its own."""
-    name = cell.get("name", cell["scenario"])
+    name = name_of(cell)
     if payments := cell.get("payments"):
         name = f"{payments}/{name}"
     return f"{cell['impl']}/{cell['profile']}/{cell['wire']}/{name}"

@@ -3,9 +3,8 @@
 import textwrap
 
 from compare.core.table import MISSING, Table
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import addresses
-from compare.lab.report.charges import charged_twice
 from compare.lab.report.mending import is_mended
 from compare.lab.report.sources import PROFILES, Entry, Sources
 

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from compare.lab.bench.ties import are_tied
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice, has_code
 from compare.lab.report import circumstances
 from compare.lab.report.advice import advice
-from compare.lab.report.charges import CHARGING_GROUPS, charged_twice, has_code
 from compare.lab.report.sources import PROFILES, Entry, Sources
 
 Test = Callable[[MatrixRun], object]

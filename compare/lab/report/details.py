@@ -6,7 +6,7 @@ from typing import Any
 
 from compare.core import results
 from compare.core.evidence import tally
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import MatrixRun, name_of
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.report import addresses
 from compare.lab.report.mending import mending, recipes_for
@@ -34,7 +34,7 @@ def pack(
             **mending(entry, cell, fixes),
         }
         for cell in (*matrix, *swept)
-        for told in [about.get(cell.get("name", cell["scenario"]), {})]
+        for told in [about.get(name_of(cell), {})]
     }
     is_bundled = bool(entry.impl and entry.impl.is_bundled)
     return pieces.pack(

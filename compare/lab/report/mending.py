@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import MatrixRun, paid_again
 from compare.lab.impls.expected import still_failed
 from compare.lab.impls.pasting import WholeFix
-from compare.lab.report.charges import paid_again
 from compare.lab.report.sources import PROFILES, Entry
 from compare.testing import recipes
 

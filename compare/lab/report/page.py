@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import (
     addresses,
     behaviour,
@@ -15,7 +15,6 @@ from compare.lab.report import (
     tests,
 )
 from compare.lab.report.advice import advice
-from compare.lab.report.charges import charged_twice
 from compare.lab.report.findings import findings, scope, sentence
 from compare.lab.report.mending import recipes_for
 from compare.lab.report.packing import SEAMS

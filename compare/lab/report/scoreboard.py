@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from compare.core.evidence.phrases import wires
 from compare.core.results import Row
 from compare.core.table import MISSING, Table
-from compare.lab.check.rows import MatrixRun
+from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice
 from compare.lab.report import addresses
-from compare.lab.report.charges import CHARGING_GROUPS, charged_twice
 from compare.lab.report.sources import PROFILES, Entry, Sources
 from compare.lab.report.weight import guard_note
 

@@ -2,8 +2,8 @@
 
 from compare.core.table import MISSING, Table
 from compare.lab.check.points import LATE_COMMIT
+from compare.lab.check.rows import charged_twice
 from compare.lab.report import circumstances
-from compare.lab.report.charges import charged_twice
 from compare.lab.report.sources import Sources, SweptRun
 
 _FAULTS = {

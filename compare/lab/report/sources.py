@@ -10,15 +10,12 @@ from compare.core import results
 from compare.core.results import Document, Row
 from compare.core.system import paths
 from compare.lab.bench.rows import MEASURED_EARLIER
-from compare.lab.check import sweep
-from compare.lab.check.cells import KEY
 from compare.lab.check.files import bundled_files
 from compare.lab.check.repeats import causes
-from compare.lab.check.rows import CHECK, MatrixRun
+from compare.lab.check.rows import CHARGING_GROUPS, CHECK, KEY, SWEEP_KEY, MatrixRun
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
 from compare.lab.kinds import KINDS
-from compare.lab.report.charges import CHARGING_GROUPS
 from compare.shared.errors import InputError
 from compare.testing.runs import saved_test
 
@@ -178,7 +175,7 @@ def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Docu
             saved := results.latest(KINDS[kind], folder / results.payments_folder(payments), [name])
         )
     ]
-    fields = ("impl", *sweep.KEY, "durable", "part", results.PAYMENTS)
+    fields = ("impl", *SWEEP_KEY, "durable", "part", results.PAYMENTS)
     rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
     return used[-1] | {"results": list(rows.values())} if used else None
 

@@ -69,8 +69,8 @@ def _wrong(cell: MatrixRun, events: Sequence[Event], turns: Sequence[int]) -> in
     if cell["verdict"] in ("pass", "not_applicable") or not breaches:
         return None
     finding = next((f for f in breaches if f["code"] == cell["code"]), breaches[0])
-    if finding.get("event") is not None:
-        return int(finding["event"])
+    if (place := finding.get("event")) is not None:
+        return place
     for index, event in enumerate(events):
         if isinstance(event, Incident) and event.what == _INCIDENTS.get(finding["code"]):
             return index

@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from compare.core.evidence.phrases import on_wires
 from compare.lab.check.points import CONVERSATIONS, LATE_COMMIT
+from compare.lab.check.rows import CHARGING_GROUPS
 from compare.lab.report import addresses, english
-from compare.lab.report.charges import CHARGING_GROUPS
 from compare.lab.report.sources import PROFILES, Sources, SweptRun
 from compare.lab.report.templating import render
 

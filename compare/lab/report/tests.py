@@ -7,9 +7,8 @@ from pathlib import Path
 from compare.core.evidence.phrases import listed
 from compare.core.evidence.runs import has_failed
 from compare.core.evidence.timeline import Line
-from compare.core.results import INTERRUPTED, Document
 from compare.core.table import MISSING, Table
-from compare.testing.rows import RecordingRun
+from compare.testing.rows import RecordingRun, SavedTest
 from compare.testing.runs import PROGRAM
 from compare.testing.telling import blocked_lines, side_by_side, timeline_of
 
@@ -33,11 +32,11 @@ class Lesson:
     """Where a framework makes that fix, as `IMPL/hardening.py:LINE`, and why."""
 
 
-def tables(saved: Document | None) -> list[Table]:
+def tables(saved: SavedTest | None) -> list[Table]:
     """Takes what `saved_test` gives. The last has what a reader must know beside the verdicts."""
     if not saved:
         return []
-    runs: list[RecordingRun] = saved["results"]
+    runs = saved["results"]
     notes = [f"{saved['recording']}, played by the stand-in model on {saved['created'][:10]}."]
     if wires := list(dict.fromkeys(run["wire"] for run in runs if run["wire"])):
         notes.append(f"On the {listed(wires)} {'wires' if wires[1:] else 'wire'}.")
@@ -47,7 +46,7 @@ def tables(saved: Document | None) -> list[Table]:
     notes += [f"Not tried, {one['fault']}: {one['why']}" for one in saved.get("not_tried", ())]
     if left := saved.get("points_left_out"):
         notes.append(f"{left} points that are like others were left out.")
-    if saved.get(INTERRUPTED):
+    if saved.get("interrupted"):
         notes.append("It was interrupted, so more runs were due.")
     *first, last = grids(runs)
     return [*first, replace(last, note=" ".join([*notes, *blocked_lines(runs)]))]
@@ -82,7 +81,7 @@ def _grid(title: str, rows: Sequence[RecordingRun]) -> Table:
     return Table(title, ["Fault", *columns], lines)
 
 
-def lessons(saved: Document | None) -> list[Lesson]:
+def lessons(saved: SavedTest | None) -> list[Lesson]:
     return [
         Lesson(
             _subject(row),

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Replied, Said
 from compare.core.processes.parallel import cores, in_slots
@@ -17,6 +17,7 @@ from compare.lab.hosting.workers import Worker
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import Variant
 from compare.lab.run import warmth
+from compare.lab.run.rows import RunRow, SavedRun
 from compare.shared.errors import InputError
 
 _SMALLEST_BATCH = 6
@@ -32,7 +33,7 @@ class Run:
     warm_latency_ms: float | None = None
     """Of the same conversation played again. None where that would cost or keep anything."""
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> RunRow:
         return {
             "impl": self.impl.name,
             "framework": self.impl.framework,
@@ -46,6 +47,10 @@ class Run:
             **tally.totals(self.events),
             "warm_latency_ms": self.warm_latency_ms,
         }
+
+    def record(self) -> SavedRun:
+        evidence = results.dump_events(self.events)
+        return {**self.describe(), "system_prompt": self.system_prompt, "evidence": evidence}
 
     @property
     def error(self) -> str | None:

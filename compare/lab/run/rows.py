@@ -1,30 +1,34 @@
 """The rows of `compare run`, as they are printed, saved and read again."""
 
-from typing import Any
+from typing import NotRequired
 
-from typing_extensions import TypedDict
-
+from compare.core.evidence.events import SavedEvent
+from compare.core.evidence.tally import Totals, TurnRow
 from compare.core.results import Header, Kind
-from compare.lab.check.rows import Charge
 
 
-class SavedConversation(TypedDict):
+class RunRow(Totals):
+    """One impl's conversation."""
+
     impl: str
+    framework: str
+    version: str
     profile: str
+    model: str
     wire: str
     pattern: str
-    llm_calls: int
-    side_requests: int
-    input_tokens: int
-    output_tokens: int
-    payment_attempts: int
-    charges: list[Charge]
-    evidence: list[dict[str, Any]]
-    turns: list[dict[str, Any]]
+    durable: NotRequired[str | None]
+    turns: list[TurnRow]
+    warm_latency_ms: NotRequired[float | None]
+
+
+class SavedRun(RunRow):
+    system_prompt: NotRequired[str]
+    evidence: list[SavedEvent]
 
 
 class SavedRuns(Header):
-    runs: list[SavedConversation]
+    runs: list[SavedRun]
 
 
 RUN = Kind("run", SavedRuns)

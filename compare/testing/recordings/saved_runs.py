@@ -4,13 +4,13 @@ Only calls that ran are kept, in the turn in which they ran, since replay asks f
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Exchange, ToolRun
 from compare.core.evidence.messages import (
     Completion,
+    JsonObject,
     Part,
     Text,
     Thinking,
@@ -23,7 +23,7 @@ from compare.core.wire.signatures import sign
 from compare.testing.recordings.recording import Entry, given
 
 
-def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
+def read_run(run: JsonObject) -> tuple[list[Entry], list[ToolSpec]]:
     entries = [Entry("system", (Text(run.get("system_prompt") or ""),))]
     if not run.get("evidence"):
         return entries + [entry for turn in run["turns"] for entry in _described(turn)], []
@@ -33,7 +33,7 @@ def read_run(run: dict[str, Any]) -> tuple[list[Entry], list[ToolSpec]]:
     return entries, [tool for call in first for tool in prompt_of(call).tools]
 
 
-def _described(turn: dict[str, Any]) -> Iterator[Entry]:
+def _described(turn: tally.TurnRow) -> Iterator[Entry]:
     yield Entry("user", (Text(turn["user"]),))
     for call in turn["tool_calls"]:
         yield from _step(None, [ToolRun("", call["name"], call["arguments"], call.get("result"))])

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from compare.core.evidence.events import SavedEvent
+
 _ID_KEYS = ("id", "tool_use_id", "tool_call_id")
 _ABSENT = object()
 _SHOWN = 3
 _WIDTH = 50
 
 
-def request_changes(before: list[dict[str, Any]], after: list[dict[str, Any]]) -> str | None:
+def request_changes(before: list[SavedEvent], after: list[SavedEvent]) -> str | None:
     """Takes saved evidence. A difference that recurs in a list or in later requests counts once."""
     found: dict[str, str] = {}
     for old, new in zip(_bodies(before), _bodies(after), strict=False):
@@ -22,11 +24,11 @@ def request_changes(before: list[dict[str, Any]], after: list[dict[str, Any]]) -
     return "; ".join(listed + more) or None
 
 
-def _bodies(evidence: list[dict[str, Any]]) -> Iterator[Any]:
+def _bodies(evidence: list[SavedEvent]) -> Iterator[Any]:
     for event in evidence:
         if event["kind"] == "exchange" and not event["side"]:
             try:
-                yield json.loads(event["request"])
+                yield json.loads(str(event["request"]))
             except ValueError:
                 yield event["request"]
 

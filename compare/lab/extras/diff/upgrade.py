@@ -11,8 +11,7 @@ from compare.core.processes import leftovers
 from compare.core.system import paths
 from compare.core.system.terminal import progress
 from compare.lab.check import reporting
-from compare.lab.check.cells import KEY
-from compare.lab.check.rows import CHECK
+from compare.lab.check.rows import CHECK, KEY
 from compare.lab.extras.diff.changes import Difference, difference
 from compare.lab.impls import locks
 from compare.lab.impls.folders import Impl
@@ -47,7 +46,8 @@ def upgrade(
         for impl, newest in moved.items():
             shutil.copytree(newest.locks, impl.locks, dirs_exist_ok=True)
     # These releases were on trial, and are now the locked ones.
-    results.remember(CHECK, after | {results.ON_TRIAL: []}, KEY)
+    after["on_trial"] = []
+    results.remember(CHECK, after, KEY)
     return found
 
 
