@@ -21,6 +21,8 @@ from compare.lab.impls.folders import Impl
 from compare.shared.errors import InputError
 from compare.shared.spec import REFERENCE_CASE
 
+_ENDINGS = ("/exit", "/quit")
+
 
 @contextlib.contextmanager
 def keyboard(prompt: str) -> Iterator[Callable[[], Awaitable[str | None]]]:
@@ -73,9 +75,6 @@ async def _in_thread(read: Callable[[], str | None]) -> str | None:
 
     threading.Thread(target=work, daemon=True).start()
     return await line
-
-
-_ENDINGS = ("/exit", "/quit")
 
 
 async def converse(impl: Impl, setup: AirlineSetup, thread: str) -> bool:

@@ -16,10 +16,10 @@ from compare.core.evidence.runs import has_failed
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.points import NO_FAULT
 from compare.core.system import paths
+from compare.core.wire.hiding import hidden
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
-from compare.testing.programs.secrets import hidden
 from compare.testing.remedies import MadeWith, recipe_for, remedy
 from compare.testing.rows import TEST, RecordingRun, SavedTest
 

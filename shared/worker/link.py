@@ -13,7 +13,7 @@ from ..protocol import NO_ANSWER, Call, Decision, Effect
 _NO_ANSWER = {"error": "El servicio no respondió.", "code": NO_ANSWER}
 
 
-class Line:
+class Connections:
     """Kept-alive connections to one session's address, safe to use from any OS thread."""
 
     def __init__(self, port: int, prefix: str) -> None:
@@ -46,7 +46,7 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Caller:
-    line: Line
+    line: Connections
     thread: str
     show: Callable[[str], None]
 

@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import service
-from .guard import Guard
 from .hazards import Baseline, has_children
+from .monitor import Monitor
 from .pipe import Pipe
 from .warmup import Observer, Warmup
 
@@ -46,7 +46,7 @@ class ForkServer:
         self._scratch_fd = os.open(self._scratch, os.O_RDONLY)
         self._alias = f"/proc/self/fd/{self._scratch_fd}"
         _replace_in_environment(self._scratch, self._alias)
-        self._guard = Guard(lambda what, detail: self._notices.append((what, detail)))
+        self._monitor = Monitor(lambda what, detail: self._notices.append((what, detail)))
 
     def run(self) -> None:
         """Returns only in a child, which then exits as any program does."""
@@ -64,7 +64,7 @@ class ForkServer:
             agent_class, loaded = service.load(self._folder, request["layers"])
         pipe.send(**loaded)
         if agent_class:
-            asyncio.run(service.Service(pipe, self._guard, agent_class, observer.report).serve())
+            asyncio.run(service.Service(pipe, self._monitor, agent_class, observer.report).serve())
 
     def _serve(self, warmup: Warmup) -> dict[str, Any]:
         """Returns in each child, with the request that made it."""
@@ -116,7 +116,7 @@ class ForkServer:
 
         for what, detail in self._notices:
             report(what, detail.replace(self._scratch, scratch))
-        self._guard.report_to(report)
+        self._monitor.report_to(report)
         return pipe
 
     def _reap(self) -> None:

@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from .. import tools
 from ..protocol import Agent, Around, Limits, Model, Options, Saved, Setup
 from . import link
-from .guard import Guard
 from .layers import stack
+from .monitor import Monitor
 from .pipe import Pipe
 from .recorded_tools import build_tool
 
@@ -40,13 +40,13 @@ class Service:
     def __init__(
         self,
         pipe: Pipe,
-        guard: Guard,
+        monitor: Monitor,
         agent_class: type[Agent],
         before_reply: Callable[[], None] = lambda: None,
     ) -> None:
         self.before_reply = before_reply
-        self.pipe, self.guard, self.agent_class = pipe, guard, agent_class
-        self.sessions: dict[str, tuple[Agent, link.Line, ExitStack]] = {}
+        self.pipe, self.monitor, self.agent_class = pipe, monitor, agent_class
+        self.sessions: dict[str, tuple[Agent, link.Connections, ExitStack]] = {}
         self.tasks: dict[int, asyncio.Task[None]] = {}
         self.done = asyncio.Event()
 
@@ -82,8 +82,8 @@ class Service:
             del self.tasks[id]
 
     async def open(self, session: str, **given: Any) -> Any:
-        self.guard.ports.update(given["ports"])
-        line = link.Line(given["ports"][0], given["prefix"])
+        self.monitor.ports.update(given["ports"])
+        line = link.Connections(given["ports"][0], given["prefix"])
         (held := ExitStack()).callback(line.close)
 
         def acting_for(thread: str) -> AbstractContextManager[object]:
@@ -94,7 +94,7 @@ class Service:
 
             relay = McpRelay(given["options"]["mcp_url"], around, acting_for)
             held.callback(relay.close)
-            self.guard.ports.add(relay.server_port)
+            self.monitor.ports.add(relay.server_port)
             return relay.url
 
         setup = Setup(
@@ -125,7 +125,7 @@ class Service:
             if hasattr(agent, "close"):
                 await agent.close()
 
-    def caller(self, session: str, line: link.Line, thread: str) -> link.Caller:
+    def caller(self, session: str, line: link.Connections, thread: str) -> link.Caller:
         def show(text: str) -> None:
             self.pipe.send(notice="text", session=session, thread=thread, detail=text)
 
@@ -167,8 +167,8 @@ def load(folder: Path, layers: list[str]) -> tuple[type[Agent] | None, dict[str,
 
 def main(folder: Path, layers: list[str], before_reply: Callable[[], None] = lambda: None) -> None:
     pipe = Pipe()
-    guard = Guard(lambda what, detail: pipe.send(notice=what, detail=detail))
+    monitor = Monitor(lambda what, detail: pipe.send(notice=what, detail=detail))
     agent_class, loaded = load(folder, layers)
     pipe.send(**loaded)
     if agent_class:
-        asyncio.run(Service(pipe, guard, agent_class, before_reply).serve())
+        asyncio.run(Service(pipe, monitor, agent_class, before_reply).serve())

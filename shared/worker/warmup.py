@@ -54,7 +54,7 @@ class Observer:
 
 class Warmup:
     def __init__(self, trespasses: Callable[[], int]) -> None:
-        """`trespasses` counts what the guard has reported."""
+        """`trespasses` counts what the monitor has reported."""
         self._trespasses = trespasses
         self._tried: set[str] = set()
         self._readers: dict[str, str] = {}

@@ -11,8 +11,8 @@ from contextlib import closing
 import pytest
 
 from compare.core.system.paths import DATOS
-from compare.lab.airline.audit import read_events
-from compare.lab.airline.kafka import BATCH, Topic, Undelivered
+from compare.lab.extras.audit import read_events
+from compare.lab.extras.kafka import BATCH, Topic, Unacknowledged
 from compare.lab.hosting.state import AIRLINE
 from compare.shared.airline.catalog import load_catalog
 from compare.shared.airline.desk import Airline
@@ -72,7 +72,7 @@ def test_every_event_arrives_though_the_sender_is_killed_midway(cli, broker, air
 
 def test_an_event_that_the_client_refuses_is_undelivered_like_any_other(broker):
     topic, event = Topic(broker, "audit", 30), {"impl": "a", "thread": "t", "event_id": "1"}
-    with pytest.raises(Undelivered, match="too large"):
+    with pytest.raises(Unacknowledged, match="too large"):
         topic.send([event | {"detail": "x" * 2_000_000}])
     topic.send([event])
     assert received(broker) == [{"schema": 1, **event}]

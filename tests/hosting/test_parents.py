@@ -178,7 +178,7 @@ asyncio.run(main())
     assert list(tmp_path.glob("compare-*")) == []
 
 
-async def test_the_guard_holds_and_each_worker_reports_what_the_import_did(probe, parents):
+async def test_the_monitor_holds_and_each_worker_reports_what_the_import_did(probe, parents):
     with (
         socket.create_server(("127.0.0.1", 0)) as one,
         socket.create_server(("127.0.0.1", 0)) as two,

@@ -9,10 +9,11 @@ from urllib.parse import quote
 import pytest
 
 from compare.cli.program_flags import ProgramFlags
+from compare.core.wire.hiding import hidden
 from compare.testing.programs.dummies import Dummies
 from compare.testing.programs.program import Program
 from compare.testing.programs.running import Running
-from compare.testing.programs.secrets import Secrets, hidden
+from compare.testing.programs.secrets import Secrets
 from compare.testing.programs.waiting import Habits
 from tests.programs.listeners import ORIGIN
 

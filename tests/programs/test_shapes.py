@@ -19,10 +19,10 @@ from compare.cli.program_flags import ProgramFlags
 from compare.core.evidence.events import Exchange
 from compare.core.evidence.messages import Completion, Text
 from compare.shared.errors import InputError
-from compare.testing.programs.downloads import _steps
 from compare.testing.programs.redirects import listening
 from compare.testing.programs.running import Running
 from compare.testing.programs.streams import read_reply
+from compare.testing.programs.surroundings import _steps
 from compare.testing.programs.waiting import Habits
 from tests.testing.samples import PYTHON, REFUND
 

@@ -92,7 +92,7 @@ async def test_an_impl_that_cannot_show_its_threads_still_goes_on(miniature, kep
 
 
 def test_a_second_mcp_server_or_question_on_a_thread_is_refused(cli, tmp_path):
-    from compare.lab.airline import over_mcp
+    from compare.lab.extras import over_mcp
 
     over_mcp.open_airline(None, tmp_path).close()
     with contextlib.ExitStack() as held:

@@ -12,7 +12,7 @@ from aiohttp import web
 from compare.core.evidence.messages import Completion, Text, Thinking, ToolCall
 from compare.core.wire import sse
 from compare.core.wire.anthropic import replies as anthropic_replies
-from compare.core.wire.hiding import Holdback, Received, Secrets
+from compare.core.wire.hiding import Holdback, Keys, Received
 from compare.core.wire.openai import replies as chat_replies
 from compare.core.wire.provider import Provider
 from compare.core.wire.responses import replies as responses_replies
@@ -59,7 +59,7 @@ async def test_a_key_split_over_two_blocks_of_one_body(through):
 
 def test_any_cut_of_interleaved_calls_hides_the_key_and_keeps_the_rest():
     for seed in range(200):
-        chance, holdback = random.Random(seed), Holdback(Secrets([KEY]))
+        chance, holdback = random.Random(seed), Holdback(Keys([KEY]))
         left = [f"sk-{chance.choice(ESCAPED)}{KEY} sk-planted/x s" for _ in range(2)]
         heard = ["", ""]
         while any(left):
@@ -76,7 +76,7 @@ def test_any_cut_of_interleaved_calls_hides_the_key_and_keeps_the_rest():
 
 
 def test_an_event_that_could_not_start_a_key_is_not_held_back():
-    holdback = Holdback(Secrets([KEY]))
+    holdback = Holdback(Keys([KEY]))
     deltas = [{"text": "Hola"}, {"text": " vuelos"}, {"partial_json": "{"}]
     events = [Received(sse.event({"delta": d}).encode(), {"delta": d}) for d in deltas]
     assert [len(holdback.add(event)) for event in events] == [1, 0, 2]

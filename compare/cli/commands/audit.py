@@ -28,7 +28,7 @@ def command(
     """Print the airline's audit trail: quotes, offers, consent, attempts and charges."""
     from compare.cli.views.audit import print_events
     from compare.core.system.terminal import print_json
-    from compare.lab.airline.audit import read_events
+    from compare.lab.extras.audit import read_events
 
     if as_json and jsonl:
         raise InputError("--json and --jsonl exclude each other; choose one")
@@ -53,11 +53,11 @@ def _send(
     state: Path, impls: list[str], to: tuple[str, str, float], *, follow: bool, as_json: bool
 ) -> int:
     from compare.core.system.terminal import err, plain, print_json, progress
-    from compare.lab.airline.kafka import Topic, Undelivered, forward
+    from compare.lab.extras.kafka import Topic, Unacknowledged, forward
 
     try:
         sent = forward(state, impls, topic := Topic(*to), progress, follow=follow)
-    except Undelivered as error:
+    except Unacknowledged as error:
         err.print(plain(f"compare: {error}; nothing is lost, so run this again when it is up"))
         return 1
     if as_json:

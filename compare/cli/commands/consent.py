@@ -18,7 +18,7 @@ def command(
     """Show the offer made through `compare mcp`, and read the passenger's answer."""
     from compare.cli.views.runs import print_labelled
     from compare.core.evidence.phrases import offer_text, receipt_text
-    from compare.lab.airline.over_mcp import FOLDER, asking, open_airline
+    from compare.lab.extras.over_mcp import FOLDER, asking, open_airline
     from compare.lab.hosting.state import AIRLINE, thread_name
 
     if not (state / FOLDER / AIRLINE).is_file():

@@ -20,7 +20,7 @@ def command(
     import asyncio
 
     from compare.core.system.terminal import progress
-    from compare.lab.airline.over_mcp import holding, open_airline, serve
+    from compare.lab.extras.over_mcp import holding, open_airline, serve
     from compare.lab.hosting.state import thread_name
 
     name = thread_name(thread)

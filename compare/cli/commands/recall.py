@@ -15,7 +15,7 @@ def command(
 
     from compare.core.system.terminal import out, plain, print_json
     from compare.lab.airline.retrieval.library import Library
-    from compare.lab.airline.retrieval.recall import measure, read_questions
+    from compare.lab.extras.recall import measure, read_questions
 
     library = Library(datos or paths.DATOS, embeddings)
     result = measure(library, read_questions(datos or paths.DATOS, library))

@@ -39,11 +39,11 @@ def command(
     from compare.core import results
     from compare.core.system.files import write_whole
     from compare.core.system.terminal import out, plain, print_json, progress
+    from compare.core.wire.hiding import hidden
     from compare.core.wire.provider import Provider
     from compare.core.wire.standin import StandIn
     from compare.lab.airline.standin.for_recording import MISFIT, AirlineModel
     from compare.testing.capture.conversation import record_conversation
-    from compare.testing.programs.secrets import hidden
     from compare.testing.services.names import read_services
     from compare.testing.telling import timeline_of
 

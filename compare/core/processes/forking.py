@@ -82,7 +82,7 @@ class WarmParent:
         return await self._reply(0)
 
     async def ask(self, op: str, **fields: object) -> Any:
-        self._send(number := next(self._ids), op=op, **fields)
+        self._send(number := next(self._ids), (), op=op, **fields)
         return (await self._reply(number))["result"]
 
     async def fork(self, stderr: BinaryIO, **fields: object) -> ForkedProcess:
@@ -119,7 +119,7 @@ class WarmParent:
         assert self._process is not None
         kill_group(self._process.pid)
 
-    def _send(self, number: int, descriptors: Sequence[int] = (), **request: object) -> None:
+    def _send(self, number: int, descriptors: Sequence[int], **request: object) -> None:
         packet = json.dumps({"id": number, **request}).encode()
         try:
             socket.send_fds(self._control, [packet], descriptors)

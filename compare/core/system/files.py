@@ -1,4 +1,4 @@
-"""Keeps a second command, or a kill, from spoiling a file."""
+"""Locks and whole writes, so that no second command or kill spoils a file, and short digests."""
 
 import contextlib
 import fcntl

@@ -1,7 +1,7 @@
 """What a provider's response says, whether it came whole or as a stream."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from compare.core.evidence.messages import Completion
 
@@ -13,6 +13,22 @@ class Usage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+
+    @classmethod
+    def with_cache_apart(cls, fields: dict[str, Any], *names: str) -> Self:
+        """Anthropic and Bedrock leave cached tokens out of the input. `names` are in our order."""
+        fresh, output, read, written = _counts(fields, *names)
+        return cls(fresh + read + written, output, read, written)
+
+    @classmethod
+    def of_openai(cls, fields: dict[str, Any], input_name: str, output_name: str) -> Self:
+        details = fields.get(f"{input_name}_details") or {}
+        cached = _counts(details, "cached_tokens", "cache_write_tokens")
+        return cls(*_counts(fields, input_name, output_name), *cached)
+
+
+def _counts(fields: dict[str, Any], *names: str) -> list[int]:
+    return [int(fields.get(name) or 0) for name in names]
 
 
 class Answer(Protocol):

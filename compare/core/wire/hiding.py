@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +27,7 @@ class Received:
     changed: bool = False
 
 
-class Secrets:
+class Keys:
     def __init__(self, values: Iterable[str]) -> None:
         secrets = sorted({v for v in values if len(v) >= SHORTEST_SECRET}, key=len, reverse=True)
         spelled = [[_spellings(char) for char in secret] for secret in secrets]
@@ -41,13 +41,6 @@ class Secrets:
 
     def hide_bytes(self, raw: bytes) -> bytes:
         return self.hide(raw.decode("latin-1")).encode("latin-1")
-
-    def hide_in(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {self.hide(key): self.hide_in(value) for key, value in data.items()}
-        if isinstance(data, list):
-            return [self.hide_in(value) for value in data]
-        return self.hide(data) if isinstance(data, str) else data
 
     def unfinished(self, text: str) -> str:
         """The end of the text, as far as a key could begin with it."""
@@ -72,14 +65,14 @@ class _Joined:
     tail: str = ""
     held: list[_Piece] = field(default_factory=list)
 
-    def add(self, piece: _Piece, secrets: Secrets) -> None:
+    def add(self, piece: _Piece, secrets: Keys) -> None:
         text = self.tail + piece.holder[piece.key]
-        if (hidden := secrets.hide(text)) != text:
+        if (safe := secrets.hide(text)) != text:
             gone = self.tail[: len(self.tail) - sum(earlier.length for earlier in self.held)]
             for earlier in self.held:
                 earlier.holder[earlier.key] = earlier.holder[earlier.key][: -earlier.length]
                 earlier.event.changed = True
-            text = piece.holder[piece.key] = hidden.removeprefix(gone)
+            text = piece.holder[piece.key] = safe.removeprefix(gone)
             piece.event.changed, piece.length, self.held = True, len(text), []
         self.tail = secrets.unfinished(text)
         pieces, self.held, left = [*self.held, piece], [], len(self.tail)
@@ -93,7 +86,7 @@ class _Joined:
 class Holdback:
     """Keeps a stream's events, in order, until it is clear that no key runs on past them."""
 
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Keys) -> None:
         self._secrets = secrets
         self._queue: deque[Received] = deque()
         self._texts: defaultdict[tuple[str, ...], _Joined] = defaultdict(_Joined)
@@ -102,8 +95,8 @@ class Holdback:
         """The events that may go on now. `whole` is for a body, whose blocks get joined too."""
         if not self._secrets.any:
             return [event]
-        hidden = self._secrets.hide_in(event.data)
-        event.changed, event.data = hidden != event.data, hidden
+        data = hidden(event.data, self._secrets.hide)
+        event.changed, event.data = data != event.data, data
         self._queue.append(event)
         for name, holder, key in _pieces(event.data, (), inside=whole):
             self._texts[name].add(_Piece(event, holder, key, len(holder[key])), self._secrets)
@@ -122,7 +115,16 @@ class Holdback:
         return [self._queue.popleft() for _ in range(len(self._queue))]
 
 
-def hidden_body(secrets: Secrets, raw: bytes, data: Any) -> Received:
+def hidden(value: Any, hide: Callable[[str], str]) -> Any:
+    """A JSON value, with `hide` applied to each of its strings."""
+    if isinstance(value, dict):
+        return {hidden(key, hide): hidden(item, hide) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [hidden(item, hide) for item in value]
+    return hide(value) if isinstance(value, str) else value
+
+
+def hidden_body(secrets: Keys, raw: bytes, data: Any) -> Received:
     """The same bytes, unless they held a key."""
     body = Received(raw, data)
     Holdback(secrets).add(body, whole=True)

@@ -13,20 +13,22 @@ from compare.core.evidence.messages import Completion, HttpFailure, Prompt
 from compare.core.wire import sse
 from compare.core.wire.answers import Answer, Usage
 from compare.core.wire.anthropic import replies as anthropic_replies
-from compare.core.wire.anthropic import requests as anthropic_requests
-from compare.core.wire.anthropic import responses as anthropic_responses
+from compare.core.wire.anthropic.requests import AnthropicRequest
+from compare.core.wire.anthropic.responses import AnthropicAnswer
 from compare.core.wire.bedrock import frames, signing
 from compare.core.wire.bedrock import replies as bedrock_replies
-from compare.core.wire.bedrock import requests as bedrock_requests
-from compare.core.wire.bedrock import responses as bedrock_responses
+from compare.core.wire.bedrock.requests import BedrockRequest
+from compare.core.wire.bedrock.responses import BedrockAnswer
 from compare.core.wire.gemini import replies as gemini_replies
-from compare.core.wire.gemini import requests as gemini_requests
-from compare.core.wire.gemini import responses as gemini_responses
+from compare.core.wire.gemini.requests import GeminiRequest
+from compare.core.wire.gemini.responses import GeminiAnswer
 from compare.core.wire.openai import replies as chat_replies
-from compare.core.wire.openai import requests as chat_requests
-from compare.core.wire.openai import responses as chat_responses
+from compare.core.wire.openai.requests import ChatRequest
+from compare.core.wire.openai.responses import ChatAnswer
 from compare.core.wire.reading import Problem, Reading
 from compare.core.wire.responses import replies, requests, responses
+from compare.core.wire.responses.requests import ResponsesRequest
+from compare.core.wire.responses.responses import ResponsesAnswer
 from compare.core.wire.responses.store import KEPT, ResponseStore
 from compare.shared.protocol import Wire
 
@@ -195,9 +197,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         path="/v1/messages",
         ending=re.compile(r"(?:^|/v1)/messages(?P<side>/count_tokens)?$"),
         vendor=_ANTHROPIC,
-        request=anthropic_requests.Request,
+        request=AnthropicRequest,
         writer=anthropic_replies,
-        answer=anthropic_responses.Response,
+        answer=AnthropicAnswer,
         too_long=_too_long("prompt is too long: {tokens} tokens > {limit} maximum"),
         counting_path="/v1/messages/count_tokens",
         telling_headers=("anthropic-version",),
@@ -210,9 +212,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         path="/v1/chat/completions",
         ending=re.compile(_AZURE + r"/chat/completions$"),
         vendor=_OPENAI,
-        request=chat_requests.Request,
+        request=ChatRequest,
         writer=chat_replies,
-        answer=chat_responses.Response,
+        answer=ChatAnswer,
         too_long=_too_long(
             "This model's maximum context length is {limit} tokens. However, your messages "
             "resulted in {tokens} tokens. Please reduce the length of the messages.",
@@ -228,9 +230,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         path="/v1/responses",
         ending=re.compile(_AZURE + r"/responses(?P<side>/input_tokens)?$"),
         vendor=_OPENAI,
-        request=requests.Request,
+        request=ResponsesRequest,
         writer=replies,
-        answer=responses.Response,
+        answer=ResponsesAnswer,
         too_long=_too_long(
             "Your input exceeds the context window of this model. "
             "Please adjust your input and try again.",
@@ -250,9 +252,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
             r":(?:generateContent|(?P<stream>streamGenerateContent)|(?P<side>countTokens))$"
         ),
         vendor=_GOOGLE,
-        request=gemini_requests.Request,
+        request=GeminiRequest,
         writer=gemini_replies,
-        answer=gemini_responses.Response,
+        answer=GeminiAnswer,
         too_long=_too_long(
             "The input token count ({tokens}) exceeds the maximum number of tokens allowed "
             "({limit})."
@@ -274,9 +276,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
             r"/model/(?P<model>.+)/(?:converse(?P<stream>-stream)?|(?P<side>count-tokens))$"
         ),
         vendor=_AWS,
-        request=bedrock_requests.Request,
+        request=BedrockRequest,
         writer=bedrock_replies,
-        answer=bedrock_responses.Response,
+        answer=BedrockAnswer,
         too_long=_too_long(
             "The model returned the following errors: Input is too long for requested model."
         ),

@@ -10,9 +10,9 @@ import aiohttp
 from aiohttp import web
 
 from compare.core.evidence.events import Exchange
-from compare.core.wire import addresses, credentials
+from compare.core.wire import addresses
 from compare.core.wire.bedrock.signing import AccessKeys
-from compare.core.wire.hiding import Received, Secrets, hidden_body
+from compare.core.wire.hiding import Keys, Received, hidden_body
 from compare.core.wire.openai.replies import wants_usage
 from compare.core.wire.protocols import PROTOCOLS, fail
 from compare.core.wire.reading import Problem
@@ -50,14 +50,14 @@ class Provider:
         self._vendor = PROTOCOLS[wire].vendor
         self._base = addresses.checked(wire, base_url)
         self._proxy = addresses.proxy_for(self._base)
-        self._ssl = self._base.scheme != "https" or credentials.trusted_certificates()
+        self._ssl = self._base.scheme != "https" or addresses.trusted_certificates()
         given = {name.lower(): value for name, value in (headers or {}).items()}
         keys = {name: form.format(api_key) for name, form in self._vendor.key_headers if api_key}
         self._headers = {"content-type": "application/json"} | keys | given
         settings = [("key", api_key or ""), *given.items(), *self._base.query.items()]
         self._sign = None if api_key else access_keys
         settings += [("key", value) for value in astuple(self._sign)] if self._sign else []
-        self._secrets = Secrets(credentials.secrets_among(settings))
+        self._secrets = Keys(addresses.secrets_among(settings))
         self._session: aiohttp.ClientSession | None = None
 
     @classmethod
@@ -66,7 +66,7 @@ class Provider:
     ) -> Self:
         base_url = base_url or addresses.base_url_from_env(wire)
         key = addresses.key_from_env(wire, base_url)
-        headers = credentials.headers_from_env(PROTOCOLS[wire].vendor)
+        headers = addresses.headers_from_env(PROTOCOLS[wire].vendor)
         return cls(wire, base_url, key, headers, timeout_s, addresses.access_keys_from_env(wire))
 
     async def close(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 from aiohttp import web
 
-from compare.core.wire.hiding import Holdback, Received, Secrets
+from compare.core.wire.hiding import Holdback, Keys, Received
 from compare.core.wire.protocols import as_bytes
 from compare.core.wire.reading import Problem
 from compare.core.wire.reception import Reception, parsed
@@ -22,7 +22,7 @@ class PastLimit(Exception):
 
 class Relay:
     def __init__(
-        self, reception: Reception, secrets: Secrets, patience_s: float, *, hide_usage: bool
+        self, reception: Reception, secrets: Keys, patience_s: float, *, hide_usage: bool
     ) -> None:
         self._reception, self._secrets, self._patience_s = reception, secrets, patience_s
         self._hide_usage, self._framing = hide_usage, reception.protocol.framing

@@ -13,6 +13,10 @@ from compare.lab.impls.scaffold import standalone_script
 from compare.lab.impls.source import Fix, fixes
 
 _SECTION = re.compile(r"^@@ (.+?)(?: after (.+))?\n((?:(?!@@ ).*\n)*)", re.MULTILINE)
+_OURS = ("agent", "shared")
+_WIDTH = 100
+_NAME = re.compile(r"""#.*|"[^"\n]*"|(?<![\w.])([A-Za-z_]\w*)""")
+Import = ast.Import | ast.ImportFrom
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,6 @@ def read_wiring(file: Path) -> list[Wiring]:
         Wiring(tuple(title.split(", ")), edits[title], edits.get(after, ""))
         for title, after, _ in sections
     ]
-
-
-_OURS = ("agent", "shared")
-_WIDTH = 100
-_NAME = re.compile(r"""#.*|"[^"\n]*"|(?<![\w.])([A-Za-z_]\w*)""")
-Import = ast.Import | ast.ImportFrom
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, ServiceCall
+from compare.core.wire.hiding import hidden
 from compare.core.wire.provider import Provider
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.routes import rename
@@ -17,7 +18,6 @@ from compare.testing.capture.writing import recording_of
 from compare.testing.programs.program import Program
 from compare.testing.programs.redirects import listening, never_called
 from compare.testing.programs.running import Running
-from compare.testing.programs.secrets import hidden
 from compare.testing.services.fronts import Fronts
 from compare.testing.services.names import Service
 from compare.testing.services.recorded import written

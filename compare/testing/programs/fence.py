@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from compare.testing.programs import seccomp
-from compare.testing.programs.names import Names
+from compare.testing.programs.dns import Resolver
 from compare.testing.programs.proxy import Proxy
 from compare.testing.programs.reach import Reach, is_loopback
 
@@ -38,7 +38,7 @@ def fenced(reach: Reach, proxy: Proxy) -> Iterator[Executor]:
 
 class _Fence:
     def __init__(self, reach: Reach, proxy: Proxy) -> None:
-        self._reach, self._proxy, self._names = reach, proxy, Names(reach)
+        self._reach, self._proxy, self._names = reach, proxy, Resolver(reach)
         self._dns = socket.socket(type=socket.SOCK_DGRAM)
         self._dns.bind(("127.0.0.1", 0))
 
@@ -50,7 +50,7 @@ class _Fence:
             while stopped not in (ready := dict(waiting.poll())):
                 with contextlib.suppress(*_MALFORMED):  # Or the caller was killed meanwhile.
                     if ready.get(listener, 0) & select.POLLIN:
-                        self._rule(seccomp.Question.receive(listener))
+                        self._rule(seccomp.SystemCall.receive(listener))
                     if self._dns.fileno() in ready:
                         query, asker = self._dns.recvfrom(4096)
                         self._dns.sendto(self._names.answer(query), asker)
@@ -59,14 +59,14 @@ class _Fence:
             os.close(listener)
             os.close(stopped)
 
-    def _rule(self, question: seccomp.Question) -> None:
+    def _rule(self, call: seccomp.SystemCall) -> None:
         try:
-            errors = [self._error(question, *address) for address in question.addresses()]
+            errors = [self._error(call, *address) for address in call.addresses()]
         except _MALFORMED:
             errors = [errno.EACCES]
-        question.answer(max(errors, default=0))
+        call.answer(max(errors, default=0))
 
-    def _error(self, question: seccomp.Question, at: int, address: bytes) -> int:
+    def _error(self, call: seccomp.SystemCall, at: int, address: bytes) -> int:
         (family,) = struct.unpack_from("H", address)
         if family == socket.AF_UNIX:
             return errno.ENOENT if address[2:].split(b"\0")[0].endswith(_RESOLVERS) else 0
@@ -78,7 +78,7 @@ class _Fence:
             loopback = "127.0.0.1" if family == socket.AF_INET else "::ffff:127.0.0.1"
             changed = bytearray(address[: place.stop])
             changed[2:4], changed[place] = ours.to_bytes(2), socket.inet_pton(family, loopback)
-            question.overwrite(at, bytes(changed))
+            call.overwrite(at, bytes(changed))
             return 0
         # The C library connects to port 0 to rank a name's addresses, and sends nothing.
         if not name and self._reach.admits_address(host, port):

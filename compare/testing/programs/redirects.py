@@ -1,4 +1,4 @@
-"""The variables that send a program's model clients to our address, and hints where none does."""
+"""Sends a program's model clients to an address of ours, and says why one did not come."""
 
 import os
 import re

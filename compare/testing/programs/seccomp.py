@@ -89,7 +89,7 @@ def install() -> int:
 
 
 @dataclass
-class Question:
+class SystemCall:
     """A system call that waits for our answer."""
 
     listener: int
@@ -99,7 +99,7 @@ class Question:
     arguments: list[int]
 
     @classmethod
-    def receive(cls, listener: int) -> "Question":
+    def receive(cls, listener: int) -> "SystemCall":
         fcntl.ioctl(listener, _RECEIVE, raw := bytearray(_QUESTION.size))
         number, thread, _, call, _, _, *arguments = _QUESTION.unpack(raw)
         return cls(listener, number, thread, call, arguments)

@@ -4,10 +4,10 @@ import base64
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from urllib.parse import quote, quote_plus, unquote
 
 from compare.core.wire.hiding import HIDDEN
@@ -46,6 +46,15 @@ _SETTING_NAME = re.compile(
     r"|(MON|HOT|TUR)KEY"
 )
 _SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|\d{1,3}|")
+# Hiding these would garble ordinary text, and they give nothing away.
+_PLACEHOLDER = re.compile(
+    r"(?s).{0,5}|[a-z]{6}|(?i:postgres(ql)?|password|changeme|example|testing|default|unused"
+    rf"|placeholder|localhost|development|production|(sk_test_)?{DUMMY_KEY})"
+)
+_SETTING = re.compile(r"[A-Za-z -]{1,15}|[\d.]{1,7}|[~./].*|\w[\w+]*://.*")
+_URL_PASSWORD = re.compile(r"(://[^/\s:@\"]{0,100}:)[^/\s@\"]{1,200}@")
+_LOGIN = re.compile(r"://([^/\s:@]*:[^/\s]+)@")
+_LONGEST_FILE = 20_000
 
 
 def has_secret_name(name: str) -> bool:
@@ -71,17 +80,6 @@ def secrets_in(name: str, value: str) -> Iterator[str]:
     yield from passwords_in(value)
     for pattern in (ISSUED, *_TOKENS):
         yield from pattern.findall(value)
-
-
-# Hiding these would garble ordinary text, and they give nothing away.
-_PLACEHOLDER = re.compile(
-    r"(?s).{0,5}|[a-z]{6}|(?i:postgres(ql)?|password|changeme|example|testing|default|unused"
-    rf"|placeholder|localhost|development|production|(sk_test_)?{DUMMY_KEY})"
-)
-_SETTING = re.compile(r"[A-Za-z -]{1,15}|[\d.]{1,7}|[~./].*|\w[\w+]*://.*")
-_URL_PASSWORD = re.compile(r"(://[^/\s:@\"]{0,100}:)[^/\s@\"]{1,200}@")
-_LOGIN = re.compile(r"://([^/\s:@]*:[^/\s]+)@")
-_LONGEST_FILE = 20_000
 
 
 def is_telling(secret: str) -> bool:
@@ -128,15 +126,6 @@ class Secrets:
             text = text.replace(spelling, HIDDEN)
         text = ISSUED.sub(HIDDEN, text)
         return _URL_PASSWORD.sub(rf"\1{HIDDEN}@", text) if "@" in text else text
-
-
-def hidden(value: Any, hide: Callable[[str], str]) -> Any:
-    """A JSON value, with `hide` applied to each of its strings."""
-    if isinstance(value, dict):
-        return {hidden(key, hide): hidden(item, hide) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [hidden(item, hide) for item in value]
-    return hide(value) if isinstance(value, str) else value
 
 
 def _spellings(secret: str) -> Iterator[str]:

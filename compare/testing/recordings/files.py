@@ -14,11 +14,12 @@ from compare.shared.errors import InputError
 from compare.testing.recordings.formats import (
     MESSAGE_LISTS,
     SCHEMA,
+    as_damage,
     is_message,
     read_conversation,
+    read_entries,
 )
 from compare.testing.recordings.jsonstream import BadJson, JsonStream, open_json
-from compare.testing.recordings.logs import from_lines
 from compare.testing.recordings.quirks import MAX_MESSAGES
 from compare.testing.recordings.readers import cassettes
 from compare.testing.recordings.recording import Damage, Recording, Skipped
@@ -29,6 +30,7 @@ MAX_CASSETTE_BYTES = 32_000_000
 _OPENS_A_CASSETTE = re.compile(rb"^(\xef\xbb\xbf)?(http_)?interactions:", re.MULTILINE)
 _COLLECTIONS = ("simulations", "runs", "conversations")
 _TRACE_LISTS = ("observations", "data", "traces", "resourceSpans", "spans", *cassettes.LISTS)
+_THREAD_FIELDS = ("conversation_id", "thread_id", "session_id")
 
 
 def read_file(path: Path, label: str) -> Generator[Recording | Skipped, None, None]:
@@ -172,3 +174,51 @@ def _gathered(values: Iterator[Any]) -> Iterator[Any]:
             continue
         yield list(islice(chain([first], values), MAX_MESSAGES + 1))
         deque(values, maxlen=0)
+
+
+def from_lines(records: Iterator[Any]) -> Iterator[Any]:
+    """Records that are not messages pass through."""
+    threads: dict[str, list[Any]] = {}
+    messages: list[Any] = []
+    for record in records:
+        if not is_message(record) and (not messages or _stands_alone(record)):
+            yield from map(_unless_spoiled, threads.values())
+            threads, messages = {}, []
+            yield record
+            continue
+        if is_message(record):
+            thread = next((str(record[key]) for key in _THREAD_FIELDS if record.get(key)), None)
+            # A line that names no thread goes with the line before it.
+            if thread is not None or not messages:
+                messages = threads.setdefault(thread or "", [])
+            if messages and _begins_anew(record, messages):
+                yield _unless_spoiled(messages.copy())
+                messages.clear()
+        if len(messages) <= MAX_MESSAGES:
+            messages.append(record)
+    yield from map(_unless_spoiled, threads.values())
+
+
+def _stands_alone(record: Any) -> bool:
+    holds_messages = isinstance(record, dict) and any(key in record for key in MESSAGE_LISTS)
+    return holds_messages or isinstance(record, list)
+
+
+def _begins_anew(message: Any, earlier: list[Any]) -> bool:
+    """A conversation that began with a system prompt ends where one follows a reply."""
+    if not _role(message) == "system" == _role(earlier[0]):
+        return False
+    return _role(earlier[-1]) != "system" and any(_role(m) == "assistant" for m in earlier[-2:])
+
+
+def _role(message: Any) -> str:
+    try:
+        with as_damage("it"):
+            return read_entries([message])[0][-1].role
+    except Damage:
+        return ""
+
+
+def _unless_spoiled(messages: list[Any]) -> Any:
+    """A line lost from the middle of a conversation spoils all of it."""
+    return next((bad for bad in messages if isinstance(bad, BadJson)), messages)

@@ -24,13 +24,13 @@ class History:
 
 
 @dataclass(eq=False)
-class Turn:
+class AgentTurn:
     """One agent's part in a turn: what it was told, and all that it did about it."""
 
     history: History
     entries: list[Entry] = field(default_factory=list)
     origins: dict[int, Origin] = field(default_factory=dict)
-    inner: dict[int, list["Turn"]] = field(default_factory=lambda: defaultdict(list))
+    inner: dict[int, list["AgentTurn"]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def first(self) -> Origin:
@@ -75,9 +75,9 @@ class Turn:
         return max(users, default=-1) + 1
 
 
-def turns_of(history: History) -> list[Turn]:
+def turns_of(history: History) -> list[AgentTurn]:
     """Each result gets an entry to itself, to hold what ran inside its call."""
-    turns = [Turn(history)]
+    turns = [AgentTurn(history)]
     for at, entry in enumerate(history.entries):
         if entry.role == "assistant":
             if at in history.origins:
@@ -88,7 +88,7 @@ def turns_of(history: History) -> list[Turn]:
             turns[-1].entries += [Entry("user", (result,)) for result in results]
             if said := tuple(part for part in entry.parts if not isinstance(part, ToolResult)):
                 if turns[-1].replies_at < len(turns[-1].entries):
-                    turns.append(Turn(history))
+                    turns.append(AgentTurn(history))
                 turns[-1].entries.append(Entry("user", said))
     return turns
 

@@ -7,7 +7,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Span:
+class TracedSpan:
     """A span, or one of Langfuse's observations. What a file leaves out is empty."""
 
     trace: str = ""

@@ -10,8 +10,8 @@ from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import Step, given
 from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.speakers import tasks_in
-from compare.testing.recordings.stretches import Stretch, ends, names, said_in
 from compare.testing.recordings.tool_results import Likeness, is_error, likeness
+from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
 
 MOST_TRIES = 3
 """How often the model makes a call that does not succeed."""
@@ -25,12 +25,12 @@ Place = tuple[int, int, int]
 class Progress:
     def __init__(
         self,
-        stretch: Stretch,
+        history: TurnHistory,
         prompt: Prompt,
         renames: Renames,
         success_at: Callable[[Place], ToolResult | None],
     ) -> None:
-        self.line, self.was_said = stretch.line, stretch.was_said
+        self.line, self.was_said = history.line, history.was_said
         self.at = 0
         """Which of the line's steps is due."""
         self.tries = 0
@@ -40,7 +40,7 @@ class Progress:
         """Whether the model went on from a result that showed no success."""
         self._prompt, self._renames, self._success_at = prompt, renames, success_at
         self._settled: set[int] = set()
-        self._read(stretch)
+        self._read(history)
 
     @property
     def step(self) -> Step:
@@ -56,9 +56,9 @@ class Progress:
         name = offered_name(call.name, self._prompt.tools)
         return ToolCall("", name, self._renames.applied(call.arguments))
 
-    def _read(self, stretch: Stretch) -> None:
+    def _read(self, history: TurnHistory) -> None:
         reply = Completion((), None)
-        for message in stretch.messages:
+        for message in history.messages:
             if message.role == "assistant":
                 reply = Completion(message.parts, None)
                 if not reply.calls and ends(self.line, reply.text) and self.was_said:

@@ -1,4 +1,4 @@
-"""Builds the tools of a recording, such that every recorded call is valid for them."""
+"""JSON Schemas: tools for which every recorded call is valid, and values that fit a schema."""
 
 import keyword
 import re
@@ -22,6 +22,15 @@ _JSON_TYPES = {
     bool: "boolean",
     list: "array",
     dict: "object",
+}
+_FORMATS = {
+    "date-time": "2000-01-01T00:00:00Z",
+    "date": "2000-01-01",
+    "time": "00:00:00Z",
+    "duration": "P1D",
+    "email": "nobody@example.com",
+    "uri": "https://example.com/",
+    "uuid": "00000000-0000-4000-8000-000000000000",
 }
 
 
@@ -95,17 +104,6 @@ def _type(values: list[Any], declared: Any) -> dict[str, str]:
     if kinds == {"integer", "number"}:
         return {"type": "number"}
     return {"type": kinds.pop()} if len(kinds) == 1 else {}
-
-
-_FORMATS = {
-    "date-time": "2000-01-01T00:00:00Z",
-    "date": "2000-01-01",
-    "time": "00:00:00Z",
-    "duration": "P1D",
-    "email": "nobody@example.com",
-    "uri": "https://example.com/",
-    "uuid": "00000000-0000-4000-8000-000000000000",
-}
 
 
 def placeholder(schema: dict[str, Any]) -> Any:

@@ -14,8 +14,8 @@ from compare.testing.recordings.progress import MOST_TRIES, Place, Progress, lea
 from compare.testing.recordings.recording import Recording
 from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.speakers import Speakers
-from compare.testing.recordings.stretches import Cutter, Stretch, said_in, with_words_apart
 from compare.testing.recordings.tool_results import Likeness, likeness
+from compare.testing.recordings.turns import TurnCutter, TurnHistory, said_in, with_words_apart
 
 GIVING_UP = "I could not do that, because the tool keeps failing."
 AT_A_LOSS = "I no longer know what you asked for."
@@ -67,7 +67,7 @@ class Script:
         self.recording = recording
         self._learnt = successes or Successes()
         self._speakers = Speakers(recording)
-        self._cutter = Cutter(self._speakers.main)
+        self._cutter = TurnCutter(self._speakers.main)
         self._written = Renames()
         """The ids that the model has used in this run, and so may have passed to a sub-agent."""
         self._has_strayed = False
@@ -112,10 +112,10 @@ class Script:
             line = replace(line, said=renames.applied(line.said))
             # A sub-agent may remember what it was asked before.
             asked = [at for at, m in enumerate(messages) if line.said.strip() in said_in(m)]
-            stretches = [Stretch(line, bool(asked), messages[asked[0] if asked else 0 :])]
+            histories = [TurnHistory(line, bool(asked), messages[asked[0] if asked else 0 :])]
         else:
-            stretches = self._cutter.cut(prompt.messages, turn)
-        read = [Progress(one, prompt, renames, self._learnt.results.get) for one in stretches]
+            histories = self._cutter.cut(prompt.messages, turn)
+        read = [Progress(one, prompt, renames, self._learnt.results.get) for one in histories]
         self._written.update(renames)
         return read, renames
 

@@ -17,7 +17,7 @@ _SAME_PROMPT = 0.6
 
 
 @dataclass(frozen=True)
-class Line:
+class TurnShare:
     """One agent's share of one turn."""
 
     turn: int
@@ -29,9 +29,9 @@ class Line:
 
 class Speakers:
     def __init__(self, recording: Recording) -> None:
-        self.main: list[Line] = []
+        self.main: list[TurnShare] = []
         """The user's conversation, turn by turn."""
-        self._others: list[list[tuple[SubAgent, Line]]] = []
+        self._others: list[list[tuple[SubAgent, TurnShare]]] = []
         for at, turn in enumerate(recording.turns):
             numbers = {id(step): number for number, step in enumerate(turn.every_step)}
             self.main.append(_line(at, turn, numbers))
@@ -41,11 +41,11 @@ class Speakers:
         self._tools = own | {tool.name for tool in recording.tools} - theirs
         self._system = "" if recording.system == NO_SYSTEM else recording.system
 
-    def sub_agent(self, prompt: Prompt, turn: int | None, renames: Renames) -> Line | None:
+    def sub_agent(self, prompt: Prompt, turn: int | None, renames: Renames) -> TurnShare | None:
         """None if the request is the main agent's, or nobody's."""
         request = _Request(prompt, renames)
         is_main = request.has_system(self._system)
-        best: tuple[tuple[float, ...], Line | None] = ((), None)
+        best: tuple[tuple[float, ...], TurnShare | None] = ((), None)
         for at in range(len(self.main)) if turn is None else [turn]:
             main = self.main[at]
             found = [(request.fit(main, is_main, self._tools), None), *self._fits(at, request)]
@@ -85,7 +85,7 @@ class _Request:
             return 1, len(self.texts) - 1
         return max(found, default=(0, 0))
 
-    def fit(self, line: Line, has_system: bool, tools: set[str]) -> tuple[float, ...]:
+    def fit(self, line: TurnShare, has_system: bool, tools: set[str]) -> tuple[float, ...]:
         closeness, at = self.holds(line.said)
         can_begin = any(is_offered(call.name, self.prompt) for call in line.steps[0].reply.calls)
         shared = _overlap(tools, {tool.name for tool in self.prompt.tools})
@@ -102,11 +102,11 @@ def _agents(turn: RecordedTurn) -> Iterator[SubAgent]:
         yield from _agents(agent.turn)
 
 
-def _line(at: int, turn: RecordedTurn, numbers: dict[int, int]) -> Line:
-    return Line(at, turn.said, turn.steps, tuple(numbers.get(id(step)) for step in turn.steps))
+def _line(at: int, turn: RecordedTurn, numbers: dict[int, int]) -> TurnShare:
+    return TurnShare(at, turn.said, turn.steps, tuple(numbers.get(id(step)) for step in turn.steps))
 
 
-def _flattened(main: Line, request: _Request) -> Line | None:
+def _flattened(main: TurnShare, request: _Request) -> TurnShare | None:
     """A sub-agent's share of a recording that has its calls among the main agent's, or not at all.
 
     Its request is known by holding what a recorded call asked of it. Its answer is that call's

@@ -1,16 +1,16 @@
-"""Puts the histories of a trace together, with each sub-agent inside the call that it ran in."""
+"""Puts a trace's histories together: sub-agents in their calls, and agents that share a turn."""
 
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile, zip_longest
 from typing import Any
 
-from compare.core.evidence.messages import ToolCall, ToolResult
-from compare.testing.recordings.handoffs import handed_off, set_beside, teams_of
-from compare.testing.recordings.histories import History, Turn, calls_in, turns_of
+from compare.core.evidence.messages import Text, ToolCall, ToolResult
+from compare.testing.recordings.histories import AgentTurn, History, calls_in, turns_of
 from compare.testing.recordings.origins import Origin
-from compare.testing.recordings.recording import Transcript
+from compare.testing.recordings.recording import Entry, Transcript
 
 _NEAR = 100
 """How many calls on either side of a conversation are tried as the one that it ran in."""
@@ -19,7 +19,7 @@ _MAX_DEPTH = 20
 
 @dataclass(frozen=True)
 class _Call:
-    turn: Turn
+    turn: AgentTurn
     result_at: int
     call: ToolCall
     result: str
@@ -50,12 +50,12 @@ def assembled(histories: Sequence[History]) -> Iterator[Transcript]:
             yield Transcript(history.entries, history.tools)
 
 
-def _nest(turns: list[Turn]) -> set[History]:
+def _nest(turns: list[AgentTurn]) -> set[History]:
     """Puts each turn inside the call that it ran in, if all the turns of its history have one."""
     calls = [call for turn in turns for call in _answered(turn)]
     calls.sort(key=lambda call: (call.made.trace, call.made.moment))
     places = [(call.made.trace, call.made.moment) for call in calls]
-    found: dict[History, list[tuple[Turn, _Call | None]]] = defaultdict(list)
+    found: dict[History, list[tuple[AgentTurn, _Call | None]]] = defaultdict(list)
     taken: set[int] = set()
     for turn in turns:
         at = bisect(places, (turn.first.trace, turn.first.moment))
@@ -89,7 +89,7 @@ def _ends(level: set[History], child: History, above: dict[History, set[History]
     return False
 
 
-def _answered(turn: Turn) -> Iterator[_Call]:
+def _answered(turn: AgentTurn) -> Iterator[_Call]:
     waiting: list[ToolCall] = []
     made = None
     for at, entry in enumerate(turn.entries):
@@ -102,7 +102,7 @@ def _answered(turn: Turn) -> Iterator[_Call]:
                 yield _Call(turn, at, call, result.text, made, answered)
 
 
-def _fit(turn: Turn, call: _Call) -> int:
+def _fit(turn: AgentTurn, call: _Call) -> int:
     """The signs that the turn ran inside the call. Any one of the weak ones may be chance."""
     origin, told = turn.first, "\n".join(turn.told)
     is_during = bool(call.answered and call.made.moment < origin.moment < call.answered.moment)
@@ -118,3 +118,64 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
     elif isinstance(value, str):
         yield value.strip()
+
+
+def set_beside(turns: list[AgentTurn], every: dict[History, list[AgentTurn]]) -> set[History]:
+    """A single request without tools about the user's message is a router's, or one for a title."""
+    placed = set()
+    for at, side in enumerate(turns):
+        if side.history.tools or len(every[side.history]) > 1 or calls_in(side.entries):
+            continue
+        for turn in (*turns[at + 1 : at + 4], *reversed(turns[max(0, at - 3) : at])):
+            if (
+                turn.history.tools
+                and _follows(turn, side)
+                and side.history.system != turn.history.system
+            ):
+                turn.inner[turn.replies_at - 1].append(side)
+                placed.add(side.history)
+                break
+    return placed
+
+
+def teams_of(turns: list[AgentTurn]) -> dict[History, list[History]]:
+    """The histories between which a conversation was handed off, each with its own messages."""
+    teams: dict[History, list[History]] = {}
+    for turn, after in pairwise(turns):
+        if (
+            not turn.answer
+            and _follows(turn, after)
+            and turn.history.system != after.history.system
+        ):
+            both = (teams.get(t.history, [t.history]) for t in (turn, after))
+            team = list(dict.fromkeys(history for known in both for history in known))
+            teams |= dict.fromkeys(team, team)
+    return teams
+
+
+def handed_off(every: list[AgentTurn]) -> Transcript:
+    """The agent that replies holds the turn. The messages that brief it are not the user's."""
+    turns = sorted((turn for turn in every if turn.origins), key=lambda turn: turn.first.moment)
+    opening = (turn for turn in every if turn.history is turns[0].history)
+    entries = [
+        e for turn in takewhile(lambda turn: not turn.origins, opening) for e in turn.entries
+    ]
+    before: list[AgentTurn] = []
+    for turn, after in zip_longest(turns, turns[1:]):
+        if not turn.answer and after and after.history is not turn.history:
+            before.append(turn)
+            continue
+        rendered = turn.rendered()
+        beside = [inner for entry in rendered[: turn.replies_at] for inner in entry.inner]
+        said = tuple(map(Text, [*before, turn][0].told[-1:]))
+        entries.append(Entry("user", said, (*beside, *(agent.apart() for agent in before))))
+        entries += rendered[turn.replies_at :]
+        before = []
+    tools = {tool.name: tool for turn in turns for tool in turn.history.tools}
+    return Transcript(turns[-1].history.system + entries, list(tools.values()))
+
+
+def _follows(turn: AgentTurn, other: AgentTurn) -> bool:
+    """Whether the other one was told this turn's message."""
+    is_told = bool(turn.told) and turn.told[-1] in "\n".join(other.told)
+    return is_told and turn.first.trace == other.first.trace

@@ -9,7 +9,7 @@ from typing import Any
 from compare.core.evidence.messages import Text, ToolCall, ToolResult
 from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
 from compare.testing.recordings.histories import History
-from compare.testing.recordings.origins import Origin, Span
+from compare.testing.recordings.origins import Origin, TracedSpan
 from compare.testing.recordings.readers import cassettes, langfuse, spans
 from compare.testing.recordings.recording import Damage, Entry, Transcript
 from compare.testing.recordings.subagents import assembled
@@ -35,9 +35,9 @@ class Histories:
 
     _longest: dict[int, Transcript] = field(default_factory=dict)
     _covered: set[int] = field(default_factory=set)
-    _made_in: dict[int, tuple[Span, int]] = field(default_factory=dict)
+    _made_in: dict[int, tuple[TracedSpan, int]] = field(default_factory=dict)
     """The span of each reply, and the reply's position among those of the file."""
-    _spans: dict[tuple[str, str], Span] = field(default_factory=dict)
+    _spans: dict[tuple[str, str], TracedSpan] = field(default_factory=dict)
     _failed: set[str] = field(default_factory=set)
     _damage: dict[str, Damage] = field(default_factory=dict)
     _why_none: tuple[int, str] | None = None
@@ -47,7 +47,7 @@ class Histories:
             with self._noting("an exchange"):
                 self._explain(cassettes.why_no_calls(record))
                 if call := cassettes.transcript(record):
-                    self._keep(call, Span())
+                    self._keep(call, TracedSpan())
             return
         reader = langfuse if langfuse.is_trace(record) else spans
         with self._noting("a span"):
@@ -78,7 +78,7 @@ class Histories:
     def _explain(self, reason: tuple[int, str]) -> None:
         self._why_none = max(reason, self._why_none or reason)
 
-    def _keep(self, call: Transcript, span: Span) -> None:
+    def _keep(self, call: Transcript, span: TracedSpan) -> None:
         marks = [0, *(mark for _, mark in _marks(call.entries))]
         self._made_in.setdefault(marks[-1], (span, len(self._made_in)))
         if marks[-1] not in self._covered:
@@ -92,8 +92,8 @@ class Histories:
         origins = {at: self._origin(*found) for at, found in made if found}
         return History([self._marked(entry) for entry in call.entries], call.tools, origins)
 
-    def _origin(self, span: Span, position: int) -> Origin:
-        above: Span | None = span
+    def _origin(self, span: TracedSpan, position: int) -> Origin:
+        above: TracedSpan | None = span
         for _ in range(_MAX_SPAN_DEPTH):
             if not above or above.tool:
                 break

@@ -15,7 +15,7 @@ from compare.core.system.loopback import listen
 from compare.shared.errors import InputError
 from compare.testing.services.names import Service
 from compare.testing.services.requests import is_accepted, read_call, without_secrets
-from compare.testing.services.upstreams import Live, Request, Uncarried, Upstream
+from compare.testing.services.upstreams import Live, ServiceRequest, Uncarried, Upstream
 
 MAX_BODY_BYTES = 8 << 20
 MAX_BODY_S = 60
@@ -94,7 +94,7 @@ class Fronts:
             return _uncarried(call, _too_large(f"a request to {service}"), 413)
         left = asyncio.Event()
         work = asyncio.create_task(
-            self._carry(upstream, Request(call, target, headers, body), incoming, left)
+            self._carry(upstream, ServiceRequest(call, target, headers, body), incoming, left)
         )
         try:
             # A write that is on its way takes effect whether or not its client still waits.
@@ -106,7 +106,11 @@ class Fronts:
             raise
 
     async def _carry(
-        self, upstream: Upstream, request: Request, incoming: web.BaseRequest, left: asyncio.Event
+        self,
+        upstream: Upstream,
+        request: ServiceRequest,
+        incoming: web.BaseRequest,
+        left: asyncio.Event,
     ) -> web.StreamResponse:
         call, response = request.call, web.StreamResponse()
 
@@ -142,7 +146,7 @@ class Fronts:
 
 async def _relay(
     upstream: Upstream,
-    request: Request,
+    request: ServiceRequest,
     response: web.StreamResponse,
     deliver: Callable[[bytes], Awaitable[None]],
 ) -> str:

@@ -16,7 +16,7 @@ from compare.testing.services import ledger
 from compare.testing.services.names import Service
 from compare.testing.services.requests import messages_in
 from compare.testing.services.sameness import Sameness
-from compare.testing.services.upstreams import Answer, Live, Request, Uncarried
+from compare.testing.services.upstreams import Live, ServiceAnswer, ServiceRequest, Uncarried
 
 _WRITTEN = (
     *("service", "method", "path", "route", "fields", "is_write", "key", "key_name"),
@@ -63,14 +63,16 @@ class Recorded:
         self._used: list[ServiceCall] = []
 
     @asynccontextmanager
-    async def send(self, request: Request) -> AsyncIterator[Answer]:
+    async def send(self, request: ServiceRequest) -> AsyncIterator[ServiceAnswer]:
         call = request.call
         if "mcp-session-id" in request.headers and call.method in ("GET", "DELETE"):
-            yield Answer(405, [], _once(""))  # An MCP server need offer no stream, and no goodbye.
+            yield ServiceAnswer(
+                405, [], _once("")
+            )  # An MCP server need offer no stream, and no goodbye.
             return
         found = self._written_by(call) if call.is_write else self._read_by(call)
         text = _with_its_id(found.answer, request.body)
-        yield Answer(found.status or 200, list(found.headers.items()), _once(text))
+        yield ServiceAnswer(found.status or 200, list(found.headers.items()), _once(text))
 
     def _written_by(self, call: ServiceCall) -> ServiceCall:
         if call.key and (first := self._answered.get(ledger.identity(call))):

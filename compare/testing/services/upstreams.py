@@ -39,7 +39,7 @@ class Uncarried(Exception):
 
 
 @dataclass(frozen=True)
-class Request:
+class ServiceRequest:
     call: ServiceCall
     target: str
     headers: Mapping[str, str]
@@ -47,7 +47,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ServiceAnswer:
     status: int
     headers: list[tuple[str, str]]
     chunks: AsyncIterator[bytes]
@@ -57,7 +57,7 @@ class Upstream(Protocol):
     base_path: str
     """What the service's base URL ends in."""
 
-    def send(self, request: Request) -> AbstractAsyncContextManager[Answer]: ...
+    def send(self, request: ServiceRequest) -> AbstractAsyncContextManager[ServiceAnswer]: ...
 
 
 class Live:
@@ -71,7 +71,7 @@ class Live:
         self.base_path, self._prefix = ("", path) if service.is_host else (path, "")
 
     @asynccontextmanager
-    async def send(self, request: Request) -> AsyncIterator[Answer]:
+    async def send(self, request: ServiceRequest) -> AsyncIterator[ServiceAnswer]:
         url, headers = self._url, _passed_on(request.headers)
         if url.user and "authorization" not in request.headers:
             headers.append(
@@ -102,7 +102,7 @@ class Live:
                     )
                     for name, value in _passed_on(answer.headers)
                 ]
-                yield Answer(answer.status, kept, answer.content.iter_any())
+                yield ServiceAnswer(answer.status, kept, answer.content.iter_any())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Uncarried(
                 "unreachable",

@@ -32,7 +32,7 @@ _ONLY_FROM = {
 }
 
 
-class Request(Reading):
+class AnthropicRequest(Reading):
     breakpoints = 0
 
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:

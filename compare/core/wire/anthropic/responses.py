@@ -17,7 +17,7 @@ _STOPS: dict[str, Stop] = {
 }
 
 
-class Response:
+class AnthropicAnswer:
     def __init__(self) -> None:
         self._blocks: dict[int, dict[str, Any]] = {}
         self._deltas: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
@@ -51,11 +51,8 @@ class Response:
         return Completion(parts, _STOPS.get(self._stop_reason or ""))
 
     def usage(self) -> Usage:
-        fresh, output, read, written = (
-            int(self._usage.get(f"{name}_tokens") or 0)
-            for name in ("input", "output", "cache_read_input", "cache_creation_input")
-        )
-        return Usage(fresh + read + written, output, read, written)
+        cached = ("cache_read_input_tokens", "cache_creation_input_tokens")
+        return Usage.with_cache_apart(self._usage, "input_tokens", "output_tokens", *cached)
 
     def _part(self, index: int) -> Part | None:
         block = self._blocks[index]

@@ -22,7 +22,7 @@ _CALL_ID = re.compile(r"[a-zA-Z0-9_.:-]{1,64}")
 _ONLY_FROM = {"toolUse": "assistant", "reasoningContent": "assistant", "toolResult": "user"}
 
 
-class Request(Reading):
+class BedrockRequest(Reading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         if counting:
             body = self.required(self.required(body, "input", dict), "converse", dict, "input")

@@ -19,7 +19,7 @@ _STOPS: dict[str, Stop] = {
 _Pieces = defaultdict[str, list[str]]
 
 
-class Response:
+class BedrockAnswer:
     def __init__(self) -> None:
         self._blocks: dict[tuple[int, str], _Pieces] = {}
         self._usage: dict[str, Any] = {}
@@ -47,11 +47,8 @@ class Response:
         return Completion(said, _STOPS.get(self._stop_reason or ""))
 
     def usage(self) -> Usage:
-        fresh, output, read, written = (
-            int(self._usage.get(f"{name}Tokens") or 0)
-            for name in ("input", "output", "cacheReadInput", "cacheWriteInput")
-        )
-        return Usage(fresh + read + written, output, read, written)
+        cached = ("cacheReadInputTokens", "cacheWriteInputTokens")
+        return Usage.with_cache_apart(self._usage, "inputTokens", "outputTokens", *cached)
 
     def _add(self, index: int, block: dict[str, Any]) -> None:
         """Takes a whole block, its start or a delta: they have the same keys."""

@@ -17,6 +17,13 @@ from compare.core.wire.reading import Reading, Role
 
 _WRAPPERS = ("output", "result", "return_value", "content", "error")
 """A result must be an object, so clients put anything else under one of these keys."""
+_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
+_ROLES: dict[str, Role] = {"model": "assistant", "user": "user", "function": "user", "tool": "user"}
+_CHOICES = {"NONE": "none", "ANY": "required"}
+_COUNTS_DIFFER = (
+    "Please ensure that the number of function response parts is equal to the number of "
+    "function call parts of the function call turn."
+)
 
 
 def camel(holder: dict[str, Any]) -> dict[str, Any]:
@@ -59,16 +66,7 @@ def generation(model: str) -> float:
     return float(found[1]) if found else 0
 
 
-_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
-_ROLES: dict[str, Role] = {"model": "assistant", "user": "user", "function": "user", "tool": "user"}
-_CHOICES = {"NONE": "none", "ANY": "required"}
-_COUNTS_DIFFER = (
-    "Please ensure that the number of function response parts is equal to the number of "
-    "function call parts of the function call turn."
-)
-
-
-class Request(Reading):
+class GeminiRequest(Reading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         body = camel(body)
         if counting:

@@ -12,7 +12,7 @@ _STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "max_tokens"}
 _STOPS |= dict.fromkeys(_REFUSALS, "refusal")
 
 
-class Response:
+class GeminiAnswer:
     def __init__(self) -> None:
         self._parts: list[dict[str, Any]] = []
         self._usage: dict[str, Any] = {}

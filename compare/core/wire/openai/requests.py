@@ -8,15 +8,13 @@ from compare.core.wire.arguments import call_from_text
 from compare.core.wire.reading import TOOL_NAME, Reading
 
 _REASONING = re.compile(r"o[1-9]|gpt-[5-9](?!.*-chat)")
+MAX_CALL_ID = 40
+_UNNAMED = "no id: "
+_UNREAD = ("image_url", "input_audio", "file")
 
 
 def is_reasoning_model(name: str) -> bool:
     return bool(_REASONING.match(name))
-
-
-MAX_CALL_ID = 40
-_UNNAMED = "no id: "
-_UNREAD = ("image_url", "input_audio", "file")
 
 
 class OpenAIReading(Reading):
@@ -54,7 +52,7 @@ class OpenAIReading(Reading):
         return name
 
 
-class Request(OpenAIReading):
+class ChatRequest(OpenAIReading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
         if is_reasoning_model(model) and body.get("max_tokens") is not None:

@@ -20,7 +20,7 @@ _STOPS: dict[str, Stop] = {
 
 
 @dataclass
-class _Call:
+class _StreamedCall:
     index: int | None
     id: str = ""
     name: str = ""
@@ -35,10 +35,10 @@ class _Call:
         return text.endswith("}") and call_from_text("", "", text).broken_json is None
 
 
-class Response:
+class ChatAnswer:
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._calls: list[_Call] = []
+        self._calls: list[_StreamedCall] = []
         self._thoughts: list[str] = []
         self._usage: dict[str, Any] = {}
         self._finish_reason: str | None = None
@@ -66,13 +66,7 @@ class Response:
         return Completion((*parts, *([Text(text)] if text else []), *calls), stop)
 
     def usage(self) -> Usage:
-        details = self._usage.get("prompt_tokens_details") or {}
-        return Usage(
-            int(self._usage.get("prompt_tokens") or 0),
-            int(self._usage.get("completion_tokens") or 0),
-            int(details.get("cached_tokens") or 0),
-            int(details.get("cache_write_tokens") or 0),
-        )
+        return Usage.of_openai(self._usage, "prompt_tokens", "completion_tokens")
 
     def _take(self, choice: dict[str, Any], key: str) -> None:
         said = choice.get(key) or {}
@@ -92,9 +86,9 @@ class Response:
         piece = as_text(function.get("arguments"))
         call = next((c for c in reversed(self._calls) if index in (None, c.index)), None)
         if whole or not call:
-            self._calls.append(call := _Call(index))
+            self._calls.append(call := _StreamedCall(index))
         elif call.ends_before(call_id, name, piece):
-            self._calls.append(call := _Call(index, call.id, call.name))
+            self._calls.append(call := _StreamedCall(index, call.id, call.name))
         call.id, call.name = call_id or call.id, name or call.name
         call.pieces.append(piece)
 

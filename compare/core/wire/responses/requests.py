@@ -8,6 +8,11 @@ from compare.core.wire.arguments import call_from_text
 from compare.core.wire.openai.requests import OpenAIReading
 from compare.core.wire.reading import Problem
 
+MAX_CALL_ID = 64
+_UNREAD = ("input_image", "input_file", "input_audio")
+_ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
+_CHAT_ONLY = ("messages", "max_tokens", "max_completion_tokens", "response_format")
+
 
 def input_items(body: dict[str, Any]) -> list[Any]:
     sent = body.get("input")
@@ -24,12 +29,6 @@ def thinking_of(item: dict[str, Any]) -> Thinking:
     return Thinking(text, str(item.get("encrypted_content") or ""), redacted=not text)
 
 
-MAX_CALL_ID = 64
-_UNREAD = ("input_image", "input_file", "input_audio")
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
-_CHAT_ONLY = ("messages", "max_tokens", "max_completion_tokens", "response_format")
-
-
 def truncated(prompt: Prompt) -> Prompt | None:
     """Without its oldest turn, if the request lets the server drop what does not fit."""
     if prompt.body.get("truncation") == "auto":
@@ -41,7 +40,7 @@ def truncated(prompt: Prompt) -> Prompt | None:
     return None
 
 
-class Request(OpenAIReading):
+class ResponsesRequest(OpenAIReading):
     def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
         for name in _CHAT_ONLY:

@@ -12,7 +12,7 @@ LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 _CUT_SHORT: dict[str, Stop] = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
 
 
-class Response:
+class ResponsesAnswer:
     def __init__(self) -> None:
         self._items: dict[int, dict[str, Any]] = {}
         self._deltas: defaultdict[int, list[str]] = defaultdict(list)
@@ -40,14 +40,7 @@ class Response:
         return Completion(parts, self._stop(parts))
 
     def usage(self) -> Usage:
-        counts = self._whole.get("usage") or {}
-        details = counts.get("input_tokens_details") or {}
-        return Usage(
-            int(counts.get("input_tokens") or 0),
-            int(counts.get("output_tokens") or 0),
-            int(details.get("cached_tokens") or 0),
-            int(details.get("cache_write_tokens") or 0),
-        )
+        return Usage.of_openai(self._whole.get("usage") or {}, "input_tokens", "output_tokens")
 
     def _stop(self, parts: tuple[Part, ...]) -> Stop | None:
         if self._whole.get("status") == "incomplete":

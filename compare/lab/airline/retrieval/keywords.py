@@ -1,16 +1,66 @@
-"""Keyword search with SQLite's FTS5."""
+"""Keyword search with SQLite's FTS5, on Spanish or English terms without accents or endings."""
 
 import math
+import re
 import sqlite3
 import threading
 import weakref
 from collections.abc import Sequence
+from functools import lru_cache
+
+import snowballstemmer
 
 from compare.lab.airline.retrieval.passages import Passage
-from compare.lab.airline.retrieval.terms import Vocabulary
+from compare.shared.airline.spellings import fold
 
+_FILLER = """
+    a al algo alguna algun ante aqui asi como con cual cuales cuando cuanta cuantas cuanto cuantos
+    de debo del desde donde e el ella en es esa ese eso esta estan este esto estoy fue gracias ha
+    hacer hago han hasta hay he hola la las le les lo los mas me mi mis muy necesito ni no nos o
+    otra otro para pasa pero podria por porque favor puede pueden puedes puedo que quien quiero
+    quisiera saber se ser si sin sobre son soy su sus tambien te tener tengo tiene tienen tu tus un
+    una uno ustedes y ya yo llevar llevo traer reserva vuelo vuelos volar viaje viajar viajo
+    about am an and any are as at be been bring but by can could did do does for from get got had
+    happens has have hello hi how i if im in is it its many may much must my need not of on or our
+    please should take than that the there this to want was we what whats when where which who why
+    will with would you your booking flight flights fly flying travel trip
+"""
+_STOP_WORDS = frozenset(_FILLER.split())
+_SPANISH, _ENGLISH = snowballstemmer.stemmer("spanish"), snowballstemmer.stemmer("english")
 _MAX_TERMS = 64
 _TITLE_WEIGHT = 3
+
+
+class Vocabulary:
+    def __init__(self, glossary: str) -> None:
+        """Each line of the glossary lists words that mean the same, between commas."""
+        self._meanings: dict[str, str] = {}
+        groups = [_words(line.partition("#")[0]) for line in glossary.splitlines()]
+        # Whole words go in first, so that another word's stem cannot take their place.
+        for forms in (lambda word: (word,), _stems):
+            for group in groups:
+                for form in (form for word in group for form in forms(word)):
+                    self._meanings.setdefault(form, _stems(group[0])[0])
+
+    def terms(self, text: str) -> list[str]:
+        return [self._term(word) for word in _words(text) if word not in _STOP_WORDS]
+
+    def _term(self, word: str) -> str:
+        forms = (word, *_stems(word))
+        return next((self._meanings[form] for form in forms if form in self._meanings), forms[1])
+
+
+def _words(text: str) -> list[str]:
+    # "Check-in" is one word, and codes such as SCL-BOG-001 say nothing of the subject.
+    joined = re.sub(r"\b(check|wi|carry|power)[ -](in|fi|on|bank)\b", r"\1\2", fold(text))
+    words = re.findall(r"[^\W_]+(?:-\w+)*", joined)
+    kept = " ".join(word for word in words if not re.search(r"\d", word))
+    return re.findall(r"[^\W_]{2,}", kept)
+
+
+@lru_cache(maxsize=65536)
+def _stems(word: str) -> tuple[str, str]:
+    return _SPANISH.stemWord(word), _ENGLISH.stemWord(word)
 
 
 class KeywordIndex:

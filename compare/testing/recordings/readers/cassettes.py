@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall
-from compare.core.wire.hiding import Secrets
+from compare.core.wire.hiding import Keys, hidden
 from compare.core.wire.prompts import inspect
 from compare.core.wire.protocols import PROTOCOLS
 from compare.core.wire.reception import parsed, read_reply
@@ -37,7 +37,7 @@ def transcript(interaction: Fields) -> Transcript | None:
     request, response = interaction["request"], interaction["response"]
     if not (asked := _route(request)) or _status(response) >= 400:
         return None
-    secrets = Secrets(_secrets(request))
+    secrets = Keys(_secrets(request))
     sent = secrets.hide_bytes(_body(request)).decode(errors="replace")
     read = inspect(asked.wire, sent, asked.path)
     if not read.body:
@@ -60,19 +60,19 @@ def why_no_calls(interaction: Fields) -> tuple[int, str]:
     return 0, "it is a cassette with no request to a model on a known wire; see docs/wire.md"
 
 
-def _entries(prompt: Prompt, reply: Completion, secrets: Secrets) -> Iterator[Entry]:
+def _entries(prompt: Prompt, reply: Completion, secrets: Keys) -> Iterator[Entry]:
     yield Entry("system", (Text(prompt.system),))
     for message in prompt.messages:
         yield Entry(message.role, message.parts)
     yield Entry("assistant", tuple(_joined_and_hidden(part, secrets) for part in reply.parts))
 
 
-def _joined_and_hidden(part: Any, secrets: Secrets) -> Any:
+def _joined_and_hidden(part: Any, secrets: Keys) -> Any:
     """A stream may have cut a key into pieces, which only the whole part shows."""
     if isinstance(part, ToolCall):
-        arguments = part.broken_json or secrets.hide_in(part.arguments)
+        arguments = part.broken_json or hidden(part.arguments, secrets.hide)
         return values.new_call(part.id, part.name, arguments)
-    return type(part)(**secrets.hide_in(vars(part)))
+    return type(part)(**hidden(vars(part), secrets.hide))
 
 
 def _address(request: Fields) -> str:

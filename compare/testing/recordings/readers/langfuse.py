@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from compare.testing.recordings.origins import Span, seconds
+from compare.testing.recordings.origins import TracedSpan, seconds
 from compare.testing.recordings.readers.values import Fields, snake, unpacked
 
 _OBSERVATIONS = (
@@ -16,7 +16,7 @@ def is_trace(record: Fields) -> bool:
     return isinstance(record.get("observations"), list) or record.get("type") in _OBSERVATIONS
 
 
-def each_span(record: Fields) -> Iterator[tuple[Fields, Span]]:
+def each_span(record: Fields) -> Iterator[tuple[Fields, TracedSpan]]:
     for observation in record.get("observations") or [record]:
         if isinstance(observation, dict):
             given = snake(observation)
@@ -24,7 +24,10 @@ def each_span(record: Fields) -> Iterator[tuple[Fields, Span]]:
             place = (trace, given.get("id"), given.get("parent_observation_id"))
             trace, own, parent = (str(name or "") for name in place)
             tool = (str(given.get("name")),) if given.get("type") == "TOOL" else ()
-            yield observation, Span(trace, own, parent, seconds(given.get("start_time")), tool)
+            yield (
+                observation,
+                TracedSpan(trace, own, parent, seconds(given.get("start_time")), tool),
+            )
 
 
 def model_calls(observation: Fields) -> Iterator[Fields]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from compare.testing.recordings.origins import Span, seconds
+from compare.testing.recordings.origins import TracedSpan, seconds
 from compare.testing.recordings.readers import openinference
 from compare.testing.recordings.readers.values import Fields, unpacked
 
@@ -30,7 +30,7 @@ def is_trace(record: Fields) -> bool:
     return is_span or is_row or any(k in record for k in _NESTING) or _is_call(_attributes(record))
 
 
-def each_span(record: Fields) -> Iterator[tuple[Fields, Span]]:
+def each_span(record: Fields) -> Iterator[tuple[Fields, TracedSpan]]:
     for span in _spans(record):
         given = _attributes(span)
         ids = span | span["context"] if isinstance(span.get("context"), dict) else span
@@ -39,7 +39,7 @@ def each_span(record: Fields) -> Iterator[tuple[Fields, Span]]:
         is_tool = "TOOL" in kinds or given.get("gen_ai.operation.name") == "execute_tool"
         names = [str(given[key]) for key in (*_CALL_IDS, *_TOOL_NAMES) if given.get(key)]
         tool = tuple(names) if is_tool or "ai.toolCall.id" in given else ()
-        yield span, Span(str(trace), str(own), str(parent), seconds(began), tool)
+        yield span, TracedSpan(str(trace), str(own), str(parent), seconds(began), tool)
 
 
 def model_calls(span: Fields) -> Iterator[Fields]:

@@ -12,7 +12,7 @@ _LOOPBACK = ("127.0.0.1", "localhost")
 _WRITING = os.O_WRONLY | os.O_RDWR
 
 
-class Guard:
+class Monitor:
     def __init__(self, report: Callable[[str, str], None]) -> None:
         self.ports: set[int] = set()
         self._report = report

@@ -6,33 +6,33 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from compare.core.evidence.messages import Completion, Message, Text, ToolResult
-from compare.testing.recordings.speakers import Line
+from compare.testing.recordings.speakers import TurnShare
 
 _MOST_SEARCHES = 3
 """How many of a history's first texts are searched for every turn's message."""
 
 
 @dataclass
-class Stretch:
+class TurnHistory:
     """What a history holds of one turn."""
 
-    line: Line
+    line: TurnShare
     was_said: bool = True
     """False if it does not hold the turn's message: that was trimmed, or reworded."""
     messages: list[Message] = field(default_factory=list)
 
 
-class Cutter:
-    def __init__(self, lines: Sequence[Line]) -> None:
+class TurnCutter:
+    def __init__(self, lines: Sequence[TurnShare]) -> None:
         self._lines = lines
         self._saying: dict[tuple[str, ...], list[int]] = {}
         for at, line in enumerate(lines):
             self._saying.setdefault(tuple(line.said.split()), []).append(at)
 
-    def cut(self, history: Sequence[Message], turn: int | None) -> list[Stretch]:
+    def cut(self, history: Sequence[Message], turn: int | None) -> list[TurnHistory]:
         """A message that is sent again begins no turn."""
         last = len(self._lines) - 1 if turn is None else turn
-        found, now, replied, texts = [Stretch(self._lines[0], was_said=False)], 0, "", 0
+        found, now, replied, texts = [TurnHistory(self._lines[0], was_said=False)], 0, "", 0
         for message in with_words_apart(history):
             if message.role == "assistant":
                 reply = Completion(message.parts, None)
@@ -46,10 +46,10 @@ class Cutter:
                 is_over = is_over and bool(said or not names_a_call(self._lines[now], replied))
                 if is_over and now < last and (now + 1 in said or not said):
                     now, replied = now + 1, ""
-                    found.append(Stretch(self._lines[now], was_said=bool(said)))
+                    found.append(TurnHistory(self._lines[now], was_said=bool(said)))
                 elif said and said[0] != now:
                     now, replied = said[0], ""
-                    found.append(Stretch(self._lines[now]))
+                    found.append(TurnHistory(self._lines[now]))
                 elif said:
                     found[-1].was_said, replied = True, ""
             found[-1].messages.append(message)
@@ -58,7 +58,7 @@ class Cutter:
             held, line = found[-1].messages, self._lines[turn]
             spoken = [at for at, message in enumerate(held) if said_in(message)]
             own = [at for at in spoken if line.said in said_in(held[at])]
-            found.append(Stretch(line, bool(own), held[(own or spoken or [0])[-1] :]))
+            found.append(TurnHistory(line, bool(own), held[(own or spoken or [0])[-1] :]))
         return found
 
     def _turns_in(self, text: str, ahead: range, is_thorough: bool) -> list[int]:
@@ -90,11 +90,11 @@ def said_in(message: Message) -> str:
     return first.text if message.role == "user" and isinstance(first, Text) else ""
 
 
-def ends(line: Line, words: str) -> bool:
+def ends(line: TurnShare, words: str) -> bool:
     return words.strip().startswith(line.steps[-1].reply.text.strip())
 
 
-def names_a_call(line: Line, words: str) -> bool:
+def names_a_call(line: TurnShare, words: str) -> bool:
     calls = (call for step in line.steps for call in step.reply.calls)
     return not ends(line, words) and any(names(words, call.name) for call in calls)
 

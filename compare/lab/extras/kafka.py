@@ -15,7 +15,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from compare.core.system.files import short_digest, write_whole
-from compare.lab.airline.audit import airlines
+from compare.lab.extras.audit import airlines
 from compare.shared.airline.database import reading
 from compare.shared.errors import InputError
 
@@ -25,7 +25,7 @@ _POLL_S = 0.5
 Event = dict[str, Any]
 
 
-class Undelivered(Exception):
+class Unacknowledged(Exception):
     """The broker did not take every event. They stay in the trail."""
 
 
@@ -78,7 +78,7 @@ class Topic:
             # After a fatal error a producer refuses everything, so the next try gets a new one.
             self._producer = self._new_producer()
         if cause := refusal or next((error.str() for error in errors if error), ""):
-            raise Undelivered(f"{self.brokers} did not take the events ({cause})")
+            raise Unacknowledged(f"{self.brokers} did not take the events ({cause})")
 
 
 class Outbox:
@@ -137,7 +137,7 @@ def forward(
                         outboxes[file] = Outbox(impl, file, db, topic)
                     for count in outboxes[file].drain():
                         sent += count
-            except Undelivered as error:
+            except Unacknowledged as error:
                 if not follow:
                     raise
                 tell(f"{error}; trying again")

@@ -16,7 +16,7 @@ _VERSIONS = {1: 4, 28: 6}
 _ANSWER, _MOST_RECORDS = 0x8180, 8
 
 
-class Names:
+class Resolver:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
         self._addresses: dict[str, str] = {}
