@@ -82,7 +82,6 @@ class Header(TypedDict):
     """The payment service, unless it is the idempotent one."""
     interrupted: NotRequired[bool]
     """Ctrl-C left some runs out."""
-    skipped: NotRequired[list[Skipped]]
 
 
 class Document(Header, Generic[R]):
@@ -90,6 +89,7 @@ class Document(Header, Generic[R]):
 
     model: NotRequired[str]
     results: list[R]
+    skipped: NotRequired[list[Skipped]]
 
 
 class _Results(Header):

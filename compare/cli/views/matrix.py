@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from compare.core.evidence.verdicts import VERDICTS
-from compare.core.results import Document, Header
+from compare.core.results import Document
 from compare.core.system.terminal import out, plain
 from compare.lab.check.rows import FuzzRun, MatrixRun, ScenarioRun, name_of
 
@@ -46,7 +46,7 @@ def print_matrix(saved: Document[MatrixRun]) -> None:
     print_skipped(saved)
 
 
-def print_skipped(saved: Header) -> None:
+def print_skipped(saved: Document[MatrixRun] | Document[FuzzRun]) -> None:
     """Only on an engine, which many impls lack."""
     for row in saved["skipped"] if saved.get("durable") else ():
         line = f"{row['impl']} skipped: it lacks {row['lacks']}. {row.get('why', '')}"

@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from compare.core.evidence.events import SavedEvent
 from compare.core.evidence.tally import Totals, TurnRow
-from compare.core.results import Header, Kind
+from compare.core.results import Header, Kind, Skipped
 
 
 class RunRow(Totals):
@@ -29,6 +29,7 @@ class SavedRun(RunRow):
 
 class SavedRuns(Header):
     runs: list[SavedRun]
+    skipped: NotRequired[list[Skipped]]
 
 
 RUN = Kind("run", SavedRuns)
