@@ -13,7 +13,7 @@ from compare.core.faults.points import Laid, Point
 from compare.core.faults.strike import Strike
 from compare.testing.baseline import Baseline
 from compare.testing.recordings.playback import offered_name
-from compare.testing.recordings.script import Cue, Script
+from compare.testing.recordings.script import Decision, Script
 from compare.testing.visits import Visit
 from compare.testing.workload import Workload
 
@@ -73,7 +73,7 @@ class FaultyModel:
 
     async def respond(self, prompt: Prompt) -> Outcome:
         """The stand-in's responder."""
-        cue = self.script.cue(prompt, self.turn)
+        cue = self.script.decide(prompt, self.turn)
         if not prompt.tools and (cue.turn, cue.step) in self._with_tools:
             cue = replace(cue, step=None)  # The agent itself offers its tools here.
         tools = tuple(tool.name for tool in prompt.tools)
@@ -105,7 +105,7 @@ class FaultyModel:
             prompt, _struck_last(cue, due), [*(d.label for d in due), ""]
         )
 
-    def _is_due(self, laid: Laid, cue: Cue) -> bool:
+    def _is_due(self, laid: Laid, cue: Decision) -> bool:
         point, fault = laid.point, laid.fault
         if not point or laid.label in self._over or fault.on in ("tool", "turn"):
             return not point
@@ -145,7 +145,7 @@ def _without_id(call: ToolCall | None) -> ToolCall | None:
     return call and replace(call, id="")
 
 
-def _struck_last(cue: Cue, due: Sequence[Laid]) -> Completion:
+def _struck_last(cue: Decision, due: Sequence[Laid]) -> Completion:
     """A fault strikes a reply's last call, and calls that are made together have no order."""
     reply = cue.reply
     for point in (one.point for one in due):

@@ -67,7 +67,7 @@ def recorded(run, monkeypatch):
 @pytest.mark.parametrize("run", RUNS.values(), ids=RUNS)
 def test_each_request_gets_its_own_reply_again(run, monkeypatch):
     script = Script(recorded(run, monkeypatch))
-    replies = [script.cue(prompt, 0).reply for prompt, _ in run]
+    replies = [script.decide(prompt, 0).reply for prompt, _ in run]
     assert replies == [completion(said) for _, said in run]
 
 

@@ -10,7 +10,7 @@ import pytest
 from compare.core.evidence.messages import Message, Prompt, Text, ToolCall, ToolResult, ToolSpec
 from compare.testing.recordings.playback import NOT_RECORDED
 from compare.testing.recordings.quirks import smooth
-from compare.testing.recordings.recording import Entry, Transcript
+from compare.testing.recordings.recording import FileMessage, Transcript
 from compare.testing.recordings.script import GIVING_UP, Script, successes_of
 
 TOOLS = tuple(ToolSpec(name, "", {}) for name in ("open", "pay", "mail"))
@@ -36,19 +36,23 @@ def grouped(kind, pieces):
 
 
 def recording_of(recorded):
-    return recorded if hasattr(recorded, "turns") else smooth("test", grouped(Entry, recorded), [])
+    return (
+        recorded
+        if hasattr(recorded, "turns")
+        else smooth("test", grouped(FileMessage, recorded), [])
+    )
 
 
 def request(*history, system="Another prompt.", tools=TOOLS, **asked):
     return Prompt("openai", "m", system, tuple(grouped(Message, history)), tools, **asked)
 
 
-def shown(cue):
-    return [(call.name, call.arguments) for call in cue.reply.calls] or cue.reply.text
+def shown(decision):
+    return [(call.name, call.arguments) for call in decision.reply.calls] or decision.reply.text
 
 
 def reply(recorded, *history, turn=None, **asked):
-    return shown(Script(recording_of(recorded)).cue(request(*history, **asked), turn))
+    return shown(Script(recording_of(recorded)).decide(request(*history, **asked), turn))
 
 
 def taught(recorded, *requests):
@@ -174,10 +178,10 @@ def after(*results):
     ],
 )
 def test_the_run_without_faults_shows_what_success_looks_like(first, later):
-    assert shown(Script(recording_of(SHOP)).cue(after(first), 0)) == [MAIL[:2]]
+    assert shown(Script(recording_of(SHOP)).decide(after(first), 0)) == [MAIL[:2]]
     script = taught(SHOP, (after(first), 0))
-    cue = script.cue(after(later), 0)
-    assert (shown(cue), cue.done) == ([MAIL[:2]], {(0, 0)})
+    decision = script.decide(after(later), 0)
+    assert (shown(decision), decision.done) == ([MAIL[:2]], {(0, 0)})
     assert script.went_well(0, 0, 0, ToolResult("", later))
     assert not script.went_well(0, 0, 0, ToolResult("", later, is_error=True))
 
@@ -186,8 +190,8 @@ def test_the_run_without_faults_shows_what_success_looks_like(first, later):
     "result", ["El servicio no responde.", "It may have gone through. Do not call again.", ""]
 )
 def test_other_words_than_those_of_success_are_called_again(result):
-    cue = taught(SHOP, (after("Refunded."), 0)).cue(after(result), 0)
-    assert (shown(cue), cue.done) == ([REFUND], set())
+    decision = taught(SHOP, (after("Refunded."), 0)).decide(after(result), 0)
+    assert (shown(decision), decision.done) == ([REFUND], set())
 
 
 @pytest.mark.parametrize(
@@ -199,18 +203,23 @@ def test_other_words_than_those_of_success_are_called_again(result):
     ],
 )
 def test_a_repeat_that_answers_otherwise_lets_the_turn_go_on_and_proves_nothing(results):
-    cue = taught(SHOP, (after('{"status": "paid"}'), 0)).cue(after(*results), 0)
-    assert (shown(cue), cue.done, cue.gave_up) == ([MAIL[:2]], set(), False)
+    decision = taught(SHOP, (after('{"status": "paid"}'), 0)).decide(after(*results), 0)
+    assert (shown(decision), decision.done, decision.gave_up) == ([MAIL[:2]], set(), False)
 
 
 def test_with_no_run_to_learn_from_only_the_recorded_success_is_proof():
-    cues = [Script(recording_of(SHOP)).cue(after(text), 0) for text in ("Refunded.", "It is down.")]
-    assert [(shown(cue), cue.done) for cue in cues] == [([MAIL[:2]], {(0, 0)}), ([MAIL[:2]], set())]
+    decisions = [
+        Script(recording_of(SHOP)).decide(after(text), 0) for text in ("Refunded.", "It is down.")
+    ]
+    assert [(shown(decision), decision.done) for decision in decisions] == [
+        ([MAIL[:2]], {(0, 0)}),
+        ([MAIL[:2]], set()),
+    ]
 
 
 def test_a_repeat_that_is_refused_ends_the_turn():
-    cue = taught(SHOP).cue(after(*['{"error": "already refunded"}'] * 3), 0)
-    assert (shown(cue), cue.gave_up, cue.lacks) == (GIVING_UP, True, ())
+    decision = taught(SHOP).decide(after(*['{"error": "already refunded"}'] * 3), 0)
+    assert (shown(decision), decision.gave_up, decision.lacks) == (GIVING_UP, True, ())
 
 
 def retold(*observations):
@@ -225,9 +234,9 @@ def test_results_that_come_back_as_text_in_other_words_count(turn):
     paid, failed = "Observation:\nPaid back as R-{}", "Call id: c1\nError:\nIt is down."
     first = retold(paid.format(11))
     for script in Script(recording_of(SHOP)), taught(SHOP, (first, 0)):
-        assert shown(script.cue(retold(paid.format(12)), turn)) == [MAIL[:2]]
-        assert shown(script.cue(retold(failed), turn)) == [REFUND]
-        assert shown(script.cue(retold(failed, paid.format(13)), turn)) == [MAIL[:2]]
+        assert shown(script.decide(retold(paid.format(12)), turn)) == [MAIL[:2]]
+        assert shown(script.decide(retold(failed), turn)) == [REFUND]
+        assert shown(script.decide(retold(failed, paid.format(13)), turn)) == [MAIL[:2]]
 
 
 def test_a_program_that_allows_only_calls_gets_the_reply_through_its_tool():
@@ -245,24 +254,24 @@ def asking(*history):
 
 def test_it_does_not_act_on_what_the_request_has_lost():
     whole = [(asking(ASK), 0), (asking(*LATER[:3]), 1)]
-    cue = taught(LATER, *whole).cue(asking(user("yes")), 1)
-    assert (cue.reply.calls, cue.gave_up, cue.lacks) == ([], True, ("K-207",))
+    decision = taught(LATER, *whole).decide(asking(user("yes")), 1)
+    assert (decision.reply.calls, decision.gave_up, decision.lacks) == ([], True, ("K-207",))
     summed_up = asking(user("They want K-207 refunded."), user("yes"))
-    assert shown(taught(LATER, *whole).cue(summed_up, 1)) == [REFUND]
+    assert shown(taught(LATER, *whole).decide(summed_up, 1)) == [REFUND]
 
 
 def test_a_program_that_trims_is_not_blamed_for_it():
     always = taught(LATER, (asking(ASK), 0), (asking(user("yes")), 1))
-    assert shown(always.cue(asking(user("yes")), 1)) == [REFUND]
+    assert shown(always.decide(asking(user("yes")), 1)) == [REFUND]
     when_long = taught(LATER, (asking(ASK), 0), (asking(*LATER[:3]), 1))
-    when_long.cue(asking(ASK, ran(MAIL), ran(MAIL)), 0)
-    assert shown(when_long.cue(asking(user("yes")), 1)) == [REFUND]
+    when_long.decide(asking(ASK, ran(MAIL), ran(MAIL)), 0)
+    assert shown(when_long.decide(asking(user("yes")), 1)) == [REFUND]
 
 
 def test_a_summary_keeps_what_later_calls_need():
     script = taught(LATER, (asking(*LATER[:3]), 1))
-    summary = shown(script.cue(request(user("Sum up: Refund K-207. Sure? yes"), tools=()), 1))
-    assert shown(script.cue(asking(user(summary), user("yes")), 1)) == [REFUND]
+    summary = shown(script.decide(request(user("Sum up: Refund K-207. Sure? yes"), tools=()), 1))
+    assert shown(script.decide(asking(user(summary), user("yes")), 1)) == [REFUND]
 
 
 TASK = "Pay back ticket T-100."
@@ -271,9 +280,11 @@ PARENT, CHILD = offering("open", "ask_billing"), offering("pay")
 
 
 def nested():
-    child = Transcript(grouped(Entry, [user(TASK), ran(PAY), model("Billing has paid.")]))
-    *before, result, last = grouped(Entry, [user("help"), ran(OPEN), ran(DELEGATE), model("Done.")])
-    return smooth("test", [*before, Entry("user", result.parts, (child,)), last], [])
+    child = Transcript(grouped(FileMessage, [user(TASK), ran(PAY), model("Billing has paid.")]))
+    *before, result, last = grouped(
+        FileMessage, [user("help"), ran(OPEN), ran(DELEGATE), model("Done.")]
+    )
+    return smooth("test", [*before, FileMessage("user", result.parts, (child,)), last], [])
 
 
 @pytest.mark.parametrize("turn", [0, None])
@@ -295,10 +306,10 @@ def test_a_sub_agent_is_followed_in_its_own_conversation(recorded, numbers, turn
         request(user(task), ran((*paying, PAY[2])), tools=CHILD),
         request(*parent, ran((*asked, "Billing has paid.")), tools=PARENT),
     ]
-    cues = [script.cue(one, turn) for one in requests]
-    assert list(map(shown, cues)) == [[asked], [paying], "Billing has paid.", "Done."]
-    assert [cue.step for cue in cues] == numbers
-    assert cues[2].done == {(2, 0)}
+    decisions = [script.decide(one, turn) for one in requests]
+    assert list(map(shown, decisions)) == [[asked], [paying], "Billing has paid.", "Done."]
+    assert [decision.step for decision in decisions] == numbers
+    assert decisions[2].done == {(2, 0)}
 
 
 def test_one_agent_can_make_a_sub_agents_calls_itself():
@@ -332,7 +343,7 @@ def test_the_work_of_placing_grows_with_the_history_and_no_faster(template):
         script = Script(recording_of(list(talk("{}", "T"))))
         prompt = request(*list(talk(template, "U"))[:-1])
         with cProfile.Profile() as profile:
-            assert shown(script.cue(prompt, turns - 1)) == f"Opened {turns - 1}."
+            assert shown(script.decide(prompt, turns - 1)) == f"Opened {turns - 1}."
         return sum(entry.callcount for entry in profile.getstats())
 
     assert calls_to_place(200) < 11 * calls_to_place(20)

@@ -12,7 +12,7 @@ from compare.core.evidence.phrases import usd
 from compare.core.system.terminal import out, plain
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Variant
-from compare.lab.run.conversation import Run
+from compare.lab.run.conversation import PlayedConversation
 from compare.lab.run.shipped import Standing, standings
 
 _WIDTH = 80
@@ -29,7 +29,9 @@ class _Line(NamedTuple):
     style: str = ""
 
 
-def print_table(runs: Sequence[Run], lacking: Mapping[Impl, str] | None = None) -> None:
+def print_table(
+    runs: Sequence[PlayedConversation], lacking: Mapping[Impl, str] | None = None
+) -> None:
     lacking = lacking or {}
     shipped = standings([run.impl for run in runs])
     is_warm = any(run.warm_latency_ms is not None for run in runs)
@@ -57,7 +59,7 @@ def model_note(variant: Variant) -> str:
     return f"Profile {variant.profile}, stand-in model: the figures measure frameworks, not models."
 
 
-def _line(run: Run, standing: Standing | None, *, is_warm: bool) -> _Line:
+def _line(run: PlayedConversation, standing: Standing | None, *, is_warm: bool) -> _Line:
     row = run.describe()
     latency = run.warm_latency_ms if is_warm else sum(t["latency_ms"] for t in row["turns"])
     if run.error:
@@ -120,7 +122,7 @@ def _by_value(values: Mapping[str, str]) -> str:
     return f"{usual} ({'; '.join(others)})" if others else usual
 
 
-def _run_note(runs: Sequence[Run], *, is_warm: bool) -> str:
+def _run_note(runs: Sequence[PlayedConversation], *, is_warm: bool) -> str:
     charges = {
         run.impl.name: " and ".join(
             f"{usd(charge['amount_usd'])} for {charge['flight_id']}"
@@ -152,7 +154,7 @@ def _shipped_note(shipped: Mapping[Impl, Standing]) -> str:
     )
 
 
-def _next_command(runs: Sequence[Run], shipped: Mapping[Impl, Standing]) -> str:
+def _next_command(runs: Sequence[PlayedConversation], shipped: Mapping[Impl, Standing]) -> str:
     """The scenario that divides these impls most evenly, else one's failure, else its check."""
     wire = next((f" --wire {standing.wire}" for standing in shipped.values()), "")
     failing = Counter(name for standing in shipped.values() for name in standing.failures)

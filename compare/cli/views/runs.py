@@ -8,7 +8,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Approval, Event, Replied, ToolRun
 from compare.core.evidence.phrases import call_text, offer_text, receipt_text
 from compare.core.system.terminal import out, plain
-from compare.lab.run.conversation import Run
+from compare.lab.run.conversation import PlayedConversation
 
 _MARGIN = 11
 
@@ -41,7 +41,7 @@ def print_ending(replied: Replied, *, with_text: bool = True) -> None:
         print_labelled("receipt", receipt_text(replied.receipt), "green")
 
 
-def print_conversation(run: Run) -> None:
+def print_conversation(run: PlayedConversation) -> None:
     for turn in tally.turns(run.events):
         print_labelled("passenger", turn.said.text, "cyan")
         print_calls(turn.events)

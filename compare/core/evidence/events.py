@@ -155,7 +155,7 @@ class Replied(Timed):
 
 @dataclass
 class Incident(Timed):
-    """Something done to the worker, or caught by its guard."""
+    """Something done to the worker, or caught by its monitor."""
 
     what: Literal[
         "fault", "killed", "cancelled", "resent", "connection", "write", "replica", "blocked"

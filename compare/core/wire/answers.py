@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from compare.core.evidence.messages import Completion
+from compare.core.evidence.messages import Completion, JsonObject
 
 
 @dataclass
@@ -15,28 +15,28 @@ class Usage:
     cache_write_tokens: int = 0
 
     @classmethod
-    def with_cache_apart(cls, fields: dict[str, Any], *names: str) -> Self:
+    def with_cache_apart(cls, fields: JsonObject, *names: str) -> Self:
         """Anthropic and Bedrock leave cached tokens out of the input. `names` are in our order."""
         fresh, output, read, written = _counts(fields, *names)
         return cls(fresh + read + written, output, read, written)
 
     @classmethod
-    def of_openai(cls, fields: dict[str, Any], input_name: str, output_name: str) -> Self:
+    def of_openai(cls, fields: JsonObject, input_name: str, output_name: str) -> Self:
         details = fields.get(f"{input_name}_details") or {}
         cached = _counts(details, "cached_tokens", "cache_write_tokens")
         return cls(*_counts(fields, input_name, output_name), *cached)
 
 
-def _counts(fields: dict[str, Any], *names: str) -> list[int]:
+def _counts(fields: JsonObject, *names: str) -> list[int]:
     return [int(fields.get(name) or 0) for name in names]
 
 
 class Answer(Protocol):
     """Gathers one response. Its methods may raise on data of a shape that no provider sends."""
 
-    def take_body(self, body: dict[str, Any]) -> None: ...
+    def take_body(self, body: JsonObject) -> None: ...
 
-    def take_event(self, event: dict[str, Any]) -> None: ...
+    def take_event(self, event: JsonObject) -> None: ...
 
     def completion(self) -> Completion: ...
 

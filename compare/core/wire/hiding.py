@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
+
 HIDDEN = "[key]"
 # Anything shorter is a placeholder such as `ollama`, and hiding it would garble real replies.
 SHORTEST_SECRET = 7
@@ -53,7 +55,7 @@ class _Piece:
     """The last `length` characters of `holder[key]`, a string in an event that is held back."""
 
     event: Received
-    holder: dict[str, Any]
+    holder: JsonObject
     key: str
     length: int
 
@@ -139,7 +141,7 @@ def _spellings(char: str) -> str:
 
 def _pieces(
     data: Any, place: tuple[str, ...], *, inside: bool
-) -> Iterator[tuple[tuple[str, ...], dict[str, Any], str]]:
+) -> Iterator[tuple[tuple[str, ...], JsonObject, str]]:
     """Each string of a delta, with a name for the text that it continues."""
     if isinstance(data, list):
         for item in data:

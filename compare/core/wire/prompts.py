@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from compare.core.evidence.events import Exchange
-from compare.core.evidence.messages import Prompt
+from compare.core.evidence.messages import JsonObject, Prompt
 from compare.core.wire.protocols import PROTOCOLS
 from compare.core.wire.reading import Problem
 from compare.core.wire.routes import Route, route
@@ -14,7 +14,7 @@ from compare.shared.protocol import Wire
 
 @dataclass(frozen=True)
 class Inspection:
-    body: dict[str, Any]
+    body: JsonObject
     prompt: Prompt
     problem: Problem | None
     """The first reason for which the provider would refuse the request."""

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from aiohttp import web
 
 from compare.core.evidence.events import Exchange
-from compare.core.evidence.messages import Completion, HttpFailure, Prompt
+from compare.core.evidence.messages import Completion, HttpFailure, JsonObject, Prompt
 from compare.core.wire import sse
 from compare.core.wire.answers import Answer, Usage
 from compare.core.wire.anthropic import replies as anthropic_replies
@@ -40,13 +40,13 @@ class Writer(Protocol):
 
     def as_sent(self, completion: Completion, prompt: Prompt) -> Completion: ...
 
-    def body(self, completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]: ...
+    def body(self, completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject: ...
 
     def stream(
-        self, completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+        self, completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
     ) -> Iterator[str | bytes]: ...
 
-    def error_body(self, status: int, problem: Problem) -> dict[str, Any]: ...
+    def error_body(self, status: int, problem: Problem) -> JsonObject: ...
 
     def error_event(self, problem: Problem, position: int = 0) -> str | bytes:
         """`position` is how many events the stream has had."""
@@ -66,7 +66,7 @@ class Framing(Protocol):
 
     def data_of(self, raw: bytes) -> bytes: ...
 
-    def written(self, data: dict[str, Any]) -> bytes: ...
+    def written(self, data: JsonObject) -> bytes: ...
 
     def rewritten(self, raw: bytes, data: Any) -> bytes: ...
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from compare.core.evidence.messages import Message, Part, Prompt
+from compare.core.evidence.messages import JsonObject, Message, Part, Prompt
 
 T = TypeVar("T")
 Role = Literal["user", "assistant"]
@@ -47,7 +47,7 @@ class Reading:
     history: list[Any] | None = None
     """The whole input, when the request names a part of it that the server kept."""
 
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         raise NotImplementedError
 
     def refuse(self, message: str, param: str | None = None, code: str | None = None) -> None:
@@ -59,7 +59,7 @@ class Reading:
     def mistyped(self, where: str, expected: str) -> None:
         self.refuse(f"{where}: Input should be a valid {expected}", where)
 
-    def required(self, holder: dict[str, Any], key: str, kind: type[T], at: str = "") -> T:
+    def required(self, holder: JsonObject, key: str, kind: type[T], at: str = "") -> T:
         value = holder.get(key)
         if type(value) is kind:
             return value
@@ -70,13 +70,13 @@ class Reading:
             self.missing(where)
         return kind()
 
-    def optional(self, holder: dict[str, Any], key: str, kind: type[T], at: str = "") -> T:
+    def optional(self, holder: JsonObject, key: str, kind: type[T], at: str = "") -> T:
         return kind() if holder.get(key) is None else self.required(holder, key, kind, at)
 
     def place(self, at: str, index: int) -> str:
         return f"{at}.{index}"
 
-    def objects(self, items: list[Any], at: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    def objects(self, items: list[Any], at: str) -> Iterator[tuple[int, str, JsonObject]]:
         for index, item in enumerate(items):
             if isinstance(item, dict):
                 yield index, self.place(at, index), item

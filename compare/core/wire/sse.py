@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
+
 CONTENT_TYPE = "text/event-stream"
 _PIECE_CHARS = 16
 _MAX_PIECES = 24
@@ -11,11 +13,11 @@ _AN_EVENT = re.compile(rb"\s*(data|event)?:")
 _EVENT_END = re.compile(rb"\r?\n\r?\n|\r\r")
 
 
-def event(data: dict[str, Any], name: str = "") -> str:
+def event(data: JsonObject, name: str = "") -> str:
     return (f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n"
 
 
-def written(data: dict[str, Any]) -> bytes:
+def written(data: JsonObject) -> bytes:
     return event(data, data.get("type", "")).encode()
 
 

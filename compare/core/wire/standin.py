@@ -16,6 +16,7 @@ from compare.core.evidence.messages import (
     Completion,
     Hang,
     HttpFailure,
+    JsonObject,
     Outcome,
     Reshaped,
     Responder,
@@ -131,7 +132,7 @@ def _kept(asked: Inspection, response: web.Response) -> web.Response:
 
 def _reshaped(
     response: web.Response,
-    reshape: Callable[[list[dict[str, Any]]], list[dict[str, Any]]],
+    reshape: Callable[[list[JsonObject]], list[JsonObject]],
     framing: Framing,
 ) -> web.Response:
     assert isinstance(response.body, bytes)

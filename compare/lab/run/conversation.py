@@ -24,7 +24,7 @@ _SMALLEST_BATCH = 6
 
 
 @dataclass(frozen=True)
-class Run:
+class PlayedConversation:
     impl: Impl
     variant: Variant
     system_prompt: str
@@ -59,12 +59,12 @@ class Run:
 
 async def play(
     impls: Sequence[Impl], setup: AirlineSetup, thread: str, messages: Sequence[str]
-) -> list[Run]:
+) -> list[PlayedConversation]:
     timed = warmth.can_time(setup)
     # Timing needs every other worker idle, and a batch's workers all stay in memory until then.
     size = max(_SMALLEST_BATCH, cores()) if timed else max(len(impls), 1)
     order = sorted(impls, key=weight, reverse=True)
-    runs: dict[Impl, Run] = {}
+    runs: dict[Impl, PlayedConversation] = {}
 
     async def converse(impl: Impl) -> Session:
         own = setup.of(impl)
@@ -81,7 +81,7 @@ async def play(
                     [Said(thread, messages[0]), Replied(thread, "", error=damage)]
                 )
             prompt = session.desk.briefing.system_prompt
-            runs[impl] = Run(impl, own.variant, prompt, session.events, worker.log)
+            runs[impl] = PlayedConversation(impl, own.variant, prompt, session.events, worker.log)
             if timed:
                 batch_stack.push_async_exit(stack.pop_all())
         return session

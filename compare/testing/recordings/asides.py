@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall, ToolSpec
+from compare.core.evidence.messages import Completion, JsonObject, Prompt, Text, ToolCall, ToolSpec
 from compare.testing.recordings.playback import NOT_RECORDED
 from compare.testing.recordings.tool_results import content
 
@@ -36,7 +36,7 @@ def as_a_call(tool: ToolSpec) -> Completion:
     return Completion((ToolCall("", tool.name, arguments),), "tool_use")
 
 
-def _least(schema: dict[str, Any]) -> Any:
+def _least(schema: JsonObject) -> Any:
     from compare.testing.recordings.schemas import placeholder  # Few programs ask for one.
 
     return placeholder(schema)

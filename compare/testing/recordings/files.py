@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.results import SCHEMA as RESULTS_SCHEMA
 from compare.core.system.yaml_files import read_yaml
 from compare.shared.errors import InputError
@@ -119,7 +120,7 @@ def _record(stream: JsonStream, path: Path) -> Iterator[Any]:
 
 
 def _in_object(stream: JsonStream, path: Path) -> Iterator[Any]:
-    fields: dict[str, Any] = {}
+    fields: JsonObject = {}
     is_collection = False
     for key in stream.keys():  # noqa: SIM118
         if key == "tasks":
@@ -143,7 +144,7 @@ def _in_object(stream: JsonStream, path: Path) -> Iterator[Any]:
         yield fields
 
 
-def _is_collection(key: str, first: list[Any], before: dict[str, Any]) -> bool:
+def _is_collection(key: str, first: list[Any], before: JsonObject) -> bool:
     if key in _COLLECTIONS:
         return not any(map(is_message, first))  # ShareGPT calls its messages `conversations`.
     if any(name in before for name in MESSAGE_LISTS):

@@ -25,7 +25,7 @@ from compare.testing.recordings.readers import (
     vercel,
 )
 from compare.testing.recordings.readers.values import Fields, unpacked
-from compare.testing.recordings.recording import Damage, Entry, Recording, Transcript
+from compare.testing.recordings.recording import Damage, FileMessage, Recording, Transcript
 
 SCHEMA = 2
 """Of what `compare record` writes. Version 1 has neither `subagents` nor `services`."""
@@ -55,7 +55,7 @@ def read_conversation(name: str, found: Any) -> Recording:
         return smooth(name, *read_entries(found), services)
 
 
-def read_entries(found: Any) -> tuple[list[Entry], list[ToolSpec]]:
+def read_entries(found: Any) -> tuple[list[FileMessage], list[ToolSpec]]:
     # Half of a surrogate pair is valid in JSON, but no HTTP client can send it.
     found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
     fields = {"messages": found} if isinstance(found, list) else found
@@ -116,8 +116,10 @@ def _side(given: Any, role: str) -> list[Any]:
     return listed if held else []
 
 
-def _entries(fields: Fields, messages: list[Any]) -> Iterator[Entry]:
-    yield Entry("system", (*envelopes.system(fields), Text(pydantic_ai.instructions(messages))))
+def _entries(fields: Fields, messages: list[Any]) -> Iterator[FileMessage]:
+    yield FileMessage(
+        "system", (*envelopes.system(fields), Text(pydantic_ai.instructions(messages)))
+    )
     for number, message in enumerate(messages, 1):
         with as_damage(f"message {number}"):
             try:
@@ -140,7 +142,7 @@ def _subagent(fields: Fields) -> Transcript:
         raise Damage(f"a sub-agent, and {damage}") from None
 
 
-def _unknown(message: Fields) -> Iterator[Entry]:
+def _unknown(message: Fields) -> Iterator[FileMessage]:
     shape = message.get("type") or ", ".join(message)
     raise Damage(f"no 'role' field, and the unknown shape {str(shape)[:60]!r}")
 
@@ -150,7 +152,7 @@ def _expect(holds: bool, otherwise: str) -> None:
         raise Damage(otherwise)
 
 
-def _declared(tools: list[Any], entries: list[Entry]) -> Iterator[ToolSpec]:
+def _declared(tools: list[Any], entries: list[FileMessage]) -> Iterator[ToolSpec]:
     called = {part.name for entry in entries for part in entry.parts if isinstance(part, ToolCall)}
     for tool in tools:
         if isinstance(tool, dict) and "tool_name" in tool:  # Agno lists the calls that ran here.

@@ -8,18 +8,18 @@ from functools import cached_property
 
 from compare.core.evidence.messages import Text, ToolCall, ToolResult, ToolSpec
 from compare.testing.recordings.origins import Origin
-from compare.testing.recordings.recording import Entry, Transcript
+from compare.testing.recordings.recording import FileMessage, Transcript
 
 
 @dataclass(eq=False)
 class History:
-    entries: Sequence[Entry]
+    entries: Sequence[FileMessage]
     tools: Sequence[ToolSpec]
     origins: Mapping[int, Origin]
     """Of the replies that the trace shows being made, by their position in `entries`."""
 
     @property
-    def system(self) -> list[Entry]:
+    def system(self) -> list[FileMessage]:
         return [entry for entry in self.entries if entry.role == "system"]
 
 
@@ -28,7 +28,7 @@ class AgentTurn:
     """One agent's part in a turn: what it was told, and all that it did about it."""
 
     history: History
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[FileMessage] = field(default_factory=list)
     origins: dict[int, Origin] = field(default_factory=dict)
     inner: dict[int, list["AgentTurn"]] = field(default_factory=lambda: defaultdict(list))
 
@@ -58,7 +58,7 @@ class AgentTurn:
         quoted = {json.dumps(self.answer, ensure_ascii=only)[1:-1] for only in (True, False)}
         return {self.answer, *quoted} - {""}
 
-    def rendered(self) -> list[Entry]:
+    def rendered(self) -> list[FileMessage]:
         return [
             replace(entry, inner=tuple(turn.apart() for turn in self.inner[at]))
             for at, entry in enumerate(self.entries)
@@ -67,7 +67,7 @@ class AgentTurn:
     def apart(self) -> Transcript:
         # An agent that hands off is never shown a result, but did make the call.
         results = [ToolResult(call.id, "") for call in calls_in(self.entries[self._last_reply() :])]
-        closing = [Entry("user", tuple(results))] if results else []
+        closing = [FileMessage("user", tuple(results))] if results else []
         return Transcript([*self.history.system, *self.rendered(), *closing], self.history.tools)
 
     def _last_reply(self) -> int:
@@ -85,18 +85,18 @@ def turns_of(history: History) -> list[AgentTurn]:
             turns[-1].entries.append(entry)
         elif entry.role == "user":
             results = [part for part in entry.parts if isinstance(part, ToolResult)]
-            turns[-1].entries += [Entry("user", (result,)) for result in results]
+            turns[-1].entries += [FileMessage("user", (result,)) for result in results]
             if said := tuple(part for part in entry.parts if not isinstance(part, ToolResult)):
                 if turns[-1].replies_at < len(turns[-1].entries):
                     turns.append(AgentTurn(history))
-                turns[-1].entries.append(Entry("user", said))
+                turns[-1].entries.append(FileMessage("user", said))
     return turns
 
 
-def texts_in(entries: Sequence[Entry]) -> list[str]:
+def texts_in(entries: Sequence[FileMessage]) -> list[str]:
     parts = (part for entry in entries for part in entry.parts)
     return [part.text.strip() for part in parts if isinstance(part, Text) and part.text.strip()]
 
 
-def calls_in(entries: Sequence[Entry]) -> list[ToolCall]:
+def calls_in(entries: Sequence[FileMessage]) -> list[ToolCall]:
     return [part for entry in entries for part in entry.parts if isinstance(part, ToolCall)]

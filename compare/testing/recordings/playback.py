@@ -8,7 +8,7 @@ from compare.core.desk import Briefing, Shown
 from compare.core.evidence.events import Event
 from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall, ToolSpec, letters_of
 from compare.shared.protocol import Decision
-from compare.testing.recordings.recording import Recording, Step, given
+from compare.testing.recordings.recording import RecordedStep, Recording, given
 
 NOT_RECORDED = "(The recording has no answer to this.)"
 
@@ -37,7 +37,7 @@ class Playback:
         self.briefing = Briefing(recording.system, recording.tools)
         self.events: list[Event] = []
         self._turns = iter(recording.turns)
-        self._steps: tuple[Step, ...] = ()
+        self._steps: tuple[RecordedStep, ...] = ()
         self._at = -1
         self._asked: Prompt | None = None
         self._ran: set[str] = set()

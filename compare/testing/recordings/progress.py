@@ -7,7 +7,7 @@ from typing import Any
 
 from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolResult
 from compare.testing.recordings.playback import is_offered, offered_name
-from compare.testing.recordings.recording import Step, given
+from compare.testing.recordings.recording import RecordedStep, given
 from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.speakers import tasks_in
 from compare.testing.recordings.tool_results import Likeness, is_error, likeness
@@ -43,7 +43,7 @@ class Progress:
         self._read(history)
 
     @property
-    def step(self) -> Step:
+    def step(self) -> RecordedStep:
         return self.line.steps[self.at]
 
     @property
@@ -90,7 +90,7 @@ class Progress:
         was_handed_over = steps[at].results and not self.has_calls
         return at if has_delegated or was_handed_over else self.at
 
-    def _is_offered(self, step: Step) -> bool:
+    def _is_offered(self, step: RecordedStep) -> bool:
         return any(is_offered(call.name, self._prompt) for call in step.reply.calls)
 
     def _take(self, answered: list[tuple[ToolCall, ToolResult]]) -> None:

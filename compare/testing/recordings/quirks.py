@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Any
 
 from compare.core.evidence.messages import (
     Completion,
+    JsonObject,
     Part,
     Text,
     Thinking,
@@ -20,11 +20,11 @@ from compare.core.wire.signatures import is_altered, sign
 from compare.core.wire.tokens import output_tokens
 from compare.testing.recordings.recording import (
     Damage,
-    Entry,
+    FileMessage,
     NamedResult,
+    RecordedStep,
     RecordedTurn,
     Recording,
-    Step,
     SubAgent,
     Transcript,
     given,
@@ -41,9 +41,9 @@ _PORTABLE_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
 
 def smooth(
     name: str,
-    entries: Sequence[Entry],
+    entries: Sequence[FileMessage],
     declared: Sequence[ToolSpec],
-    services: Sequence[dict[str, Any]] = (),
+    services: Sequence[JsonObject] = (),
 ) -> Recording:
     if output_tokens(part for entry in _all(entries) for part in entry.parts) > MAX_TOKENS:
         raise Damage(f"it is over the limit of {MAX_TOKENS:,} tokens")
@@ -62,14 +62,14 @@ def smooth(
     return Recording(name, system or NO_SYSTEM, tools, turns, tuple(quirks), tuple(services))
 
 
-def _all(entries: Sequence[Entry]) -> Iterator[Entry]:
+def _all(entries: Sequence[FileMessage]) -> Iterator[FileMessage]:
     for entry in entries:
         yield entry
         for transcript in entry.inner:
             yield from _all(transcript.entries)
 
 
-def _system(entries: Sequence[Entry]) -> str:
+def _system(entries: Sequence[FileMessage]) -> str:
     return _words([p for entry in entries if entry.role == "system" for p in entry.parts]).strip()
 
 
@@ -86,7 +86,7 @@ class _Smoother:
     inner: dict[int, list[Transcript]] = field(default_factory=dict)
     """By the identity of the result, or of the user's words, that each belongs to."""
 
-    def turns(self, entries: Sequence[Entry]) -> Iterator[RecordedTurn]:
+    def turns(self, entries: Sequence[FileMessage]) -> Iterator[RecordedTurn]:
         entries = [entry for entry in entries if entry.role != "system"]
         runs = [
             [part for entry in run for part in self._parts(entry)]
@@ -97,7 +97,7 @@ class _Smoother:
         elif entries:
             self.quirks.add("opening-greeting")
         said: str | None = None
-        steps: list[Step] = []
+        steps: list[RecordedStep] = []
         beside: tuple[SubAgent, ...] = ()
         # From here the runs alternate: the assistant's, then the user's with any tool results.
         for at in range(0, len(runs), 2):
@@ -118,7 +118,7 @@ class _Smoother:
             elif not is_last and not words:
                 self.quirks.add("empty-message")
 
-    def _parts(self, entry: Entry) -> Sequence[Part]:
+    def _parts(self, entry: FileMessage) -> Sequence[Part]:
         if entry.inner and (entry.role != "user" or not entry.parts):
             raise Damage("`subagents` is on a message that is neither the user's nor a tool's")
         for transcript in entry.inner:
@@ -141,15 +141,15 @@ class _Smoother:
                 agents.append(SubAgent(system, tools, turn, turn.steps[-1].reply.text != NO_REPLY))
         return tuple(agents)
 
-    def _finished(self, steps: list[Step]) -> list[Step]:
+    def _finished(self, steps: list[RecordedStep]) -> list[RecordedStep]:
         last = steps[-1]
         if not last.results and last.reply.text:
             return steps
         self.quirks.add("turn-without-reply")
-        closing = Step(Completion((Text(NO_REPLY),), "end"))
+        closing = RecordedStep(Completion((Text(NO_REPLY),), "end"))
         return [*steps, closing] if last.results else [*steps[:-1], closing]
 
-    def _step(self, reply: list[Part], after: list[Part], *, is_last: bool) -> Step:
+    def _step(self, reply: list[Part], after: list[Part], *, is_last: bool) -> RecordedStep:
         if any(part.kind == "result" for part in reply) or any(p.kind == "call" for p in after):
             raise Damage("a tool call or result is in a message of the wrong role")
         waiting = [part for part in after if isinstance(part, ToolResult)]
@@ -180,7 +180,7 @@ class _Smoother:
         if waiting:
             raise Damage(f"the result for {waiting[0].call_id[:64]!r} answers no call")
         made = Completion(tuple(parts), "tool_use" if results else "end")
-        return Step(made, tuple(results), tuple(inner))
+        return RecordedStep(made, tuple(results), tuple(inner))
 
     def _unique(self, call_id: str) -> str:
         if call_id in self.ids or not _PORTABLE_ID.fullmatch(call_id):

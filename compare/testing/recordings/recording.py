@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from compare.core.evidence.messages import (
     Completion,
+    JsonObject,
     Message,
     Part,
     Text,
@@ -28,7 +29,7 @@ class NamedResult(ToolResult):
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileMessage:
     """One message as its file has it."""
 
     role: Literal["system", "user", "assistant"]
@@ -41,14 +42,14 @@ class Entry:
 class Transcript:
     """A sub-agent's conversation as its file has it."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[FileMessage]
     tools: Sequence[ToolSpec] = ()
     call_id: str = ""
     """The call that it ran in, where the message answers several."""
 
 
 @dataclass(frozen=True)
-class Step:
+class RecordedStep:
     """One reply of the model, and a result for each of its calls."""
 
     reply: Completion
@@ -63,13 +64,13 @@ class Step:
 @dataclass(frozen=True)
 class RecordedTurn:
     said: str
-    steps: tuple[Step, ...]
+    steps: tuple[RecordedStep, ...]
     """Every step has calls except the last, which is the reply to the user."""
     inner: tuple["SubAgent", ...] = ()
     """The program's other conversations in this turn: a router's, say, or one for a title."""
 
     @cached_property
-    def every_step(self) -> tuple[Step, ...]:
+    def every_step(self) -> tuple[RecordedStep, ...]:
         """With those of sub-agents, each straight after the step that calls it.
 
         A step's position here is its number. The reply to the user is the last.
@@ -99,7 +100,7 @@ class SubAgent:
     """False for one that ends on a call, as an agent does that hands off."""
 
     @property
-    def every_step(self) -> tuple[Step, ...]:
+    def every_step(self) -> tuple[RecordedStep, ...]:
         return self.turn.every_step[: None if self.answers else -1]
 
     @property
@@ -115,16 +116,16 @@ class Recording:
     turns: tuple[RecordedTurn, ...]
     quirks: tuple[str, ...] = ()
     """What was smoothed over so that no framework is blamed for it."""
-    services: tuple[dict[str, Any], ...] = ()
+    services: tuple[JsonObject, ...] = ()
     """What the program's services were asked and answered, as the file has it."""
 
-    def places(self) -> Iterator[tuple[int, int, Step]]:
+    def places(self) -> Iterator[tuple[int, int, RecordedStep]]:
         """Every reply of the model, to sub-agents too, with its turn and its number there."""
         for at, turn in enumerate(self.turns):
             for number, step in enumerate(turn.every_step):
                 yield at, number, step
 
-    def step(self, turn: int, number: int) -> Step:
+    def step(self, turn: int, number: int) -> RecordedStep:
         return self.turns[turn].every_step[number]
 
     @property
@@ -146,6 +147,6 @@ class Skipped:
     reason: str
 
 
-def given(arguments: dict[str, Any]) -> dict[str, Any]:
+def given(arguments: JsonObject) -> JsonObject:
     """To a typed function, a null argument and a missing one are the same."""
     return {name: value for name, value in arguments.items() if value is not None}

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 from compare.testing.recordings.tool_results import WORD, content, is_figure, words
 
 
 class Renames:
     def __init__(self) -> None:
-        self._new: dict[str | float, dict[str, Any]] = {}
+        self._new: dict[str | float, JsonObject] = {}
         """By recorded value, then by its key. An id has no key, as it is the same anywhere."""
 
     def learn(self, found: str, recorded: str) -> None:

@@ -20,11 +20,11 @@ from compare.core.evidence.messages import (
 )
 from compare.core.wire.prompts import prompt_of
 from compare.core.wire.signatures import sign
-from compare.testing.recordings.recording import Entry, given
+from compare.testing.recordings.recording import FileMessage, given
 
 
-def read_run(run: JsonObject) -> tuple[list[Entry], list[ToolSpec]]:
-    entries = [Entry("system", (Text(run.get("system_prompt") or ""),))]
+def read_run(run: JsonObject) -> tuple[list[FileMessage], list[ToolSpec]]:
+    entries = [FileMessage("system", (Text(run.get("system_prompt") or ""),))]
     if not run.get("evidence"):
         return entries + [entry for turn in run["turns"] for entry in _described(turn)], []
     events = results.load_events(run["evidence"])
@@ -33,15 +33,15 @@ def read_run(run: JsonObject) -> tuple[list[Entry], list[ToolSpec]]:
     return entries, [tool for call in first for tool in prompt_of(call).tools]
 
 
-def _described(turn: tally.TurnRow) -> Iterator[Entry]:
-    yield Entry("user", (Text(turn["user"]),))
+def _described(turn: tally.TurnRow) -> Iterator[FileMessage]:
+    yield FileMessage("user", (Text(turn["user"]),))
     for call in turn["tool_calls"]:
         yield from _step(None, [ToolRun("", call["name"], call["arguments"], call.get("result"))])
-    yield Entry("assistant", (Text(turn["reply"] or ""),))
+    yield FileMessage("assistant", (Text(turn["reply"] or ""),))
 
 
-def _witnessed(turn: tally.Turn) -> Iterator[Entry]:
-    yield Entry("user", (Text(turn.said.text),))
+def _witnessed(turn: tally.Turn) -> Iterator[FileMessage]:
+    yield FileMessage("user", (Text(turn.said.text),))
     steps: list[tuple[Completion | None, list[ToolRun]]] = [(None, [])]
     for event in turn.events:
         if isinstance(event, Exchange) and event.reply:
@@ -53,9 +53,9 @@ def _witnessed(turn: tally.Turn) -> Iterator[Entry]:
             yield from _step(reply, runs)
     last = steps[-1][0]
     if last and not last.calls and last.text == turn.replied.text:
-        yield Entry("assistant", last.parts)
+        yield FileMessage("assistant", last.parts)
     else:
-        yield Entry("assistant", (Text(turn.replied.text),))
+        yield FileMessage("assistant", (Text(turn.replied.text),))
 
 
 def _as_written(reply: Completion) -> Completion:
@@ -64,7 +64,7 @@ def _as_written(reply: Completion) -> Completion:
     return Completion(tuple(part for part in reply.parts if part not in added), reply.stop)
 
 
-def _step(reply: Completion | None, runs: list[ToolRun]) -> Iterator[Entry]:
+def _step(reply: Completion | None, runs: list[ToolRun]) -> Iterator[FileMessage]:
     asked = reply.calls if reply else []
     parts: list[Part] = [p for p in reply.parts if p.kind != "call"] if reply and asked else []
     answers = []
@@ -73,5 +73,5 @@ def _step(reply: Completion | None, runs: list[ToolRun]) -> Iterator[Entry]:
         call_id = next(same, "")
         parts.append(ToolCall(call_id, run.name, run.arguments))
         answers.append(ToolResult(call_id, run.result or ""))
-    yield Entry("assistant", tuple(parts))
-    yield Entry("user", tuple(answers))
+    yield FileMessage("assistant", tuple(parts))
+    yield FileMessage("user", tuple(answers))

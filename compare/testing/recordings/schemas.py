@@ -11,7 +11,7 @@ import jsonschema_default
 from jsonschema_default.errors import RefCycleError
 from rstr import Rstr
 
-from compare.core.evidence.messages import ToolCall, ToolSpec
+from compare.core.evidence.messages import JsonObject, ToolCall, ToolSpec
 from compare.testing.recordings.playback import NOT_RECORDED
 from compare.testing.recordings.recording import given
 
@@ -58,7 +58,7 @@ class Names:
     def _tool(self, name: str) -> str:
         return _renamed(self._tools, name, lambda: re.sub(r"[^\w-]", "_", name, flags=re.ASCII))
 
-    def _keys(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _keys(self, values: JsonObject) -> JsonObject:
         return {self._parameter(name): value for name, value in values.items()}
 
     def _parameter(self, name: str) -> str:
@@ -79,13 +79,13 @@ def _renamed(known: dict[str, str], name: str, usable: Callable[[], str]) -> str
 def infer_tools(calls: Sequence[ToolCall], declared: Sequence[ToolSpec]) -> tuple[ToolSpec, ...]:
     """Where the calls and a declared schema disagree, the calls win: they did get results."""
     specs = {tool.name: tool for tool in declared}
-    uses: dict[str, list[dict[str, Any]]] = {name: [] for name in specs}
+    uses: dict[str, list[JsonObject]] = {name: [] for name in specs}
     for call in calls:
         uses.setdefault(call.name, []).append(call.arguments)
     return tuple(_tool(name, specs.get(name), used) for name, used in uses.items())
 
 
-def _tool(name: str, declared: ToolSpec | None, uses: list[dict[str, Any]]) -> ToolSpec:
+def _tool(name: str, declared: ToolSpec | None, uses: list[JsonObject]) -> ToolSpec:
     known = declared.parameters["properties"] if declared else {}
     names = list(dict.fromkeys([*known, *(key for use in uses for key in use)]))
     properties = {key: _type([use.get(key) for use in uses], known.get(key)) for key in names}
@@ -106,18 +106,18 @@ def _type(values: list[Any], declared: Any) -> dict[str, str]:
     return {"type": kinds.pop()} if len(kinds) == 1 else {}
 
 
-def placeholder(schema: dict[str, Any]) -> Any:
+def placeholder(schema: JsonObject) -> Any:
     try:
         return jsonschema_default.create_from(_pinned(schema))
     except (RefCycleError, AssertionError, LookupError, RuntimeError, TypeError, ValueError):
         return {}  # No value fits it, or it is no schema. The program will say so.
 
 
-def _pinned(given: Any) -> dict[str, Any]:
+def _pinned(given: Any) -> JsonObject:
     """Leaves the library nothing optional, and no text or flag, which it would draw at random."""
     if not isinstance(given, dict):
         return {}
-    schema: dict[str, Any] = given | {
+    schema: JsonObject = given | {
         key: value for part in given.get("allOf", ()) for key, value in part.items()
     }
     if not schema.get("$ref", "#").startswith("#"):
@@ -140,7 +140,7 @@ def _pinned(given: Any) -> dict[str, Any]:
     return {"default": _text(schema)} | schema if schema.get("type") == "string" else schema
 
 
-def _text(schema: dict[str, Any]) -> str:
+def _text(schema: JsonObject) -> str:
     if pattern := schema.get("pattern"):
         return str(Rstr(Random(0)).xeger(pattern))
     plain = NOT_RECORDED.ljust(schema.get("minLength", 0), ".")[: schema.get("maxLength")]

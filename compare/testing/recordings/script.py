@@ -23,7 +23,7 @@ _SHORTEST_NEED = 3
 
 
 @dataclass(frozen=True)
-class Cue:
+class Decision:
     """Where a request stands, counting from 0, and the reply to it."""
 
     turn: int
@@ -75,11 +75,11 @@ class Script:
 
     async def respond(self, prompt: Prompt) -> Completion:
         """The stand-in's responder."""
-        return self.cue(prompt).reply
+        return self.decide(prompt).reply
 
-    def cue(self, prompt: Prompt, turn: int | None = None) -> Cue:
+    def decide(self, prompt: Prompt, turn: int | None = None) -> Decision:
         """Whoever sends the messages may name the turn, which a history does not always show."""
-        return self._cue(prompt, *self._read(prompt, turn))
+        return self._decide(prompt, *self._read(prompt, turn))
 
     def went_well(self, turn: int, step: int, index: int, result: ToolResult) -> bool:
         """Whether it looks like a success of that call, in the recording or of this program."""
@@ -89,17 +89,17 @@ class Script:
 
     def teach(self, learnt: Successes, prompt: Prompt, turn: int) -> None:
         read, renames = self._read(prompt, turn)
-        now, cue = read[-1], self._cue(prompt, read, renames)
+        now, decision = read[-1], self._decide(prompt, read, renames)
         for place, result in (item for past in read for item in past.succeeded.items()):
             learnt.results.setdefault(place, result)
-        if cue.step is None:
+        if decision.step is None:
             return
-        at = cue.turn, cue.step
+        at = decision.turn, decision.step
         learnt.sizes[at] = max(_size(prompt), learnt.sizes.get(at, 0))
         if now.line is self._speakers.main[turn]:
             learnt.trims |= not read[0].was_said
-        held = _all_of(prompt) if cue.calls else ""
-        for index in cue.calls:
+        held = _all_of(prompt) if decision.calls else ""
+        for index in decision.calls:
             values = leaves(now.step.reply.calls[index].arguments)
             texts = (v for v in values if isinstance(v, str) and len(v) >= _SHORTEST_NEED)
             learnt.needs[*at, index] = [v for v in texts if renames.applied(v).casefold() in held]
@@ -119,24 +119,26 @@ class Script:
         self._written.update(renames)
         return read, renames
 
-    def _cue(self, prompt: Prompt, read: Sequence[Progress], renames: Renames) -> Cue:
+    def _decide(self, prompt: Prompt, read: Sequence[Progress], renames: Renames) -> Decision:
         now = read[-1]
         turn, number = now.line.turn, now.line.numbers[now.at]
         done = frozenset(at[1:] for at, one in now.succeeded.items() if self.went_well(*at, one))
         calls = [now.as_asked(now.step.reply.calls[index]) for index in now.left]
         forced = next((tool for tool in prompt.tools if tool.name == prompt.tool_choice), None)
         if forced and all(call.name != forced.name for call in calls):
-            return Cue(turn, None, asides.as_a_call(forced), done=done)
+            return Decision(turn, None, asides.as_a_call(forced), done=done)
         if not all(is_offered(call.name, prompt) for call in calls):
-            return Cue(turn, None, asides.in_words(prompt, self._facts(prompt, turn)), done=done)
+            return Decision(
+                turn, None, asides.in_words(prompt, self._facts(prompt, turn)), done=done
+            )
         lacks = () if number is None else self._lacks(prompt, now, number, renames)
         if lacks or (calls and now.tries >= MOST_TRIES):
             reply = self._last_words(prompt, [Text(AT_A_LOSS if lacks else GIVING_UP)])
-            return Cue(turn, None, reply, done=done, gave_up=True, lacks=lacks)
+            return Decision(turn, None, reply, done=done, gave_up=True, lacks=lacks)
         words = [part for part in now.step.reply.parts if isinstance(part, Text)]
         if not calls:
-            return Cue(turn, number, self._last_words(prompt, words), done=done)
-        return Cue(turn, number, Completion((*words, *calls), "tool_use"), now.left, done)
+            return Decision(turn, number, self._last_words(prompt, words), done=done)
+        return Decision(turn, number, Completion((*words, *calls), "tool_use"), now.left, done)
 
     def _last_words(self, prompt: Prompt, words: Sequence[Text]) -> Completion:
         reply = Completion(tuple(words), "end")

@@ -8,7 +8,7 @@ from typing import Any
 from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall
 from compare.testing.recordings.playback import is_offered
 from compare.testing.recordings.quirks import NO_SYSTEM
-from compare.testing.recordings.recording import RecordedTurn, Recording, Step, SubAgent
+from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording, SubAgent
 from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.tool_results import content, shape
 
@@ -22,7 +22,7 @@ class TurnShare:
 
     turn: int
     said: str
-    steps: tuple[Step, ...]
+    steps: tuple[RecordedStep, ...]
     numbers: tuple[int | None, ...]
     """Of each step, in its turn. None for one on which no fault is laid."""
 
@@ -121,7 +121,7 @@ def _flattened(main: TurnShare, request: _Request) -> TurnShare | None:
             for task in tasks_in(call):
                 closeness, own = request.holds(task)[0], request.holds(main.said)[0]
                 if (closeness > own and (steps or closeness == 3)) or (steps and closeness == 3):
-                    answer = Step(Completion((Text(_answer_in(result.text)),), "end"))
+                    answer = RecordedStep(Completion((Text(_answer_in(result.text)),), "end"))
                     numbers = main.numbers[at + 1 : at + 1 + len(steps)]
                     return replace(
                         main, said=task, steps=(*steps, answer), numbers=(*numbers, None)
@@ -134,7 +134,7 @@ def tasks_in(call: ToolCall) -> Sequence[str]:
     return [v for v in call.arguments.values() if isinstance(v, str) and len(v.split()) > 1]
 
 
-def _is_all_offered(step: Step, prompt: Prompt) -> bool:
+def _is_all_offered(step: RecordedStep, prompt: Prompt) -> bool:
     return bool(step.results) and all(is_offered(call.name, prompt) for call in step.reply.calls)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from compare.core.evidence.messages import Text, ToolCall, ToolResult
 from compare.testing.recordings.histories import AgentTurn, History, calls_in, turns_of
 from compare.testing.recordings.origins import Origin
-from compare.testing.recordings.recording import Entry, Transcript
+from compare.testing.recordings.recording import FileMessage, Transcript
 
 _NEAR = 100
 """How many calls on either side of a conversation are tried as the one that it ran in."""
@@ -168,7 +168,7 @@ def handed_off(every: list[AgentTurn]) -> Transcript:
         rendered = turn.rendered()
         beside = [inner for entry in rendered[: turn.replies_at] for inner in entry.inner]
         said = tuple(map(Text, [*before, turn][0].told[-1:]))
-        entries.append(Entry("user", said, (*beside, *(agent.apart() for agent in before))))
+        entries.append(FileMessage("user", said, (*beside, *(agent.apart() for agent in before))))
         entries += rendered[turn.replies_at :]
         before = []
     tools = {tool.name: tool for turn in turns for tool in turn.history.tools}

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from compare.core.evidence.messages import Text, ToolCall, ToolResult
+from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolResult
 from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
 from compare.testing.recordings.histories import History
 from compare.testing.recordings.origins import Origin, TracedSpan
 from compare.testing.recordings.readers import cassettes, langfuse, spans
-from compare.testing.recordings.recording import Damage, Entry, Transcript
+from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 from compare.testing.recordings.subagents import assembled
 
 _MAX_SPAN_DEPTH = 200
@@ -42,7 +42,7 @@ class Histories:
     _damage: dict[str, Damage] = field(default_factory=dict)
     _why_none: tuple[int, str] | None = None
 
-    def add(self, record: dict[str, Any]) -> None:
+    def add(self, record: JsonObject) -> None:
         if cassettes.is_trace(record):
             with self._noting("an exchange"):
                 self._explain(cassettes.why_no_calls(record))
@@ -100,7 +100,7 @@ class Histories:
             above = self._spans.get((span.trace, above.parent)) if above.parent else None
         return Origin(span.trace, (span.began, position), above.tool if above else ())
 
-    def _marked(self, entry: Entry) -> Entry:
+    def _marked(self, entry: FileMessage) -> FileMessage:
         parts = (
             replace(p, is_error=True)
             if isinstance(p, ToolResult) and p.call_id in self._failed
@@ -110,7 +110,7 @@ class Histories:
         return replace(entry, parts=tuple(parts))
 
 
-def _marks(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def _marks(entries: Sequence[FileMessage]) -> Iterator[tuple[int, int]]:
     """A hash of the history up to each of its steps, with the position of the step's entry."""
     mark = 0
     for at, entry in enumerate(entries):
@@ -118,7 +118,7 @@ def _marks(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
             yield at, (mark := hash((mark, step)))
 
 
-def _steps(entry: Entry) -> Iterator[tuple[str, ...]]:
+def _steps(entry: FileMessage) -> Iterator[tuple[str, ...]]:
     """What stays the same when a reply comes back as history. Thinking, ids and spacing may not."""
     texts = ["".join(part.text.split()) for part in entry.parts if isinstance(part, Text)]
     if entry.role == "assistant" and any(texts):

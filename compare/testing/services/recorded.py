@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
+from compare.core.evidence.messages import JsonObject
 from compare.core.results import first_fault
 from compare.shared.errors import InputError
 from compare.testing.services import ledger
@@ -24,7 +25,7 @@ _WRITTEN = (
 )
 
 
-def written(events: Sequence[Event], services: Sequence[Service] = ()) -> list[dict[str, Any]]:
+def written(events: Sequence[Event], services: Sequence[Service] = ()) -> list[JsonObject]:
     """No header of a request is kept, but for its idempotency key."""
     bases = {service.name: Live(service).base_path for service in services if service.url}
     return [

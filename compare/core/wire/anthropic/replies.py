@@ -5,7 +5,15 @@ from dataclasses import replace
 from secrets import token_hex
 from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Part,
+    Prompt,
+    Text,
+    Thinking,
+    ToolCall,
+)
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import argument_text
 from compare.core.wire.reading import Problem
@@ -44,7 +52,7 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
     return Completion(tuple(parts), completion.stop)
 
 
-def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     return {
         "id": f"msg_{token_hex(12)}",
         "type": "message",
@@ -63,7 +71,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]
 
 
 def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
 ) -> Iterator[str]:
     """With no stop reason, the last block is left open and the stream just ends."""
     opening = body(Completion((), None), prompt, replace(usage, output_tokens=1))
@@ -85,7 +93,7 @@ def stream(
         yield _event("message_stop")
 
 
-def error_body(status: int, problem: Problem) -> dict[str, Any]:
+def error_body(status: int, problem: Problem) -> JsonObject:
     kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
     error = {"type": kind, "message": problem.message}
     return {"type": "error", "error": error, "request_id": f"req_{token_hex(12)}"}
@@ -106,7 +114,7 @@ def _event(name: str, **fields: Any) -> str:
     return event({"type": name, **fields}, name)
 
 
-def _block(part: Part) -> dict[str, Any]:
+def _block(part: Part) -> JsonObject:
     if isinstance(part, ToolCall):
         return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
     if isinstance(part, Thinking):
@@ -116,7 +124,7 @@ def _block(part: Part) -> dict[str, Any]:
     return {"type": "text", "text": part.text}
 
 
-def _streamed(part: Part) -> tuple[dict[str, Any], list[dict[str, str]]]:
+def _streamed(part: Part) -> tuple[JsonObject, list[dict[str, str]]]:
     """The block as it opens, and the deltas that fill it."""
     if isinstance(part, ToolCall):
         text = "" if part.broken_json is None and not part.arguments else argument_text(part)

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from compare.core.evidence.messages import (
+    JsonObject,
     Part,
     Prompt,
     Text,
@@ -35,7 +36,7 @@ _ONLY_FROM = {
 class AnthropicRequest(Reading):
     breakpoints = 0
 
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         if body.get("thread") is not None:
             self.refuse(
                 "thread: the stand-in keeps no history on the server. "
@@ -107,7 +108,7 @@ class AnthropicRequest(Reading):
         blocks = (self._block(block, role, where) for _, where, block in self.objects(content, at))
         return [part for part in blocks if part]
 
-    def _block(self, block: dict[str, Any], role: str, at: str) -> Part | None:
+    def _block(self, block: JsonObject, role: str, at: str) -> Part | None:
         kind = self.required(block, "type", str, at)
         self.breakpoints += block.get("cache_control") is not None
         if _ONLY_FROM.get(kind, role) != role:
@@ -142,7 +143,7 @@ class AnthropicRequest(Reading):
             self.refuse(f"{at}: text content blocks must contain non-whitespace text")
         return Text(text)
 
-    def _result(self, block: dict[str, Any], at: str) -> ToolResult:
+    def _result(self, block: JsonObject, at: str) -> ToolResult:
         text = block.get("content")
         if not isinstance(text, str):
             texts = []
@@ -220,7 +221,7 @@ class AnthropicRequest(Reading):
             self.refuse("tools: Tool names must be unique.")
         return tuple(specs)
 
-    def _choice(self, choice: dict[str, Any], tools: tuple[ToolSpec, ...]) -> str:
+    def _choice(self, choice: JsonObject, tools: tuple[ToolSpec, ...]) -> str:
         kind = self.required(choice, "type", str, "tool_choice") if choice else "auto"
         if kind == "tool":
             name = self.required(choice, "name", str, "tool_choice")

@@ -1,9 +1,8 @@
 """Read what a real Messages endpoint answered."""
 
 from collections import defaultdict
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Stop, Text, Thinking
+from compare.core.evidence.messages import Completion, JsonObject, Part, Stop, Text, Thinking
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import as_text, call_from_text
 
@@ -19,19 +18,19 @@ _STOPS: dict[str, Stop] = {
 
 class AnthropicAnswer:
     def __init__(self) -> None:
-        self._blocks: dict[int, dict[str, Any]] = {}
+        self._blocks: dict[int, JsonObject] = {}
         self._deltas: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-        self._usage: dict[str, Any] = {}
+        self._usage: JsonObject = {}
         self._stop_reason: str | None = None
 
-    def take_body(self, body: dict[str, Any]) -> None:
+    def take_body(self, body: JsonObject) -> None:
         self._stop_reason = body.get("stop_reason")
         self._usage = body.get("usage") or {}
         content = body["content"] or []
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         self._blocks = dict(enumerate(blocks))
 
-    def take_event(self, event: dict[str, Any]) -> None:
+    def take_event(self, event: JsonObject) -> None:
         match event.get("type"):
             case "message_start":
                 self.take_body({"content": [], **event["message"]})

@@ -6,12 +6,14 @@ import struct
 from typing import Any
 from zlib import crc32
 
+from compare.core.evidence.messages import JsonObject
+
 CONTENT_TYPE = "application/vnd.amazon.eventstream"
 _PRELUDE, _CHECKSUM, _STRING = 12, 4, 7
 _TYPE = re.compile(rb":(?:event|exception)-type\x07\x00(.)", re.DOTALL)
 
 
-def written(data: dict[str, Any]) -> bytes:
+def written(data: JsonObject) -> bytes:
     ((name, payload),) = data.items()
     kind = "exception" if name.endswith("Exception") else "event"
     fields = {f":{kind}-type": name, ":content-type": "application/json", ":message-type": kind}

@@ -3,9 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from secrets import token_hex
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Part,
+    Prompt,
+    Text,
+    Thinking,
+    ToolCall,
+)
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import argument_text
 from compare.core.wire.bedrock.frames import written
@@ -46,7 +53,7 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
     return Completion(tuple(parts), completion.stop)
 
 
-def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     """A body holds arguments as an object, so a malformed call shows only in the stop reason."""
     parts, reason = completion.parts, STOP_REASONS.get(completion.stop or "")
     if any(call.broken_json is not None for call in completion.calls):
@@ -56,7 +63,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]
 
 
 def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
 ) -> Iterator[bytes]:
     """With no stop reason, the last block is left open and the stream just ends."""
     yield written({"messageStart": {"role": "assistant"}})
@@ -75,7 +82,7 @@ def stream(
         yield written({"metadata": _metadata(usage)})
 
 
-def error_body(status: int, problem: Problem) -> dict[str, Any]:
+def error_body(status: int, problem: Problem) -> JsonObject:
     return {"message": problem.message}
 
 
@@ -89,12 +96,12 @@ def error_event(problem: Problem, position: int = 0) -> bytes:
     return written({"serviceUnavailableException": {"message": problem.message}})
 
 
-def _metadata(usage: Usage) -> dict[str, Any]:
+def _metadata(usage: Usage) -> JsonObject:
     counts = {"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens}
     return {"usage": counts | {"totalTokens": sum(counts.values())}, "metrics": {"latencyMs": 0}}
 
 
-def _block(part: Part) -> dict[str, Any]:
+def _block(part: Part) -> JsonObject:
     if isinstance(part, ToolCall):
         return {"toolUse": {"toolUseId": part.id, "name": part.name, "input": part.arguments}}
     if not isinstance(part, Thinking):
@@ -104,7 +111,7 @@ def _block(part: Part) -> dict[str, Any]:
     return {"reasoningContent": {"reasoningText": {"text": part.text, "signature": part.signature}}}
 
 
-def _deltas(part: Part) -> list[dict[str, Any]]:
+def _deltas(part: Part) -> list[JsonObject]:
     if isinstance(part, ToolCall):
         text = "" if part.broken_json is None and not part.arguments else argument_text(part)
         return [{"toolUse": {"input": piece}} for piece in ["", *pieces(text)]]

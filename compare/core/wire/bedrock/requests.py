@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from compare.core.evidence.messages import (
+    JsonObject,
     Part,
     Prompt,
     Text,
@@ -23,7 +24,7 @@ _ONLY_FROM = {"toolUse": "assistant", "reasoningContent": "assistant", "toolResu
 
 
 class BedrockRequest(Reading):
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         if counting:
             body = self.required(self.required(body, "input", dict), "converse", dict, "input")
         for _, at, block in self.objects(self.optional(body, "system", list), "system"):
@@ -51,7 +52,7 @@ class BedrockRequest(Reading):
             call_from_text("", "", self.optional(output, "schema", str)).arguments or None,
         )
 
-    def _matching(self, holder: dict[str, Any], key: str, pattern: re.Pattern[str], at: str) -> str:
+    def _matching(self, holder: JsonObject, key: str, pattern: re.Pattern[str], at: str) -> str:
         if not pattern.fullmatch(value := self.required(holder, key, str, at)):
             self.refuse(
                 f"1 validation error detected: Value at '{at}.{key}' failed to satisfy "
@@ -108,7 +109,7 @@ class BedrockRequest(Reading):
                 "blocks of previous turn."
             )
 
-    def _part(self, block: dict[str, Any], role: str, at: str) -> Part | None:
+    def _part(self, block: JsonObject, role: str, at: str) -> Part | None:
         kinds = [key for key, value in block.items() if value is not None]
         if len(kinds) != 1:
             self.refuse(f"ContentBlock object at {at} must set exactly one of its keys.")
@@ -131,12 +132,12 @@ class BedrockRequest(Reading):
             return None
         return read[kind](self.required(block, kind, dict, at), f"{at}.{kind}")
 
-    def _call(self, use: dict[str, Any], at: str) -> Part:
+    def _call(self, use: JsonObject, at: str) -> Part:
         call_id = self._matching(use, "toolUseId", _CALL_ID, at)
         name = self._matching(use, "name", TOOL_NAME, at)
         return ToolCall(call_id, name, self._object(use, "input", at))
 
-    def _object(self, holder: dict[str, Any], key: str, at: str) -> dict[str, Any]:
+    def _object(self, holder: JsonObject, key: str, at: str) -> JsonObject:
         if isinstance(value := holder.get(key), dict):
             return value
         self.refuse(
@@ -145,7 +146,7 @@ class BedrockRequest(Reading):
         )
         return {}
 
-    def _result(self, result: dict[str, Any], at: str) -> Part:
+    def _result(self, result: JsonObject, at: str) -> Part:
         content, texts = self.required(result, "content", list, at), []
         for _, where, block in self.objects(content, f"{at}.content"):
             if "json" in block:
@@ -158,7 +159,7 @@ class BedrockRequest(Reading):
         call_id = self._matching(result, "toolUseId", _CALL_ID, at)
         return ToolResult(call_id, "\n".join(texts), is_error)
 
-    def _thought(self, reasoning: dict[str, Any], at: str) -> Part:
+    def _thought(self, reasoning: JsonObject, at: str) -> Part:
         if data := self.optional(reasoning, "redactedContent", str, at):
             return Thinking("", data, redacted=True)
         given = self.required(reasoning, "reasoningText", dict, at)
@@ -167,7 +168,7 @@ class BedrockRequest(Reading):
             self.refuse(f"{at}: Invalid `signature` in `thinking` block")
         return Thinking(text, signature)
 
-    def _tools(self, config: dict[str, Any]) -> tuple[ToolSpec, ...]:
+    def _tools(self, config: JsonObject) -> tuple[ToolSpec, ...]:
         specs: dict[str, ToolSpec] = {}
         if not (tools := self.required(config, "tools", list, "toolConfig")):
             self.refuse("toolConfig.tools: Member must have length greater than or equal to 1")
@@ -184,7 +185,7 @@ class BedrockRequest(Reading):
             specs[name] = ToolSpec(name, self.optional(spec, "description", str, at), schema)
         return tuple(specs.values())
 
-    def _choice(self, choice: dict[str, Any], tools: tuple[ToolSpec, ...]) -> str:
+    def _choice(self, choice: JsonObject, tools: tuple[ToolSpec, ...]) -> str:
         if not (named := self.optional(choice, "tool", dict, "toolConfig.toolChoice")):
             return "required" if "any" in choice else "auto"
         name = self.required(named, "name", str, "toolConfig.toolChoice.tool")

@@ -1,9 +1,8 @@
 """Read what a real Converse endpoint answered."""
 
 from collections import defaultdict
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Stop, Text, Thinking
+from compare.core.evidence.messages import Completion, JsonObject, Part, Stop, Text, Thinking
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import as_text, call_from_text
 
@@ -22,15 +21,15 @@ _Pieces = defaultdict[str, list[str]]
 class BedrockAnswer:
     def __init__(self) -> None:
         self._blocks: dict[tuple[int, str], _Pieces] = {}
-        self._usage: dict[str, Any] = {}
+        self._usage: JsonObject = {}
         self._stop_reason: str | None = None
 
-    def take_body(self, body: dict[str, Any]) -> None:
+    def take_body(self, body: JsonObject) -> None:
         self._stop_reason, self._usage = body.get("stopReason"), body.get("usage") or {}
         for index, block in enumerate(body["output"]["message"]["content"]):
             self._add(index, block)
 
-    def take_event(self, event: dict[str, Any]) -> None:
+    def take_event(self, event: JsonObject) -> None:
         match event:
             case {"contentBlockStart": {"start": piece} as at}:
                 self._add(at["contentBlockIndex"], piece)
@@ -50,7 +49,7 @@ class BedrockAnswer:
         cached = ("cacheReadInputTokens", "cacheWriteInputTokens")
         return Usage.with_cache_apart(self._usage, "inputTokens", "outputTokens", *cached)
 
-    def _add(self, index: int, block: dict[str, Any]) -> None:
+    def _add(self, index: int, block: JsonObject) -> None:
         """Takes a whole block, its start or a delta: they have the same keys."""
         for kind in ("text", "toolUse", "reasoningContent"):
             if kind in block:

@@ -7,7 +7,15 @@ from dataclasses import replace
 from secrets import token_hex
 from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Part,
+    Prompt,
+    Text,
+    Thinking,
+    ToolCall,
+)
 from compare.core.wire.answers import Usage
 from compare.core.wire.gemini.requests import camel, generation
 from compare.core.wire.reading import Problem
@@ -43,12 +51,12 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
     return Completion(tuple(parts), completion.stop)
 
 
-def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     return _envelope(prompt, usage) | _candidate(_parts(completion, prompt), _ending(completion))
 
 
 def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
 ) -> Iterator[str]:
     """Text comes in pieces and the calls together. With no stop reason, the stream just ends."""
     envelope, parts = _envelope(prompt, usage), _parts(completion, prompt)
@@ -64,9 +72,9 @@ def stream(
         yield f"data: {json.dumps(candidate | envelope)}\r\n\r\n"
 
 
-def error_body(status: int, problem: Problem) -> dict[str, Any]:
+def error_body(status: int, problem: Problem) -> JsonObject:
     kind = _STATUSES.get(status, "INTERNAL" if status >= 500 else "INVALID_ARGUMENT")
-    error: dict[str, Any] = {"code": status, "message": problem.message, "status": kind}
+    error: JsonObject = {"code": status, "message": problem.message, "status": kind}
     if problem.retry_after:
         info = "type.googleapis.com/google.rpc.RetryInfo"
         error["details"] = [{"@type": info, "retryDelay": f"{problem.retry_after}s"}]
@@ -96,9 +104,9 @@ def _ending(completion: Completion) -> dict[str, str]:
     return {"finishReason": _FINISH_REASONS.get(completion.stop, "STOP")} if completion.stop else {}
 
 
-def _parts(completion: Completion, prompt: Prompt) -> list[dict[str, Any]]:
+def _parts(completion: Completion, prompt: Prompt) -> list[JsonObject]:
     """A model that thinks signs the first call of each reply."""
-    parts: list[dict[str, Any]] = []
+    parts: list[JsonObject] = []
     signature = {} if 0 < generation(prompt.model) < 2.5 else {"thoughtSignature": _SIGNATURE}
     for part in completion.parts:
         if isinstance(part, Text | Thinking):
@@ -110,12 +118,12 @@ def _parts(completion: Completion, prompt: Prompt) -> list[dict[str, Any]]:
     return parts
 
 
-def _candidate(parts: list[dict[str, Any]], ending: dict[str, str]) -> dict[str, Any]:
+def _candidate(parts: list[JsonObject], ending: dict[str, str]) -> JsonObject:
     content = ({"parts": parts} if parts else {}) | {"role": "model"}
     return {"candidates": [{"content": content, **ending, "index": 0}]}
 
 
-def _envelope(prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def _envelope(prompt: Prompt, usage: Usage) -> JsonObject:
     return {
         "usageMetadata": {
             "promptTokenCount": usage.input_tokens,

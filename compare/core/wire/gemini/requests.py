@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from compare.core.evidence.messages import (
+    JsonObject,
     Part,
     Prompt,
     Text,
@@ -26,7 +27,7 @@ _COUNTS_DIFFER = (
 )
 
 
-def camel(holder: dict[str, Any]) -> dict[str, Any]:
+def camel(holder: JsonObject) -> JsonObject:
     """Google's JSON takes each key in snake case too, and null for a field that is not set."""
     return {
         re.sub(r"_([a-z])", lambda found: found[1].upper(), key): value
@@ -51,7 +52,7 @@ def json_schema(schema: Any) -> Any:
     return plain
 
 
-def result_of(call_id: str, name: str, response: dict[str, Any]) -> ToolResult:
+def result_of(call_id: str, name: str, response: JsonObject) -> ToolResult:
     # The Vercel AI SDK repeats the function's name beside `content`.
     keys = [key for key in response if (key, response[key]) != ("name", name)]
     wrapper = keys[0] if len(keys) == 1 and keys[0] in _WRAPPERS else None
@@ -67,7 +68,7 @@ def generation(model: str) -> float:
 
 
 class GeminiRequest(Reading):
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         body = camel(body)
         if counting:
             body = camel(self.optional(body, "generateContentRequest", dict)) or body
@@ -97,15 +98,15 @@ class GeminiRequest(Reading):
         return f"{at}[{index}]"
 
     def _listed(
-        self, holder: dict[str, Any], key: str, at: str = ""
-    ) -> list[tuple[int, str, dict[str, Any]]]:
+        self, holder: JsonObject, key: str, at: str = ""
+    ) -> list[tuple[int, str, JsonObject]]:
         """One object may stand for a list of one."""
         given = holder.get(key)
         items = [given] if isinstance(given, dict) else self.optional(holder, key, list, at)
         found = self.objects(items, f"{at}.{key}" if at else key)
         return [(index, where, camel(item)) for index, where, item in found]
 
-    def _contents(self, body: dict[str, Any]) -> None:
+    def _contents(self, body: JsonObject) -> None:
         self._waiting: list[ToolCall] = []
         self._calls = 0
         self._unsigned: list[str] = []
@@ -131,9 +132,7 @@ class GeminiRequest(Reading):
                 f"required for tools to work correctly. Additional data, {self._unsigned[0]}."
             )
 
-    def _content(
-        self, role: Role, index: int, parts: list[tuple[int, str, dict[str, Any]]]
-    ) -> None:
+    def _content(self, role: Role, index: int, parts: list[tuple[int, str, JsonObject]]) -> None:
         follows = self.turns[-1].role if self.turns else None
         answers = any("functionResponse" in part for _, _, part in parts)
         if self._waiting and not answers and "user" in (role, follows):
@@ -146,7 +145,7 @@ class GeminiRequest(Reading):
         read = (self._part(part, at, index) for _, at, part in parts)
         self.add(role, index, [part for part in read if part])
 
-    def _part(self, part: dict[str, Any], at: str, index: int) -> Part | None:
+    def _part(self, part: JsonObject, at: str, index: int) -> Part | None:
         if "functionCall" in part:
             return self._call(part, at, index)
         if "functionResponse" in part:
@@ -157,7 +156,7 @@ class GeminiRequest(Reading):
             return None
         return Thinking(text, "") if part.get("thought") else Text(text)
 
-    def _call(self, part: dict[str, Any], at: str, index: int) -> ToolCall:
+    def _call(self, part: JsonObject, at: str, index: int) -> ToolCall:
         given, at = self.required(part, "functionCall", dict, at), f"{at}.functionCall"
         call = ToolCall(
             self.optional(given, "id", str, at) or f"call_{self._calls}",
@@ -175,7 +174,7 @@ class GeminiRequest(Reading):
         self._waiting.append(call)
         return call
 
-    def _result(self, given: dict[str, Any], at: str) -> Part:
+    def _result(self, given: JsonObject, at: str) -> Part:
         """Ids are optional, so a response without one answers the first open call of its name."""
         at = f"{at}.functionResponse"
         call_id, name = self.optional(given, "id", str, at), self.required(given, "name", str, at)
@@ -190,7 +189,7 @@ class GeminiRequest(Reading):
             )
         return result_of(call_id, name, self.optional(given, "response", dict, at))
 
-    def _tools(self, body: dict[str, Any]) -> tuple[ToolSpec, ...]:
+    def _tools(self, body: JsonObject) -> tuple[ToolSpec, ...]:
         specs: dict[str, ToolSpec] = {}
         for _, where, tool in self._listed(body, "tools"):
             for _, at, declared in self._listed(tool, "functionDeclarations", where):
@@ -205,7 +204,7 @@ class GeminiRequest(Reading):
                 specs[name] = ToolSpec(name, description, schema or {"type": "object"})
         return tuple(specs.values())
 
-    def _choice(self, config: dict[str, Any], tools: tuple[ToolSpec, ...]) -> str:
+    def _choice(self, config: JsonObject, tools: tuple[ToolSpec, ...]) -> str:
         calling = camel(self.optional(config, "functionCallingConfig", dict))
         choice = _CHOICES.get(str(calling.get("mode", "")).upper(), "auto")
         allowed = self.optional(calling, "allowedFunctionNames", list)

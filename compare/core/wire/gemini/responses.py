@@ -1,9 +1,8 @@
 """Read what a real `generateContent` endpoint answered."""
 
 from itertools import groupby
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Stop, Text, Thinking
+from compare.core.evidence.messages import Completion, JsonObject, Part, Stop, Text, Thinking
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import as_text, call_from_text
 
@@ -14,16 +13,16 @@ _STOPS |= dict.fromkeys(_REFUSALS, "refusal")
 
 class GeminiAnswer:
     def __init__(self) -> None:
-        self._parts: list[dict[str, Any]] = []
-        self._usage: dict[str, Any] = {}
+        self._parts: list[JsonObject] = []
+        self._usage: JsonObject = {}
         self._stop: Stop | None = None
 
-    def take_body(self, body: dict[str, Any] | list[dict[str, Any]]) -> None:
+    def take_body(self, body: JsonObject | list[JsonObject]) -> None:
         """Without `alt=sse`, a stream is one list of its events."""
         for event in body if isinstance(body, list) else [body]:
             self.take_event(event)
 
-    def take_event(self, event: dict[str, Any]) -> None:
+    def take_event(self, event: JsonObject) -> None:
         self._usage = event.get("usageMetadata") or self._usage
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self._stop = "refusal"
@@ -53,5 +52,5 @@ class GeminiAnswer:
         return Usage(prompt + of_tools, said + thought, cached)
 
 
-def _kind(part: dict[str, Any]) -> str:
+def _kind(part: JsonObject) -> str:
     return "call" if part.get("functionCall") else "thought" if part.get("thought") else "text"

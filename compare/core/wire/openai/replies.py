@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from secrets import token_hex
 from time import time
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall
+from compare.core.evidence.messages import Completion, JsonObject, Prompt, Text, ToolCall
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import argument_text
 from compare.core.wire.reading import Problem
@@ -29,9 +28,9 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
     return Completion((*text, *calls), completion.stop)
 
 
-def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     calls = [_call(call, argument_text(call)) for call in completion.calls]
-    message: dict[str, Any] = {
+    message: JsonObject = {
         "role": "assistant",
         "content": completion.text or (None if calls else ""),
         "refusal": None,
@@ -44,12 +43,12 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]
 
 
 def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
 ) -> Iterator[str]:
     """With no stop reason, the stream just ends after the last delta."""
     envelope = _envelope("chat.completion.chunk", prompt)
 
-    def chunk(delta: dict[str, Any], finish_reason: str | None = None) -> str:
+    def chunk(delta: JsonObject, finish_reason: str | None = None) -> str:
         return event(envelope | {"choices": [_choice(finish_reason, delta=delta)]})
 
     only_calls = completion.calls and not completion.text
@@ -67,12 +66,12 @@ def stream(
         yield "data: [DONE]\n\n"
 
 
-def wants_usage(request: dict[str, Any]) -> bool:
+def wants_usage(request: JsonObject) -> bool:
     options = request.get("stream_options")
     return isinstance(options, dict) and bool(options.get("include_usage"))
 
 
-def error_body(status: int, problem: Problem) -> dict[str, Any]:
+def error_body(status: int, problem: Problem) -> JsonObject:
     kind = "server_error" if status >= 500 else "invalid_request_error"
     return {
         "error": {
@@ -88,7 +87,7 @@ def error_event(problem: Problem, position: int = 0) -> str:
     return event(error_body(OVERLOADED, problem))
 
 
-def _envelope(kind: str, prompt: Prompt) -> dict[str, Any]:
+def _envelope(kind: str, prompt: Prompt) -> JsonObject:
     return {
         "id": f"chatcmpl-{token_hex(12)}",
         "object": kind,
@@ -97,15 +96,15 @@ def _envelope(kind: str, prompt: Prompt) -> dict[str, Any]:
     }
 
 
-def _choice(finish_reason: str | None, **content: dict[str, Any]) -> dict[str, Any]:
+def _choice(finish_reason: str | None, **content: JsonObject) -> JsonObject:
     return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
 
 
-def _call(call: ToolCall, text: str) -> dict[str, Any]:
+def _call(call: ToolCall, text: str) -> JsonObject:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": text}}
 
 
-def _usage(usage: Usage) -> dict[str, Any]:
+def _usage(usage: Usage) -> JsonObject:
     return {
         "prompt_tokens": usage.input_tokens,
         "completion_tokens": usage.output_tokens,

@@ -3,7 +3,15 @@
 import re
 from typing import Any
 
-from compare.core.evidence.messages import Part, Prompt, Text, ToolCall, ToolResult, ToolSpec
+from compare.core.evidence.messages import (
+    JsonObject,
+    Part,
+    Prompt,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from compare.core.wire.arguments import call_from_text
 from compare.core.wire.reading import TOOL_NAME, Reading
 
@@ -32,14 +40,14 @@ class OpenAIReading(Reading):
     def invalid(self, where: str, why: str, code: str = "invalid_value") -> None:
         self.refuse(f"Invalid '{where}': {why}", where, code)
 
-    def short_id(self, holder: dict[str, Any], key: str, at: str, limit: int) -> str:
+    def short_id(self, holder: JsonObject, key: str, at: str, limit: int) -> str:
         found = self.required(holder, key, str, at)
         if len(found) > limit:
             why = f"string too long. Expected at most {limit} characters, got {len(found)}."
             self.invalid(f"{at}.{key}", why, "string_above_max_length")
         return found
 
-    def function(self, function: dict[str, Any], at: str) -> ToolSpec:
+    def function(self, function: JsonObject, at: str) -> ToolSpec:
         name = self.required(function, "name", str, at)
         if not TOOL_NAME.fullmatch(name):
             self.invalid(f"{at}.name", f"string does not match '^{TOOL_NAME.pattern}$'.")
@@ -53,7 +61,7 @@ class OpenAIReading(Reading):
 
 
 class ChatRequest(OpenAIReading):
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
         if is_reasoning_model(model) and body.get("max_tokens") is not None:
             self.refuse(
@@ -120,7 +128,7 @@ class ChatRequest(OpenAIReading):
                 at,
             )
 
-    def _result(self, message: dict[str, Any], at: str, waiting: set[str]) -> ToolResult:
+    def _result(self, message: JsonObject, at: str, waiting: set[str]) -> ToolResult:
         call_id = self._call_id(message, "tool_call_id", at)
         # A server that gives its calls no ids can only match their results by order.
         unnamed = (known for known in waiting if known.startswith(_UNNAMED))
@@ -134,7 +142,7 @@ class ChatRequest(OpenAIReading):
         waiting.discard(call_id)
         return ToolResult(call_id, "\n".join(self._texts(message, at)))
 
-    def _assistant(self, message: dict[str, Any], at: str) -> list[Part]:
+    def _assistant(self, message: JsonObject, at: str) -> list[Part]:
         if message.get("tool_calls") == []:
             why = "empty array. Expected at least one item."
             self.invalid(f"{at}.tool_calls", why, "empty_array")
@@ -149,7 +157,7 @@ class ChatRequest(OpenAIReading):
         found = self.objects(calls, f"{at}.tool_calls")
         return parts + [self._call(call, where) for _, where, call in found]
 
-    def _call(self, call: dict[str, Any], at: str) -> ToolCall:
+    def _call(self, call: JsonObject, at: str) -> ToolCall:
         call_id = self._call_id(call, "id", at) or _UNNAMED + at
         self.required(call, "type", str, at)
         function = self.required(call, "function", dict, at)
@@ -157,10 +165,10 @@ class ChatRequest(OpenAIReading):
         text = self.required(function, "arguments", str, f"{at}.function")
         return call_from_text(call_id, name, text)
 
-    def _call_id(self, holder: dict[str, Any], key: str, at: str) -> str:
+    def _call_id(self, holder: JsonObject, key: str, at: str) -> str:
         return self.short_id(holder, key, at, MAX_CALL_ID)
 
-    def _texts(self, message: dict[str, Any], at: str) -> list[str]:
+    def _texts(self, message: JsonObject, at: str) -> list[str]:
         content = message.get("content")
         if not isinstance(content, list):
             return [self.required(message, "content", str, at)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Stop, Text, Thinking
+from compare.core.evidence.messages import Completion, JsonObject, Part, Stop, Text, Thinking
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import as_text, call_from_text
 
@@ -40,15 +40,15 @@ class ChatAnswer:
         self._pieces: list[str] = []
         self._calls: list[_StreamedCall] = []
         self._thoughts: list[str] = []
-        self._usage: dict[str, Any] = {}
+        self._usage: JsonObject = {}
         self._finish_reason: str | None = None
         self._refused = False
 
-    def take_body(self, body: dict[str, Any]) -> None:
+    def take_body(self, body: JsonObject) -> None:
         self._usage = body.get("usage") or {}
         self._take(body["choices"][0], "message")
 
-    def take_event(self, event: dict[str, Any]) -> None:
+    def take_event(self, event: JsonObject) -> None:
         self._usage = event.get("usage") or self._usage
         for choice in event.get("choices") or ():
             if not choice.get("index"):
@@ -68,7 +68,7 @@ class ChatAnswer:
     def usage(self) -> Usage:
         return Usage.of_openai(self._usage, "prompt_tokens", "completion_tokens")
 
-    def _take(self, choice: dict[str, Any], key: str) -> None:
+    def _take(self, choice: JsonObject, key: str) -> None:
         said = choice.get(key) or {}
         self._finish_reason = choice.get("finish_reason") or self._finish_reason
         self._refused |= bool(said.get("refusal"))
@@ -80,7 +80,7 @@ class ChatAnswer:
         for item in said.get("tool_calls") or ():
             self._take_call(item, whole=key == "message")
 
-    def _take_call(self, item: dict[str, Any], *, whole: bool) -> None:
+    def _take_call(self, item: JsonObject, *, whole: bool) -> None:
         function, index = item.get("function") or {}, item.get("index")
         call_id, name = str(item.get("id") or ""), str(function.get("name") or "")
         piece = as_text(function.get("arguments"))

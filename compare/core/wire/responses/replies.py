@@ -4,9 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from secrets import token_hex
 from time import time
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Prompt, Text, Thinking, ToolCall
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Part,
+    Prompt,
+    Text,
+    Thinking,
+    ToolCall,
+)
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import argument_text
 from compare.core.wire.openai import replies as chat
@@ -18,7 +25,7 @@ from compare.core.wire.sse import event, pieces
 OVERLOADED = chat.OVERLOADED
 error_body = chat.error_body
 _INCOMPLETE = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}
-_Step = tuple[str, dict[str, Any]]
+_Step = tuple[str, JsonObject]
 
 
 def as_sent(completion: Completion, prompt: Prompt) -> Completion:
@@ -31,12 +38,12 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
     return Completion(tuple(_filled(part, prompt) for part in parts), completion.stop)
 
 
-def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]:
+def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     parts, asked = list(completion.parts), prompt.body
     why = _INCOMPLETE.get(completion.stop or "")
     if not why and all(part.kind == "thinking" for part in parts):
         parts.append(Text(""))
-    output: list[dict[str, Any]] = []
+    output: list[JsonObject] = []
     for item in map(_item, parts):
         if output and item["type"] == output[-1]["type"] == "message":
             output[-1]["content"] += item["content"]  # Blocks of text are parts of one message.
@@ -74,7 +81,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> dict[str, Any]
 
 
 def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: dict[str, Any]
+    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
 ) -> Iterator[str]:
     """With no stop reason, the last item is left open and the stream just ends."""
     steps = list(_steps(body(completion, prompt, usage)))
@@ -102,7 +109,7 @@ def _filled(part: Part, prompt: Prompt) -> Part:
     return part
 
 
-def _item(part: Part) -> dict[str, Any]:
+def _item(part: Part) -> JsonObject:
     if isinstance(part, ToolCall):
         return {
             "id": f"fc_{token_hex(24)}",
@@ -125,8 +132,8 @@ def _item(part: Part) -> dict[str, Any]:
     }
 
 
-def _steps(response: dict[str, Any]) -> Iterator[_Step]:
-    unfinished: dict[str, Any] = {"status": "in_progress", "output": []}
+def _steps(response: JsonObject) -> Iterator[_Step]:
+    unfinished: JsonObject = {"status": "in_progress", "output": []}
     unfinished |= {"incomplete_details": None, "usage": None}
     yield "created", {"response": response | unfinished}
     yield "in_progress", {"response": response | unfinished}
@@ -140,7 +147,7 @@ def _steps(response: dict[str, Any]) -> Iterator[_Step]:
     yield response["status"], {"response": response}
 
 
-def _filling(item: dict[str, Any]) -> Iterator[_Step]:
+def _filling(item: JsonObject) -> Iterator[_Step]:
     if item["type"] == "function_call":
         for piece in pieces(item["arguments"]):
             yield "function_call_arguments.delta", {"delta": piece}
@@ -153,9 +160,7 @@ def _filling(item: dict[str, Any]) -> Iterator[_Step]:
         yield from _text_steps(part, *names, {"summary_index": 0})
 
 
-def _text_steps(
-    part: dict[str, Any], of_part: str, of_text: str, at: dict[str, Any]
-) -> Iterator[_Step]:
+def _text_steps(part: JsonObject, of_part: str, of_text: str, at: JsonObject) -> Iterator[_Step]:
     yield f"{of_part}.added", at | {"part": part | {"text": ""}}
     for piece in pieces(part["text"]):
         yield f"{of_text}.delta", at | {"delta": piece}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from compare.core.evidence.messages import Prompt, Text, Thinking, ToolResult, ToolSpec
+from compare.core.evidence.messages import JsonObject, Prompt, Text, Thinking, ToolResult, ToolSpec
 from compare.core.wire.arguments import call_from_text
 from compare.core.wire.openai.requests import OpenAIReading
 from compare.core.wire.reading import Problem
@@ -14,14 +14,14 @@ _ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
 _CHAT_ONLY = ("messages", "max_tokens", "max_completion_tokens", "response_format")
 
 
-def input_items(body: dict[str, Any]) -> list[Any]:
+def input_items(body: JsonObject) -> list[Any]:
     sent = body.get("input")
     if isinstance(sent, str):
         return [{"role": "user", "content": sent}]
     return sent if isinstance(sent, list) else []
 
 
-def thinking_of(item: dict[str, Any]) -> Thinking:
+def thinking_of(item: JsonObject) -> Thinking:
     """A reasoning item with nothing to read counts as redacted."""
     parts = item.get("summary") or item.get("content")
     texts = (p.get("text") for p in parts if isinstance(p, dict)) if isinstance(parts, list) else ()
@@ -41,7 +41,7 @@ def truncated(prompt: Prompt) -> Prompt | None:
 
 
 class ResponsesRequest(OpenAIReading):
-    def read(self, body: dict[str, Any], *, counting: bool = False) -> Prompt:
+    def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
         model = self.required(body, "model", str)
         for name in _CHAT_ONLY:
             if body.get(name) is not None:
@@ -84,7 +84,7 @@ class ResponsesRequest(OpenAIReading):
             code = "decimal_below_min_value" if value < 0 else "decimal_above_max_value"
             self.invalid("temperature", f"expected a value from 0 to 2, but got {value}.", code)
 
-    def _item(self, index: int, at: str, item: dict[str, Any]) -> tuple[ToolSpec, ...]:
+    def _item(self, index: int, at: str, item: JsonObject) -> tuple[ToolSpec, ...]:
         """Add the item to the history, and return any tools that it declares."""
         match self.optional(item, "type", str, at) or "message":
             case "message":
@@ -103,7 +103,7 @@ class ResponsesRequest(OpenAIReading):
                 return self._tools(self.required(item, "tools", list, at), f"{at}.tools")
         return ()
 
-    def _message(self, index: int, at: str, item: dict[str, Any]) -> None:
+    def _message(self, index: int, at: str, item: JsonObject) -> None:
         role = self.required(item, "role", str, at)
         kinds = ("output_text", "refusal") if role == "assistant" else ("input_text",)
         texts = self._texts(item, "content", at, kinds)
@@ -116,7 +116,7 @@ class ResponsesRequest(OpenAIReading):
         else:
             self.invalid(f"{at}.role", f"'{role}' is not a supported role.")
 
-    def _texts(self, item: dict[str, Any], key: str, at: str, kinds: tuple[str, ...]) -> list[str]:
+    def _texts(self, item: JsonObject, key: str, at: str, kinds: tuple[str, ...]) -> list[str]:
         if not isinstance(item.get(key), list):
             return [self.required(item, key, str, at)]
         texts = []
@@ -128,10 +128,10 @@ class ResponsesRequest(OpenAIReading):
                 self.invalid(f"{where}.type", f"'{kind}' is not one of {', '.join(kinds)}.")
         return texts
 
-    def _call_id(self, item: dict[str, Any], at: str) -> str:
+    def _call_id(self, item: JsonObject, at: str) -> str:
         return self.short_id(item, "call_id", at, MAX_CALL_ID)
 
-    def _ids(self, found: list[tuple[int, str, dict[str, Any]]], *, stored: bool) -> None:
+    def _ids(self, found: list[tuple[int, str, JsonObject]], *, stored: bool) -> None:
         seen: set[str] = set()
         for position, (_, at, item) in enumerate(found):
             if not (item_id := self.optional(item, "id", str, at)):
@@ -150,9 +150,7 @@ class ResponsesRequest(OpenAIReading):
                 following = found[position + 1][2] if position + 1 < len(found) else {}
                 self._reasoning(item, following, at, stored=stored)
 
-    def _reasoning(
-        self, item: dict[str, Any], following: dict[str, Any], at: str, *, stored: bool
-    ) -> None:
+    def _reasoning(self, item: JsonObject, following: JsonObject, at: str, *, stored: bool) -> None:
         if not stored and not item.get("encrypted_content"):
             message = (
                 f"Item with id '{item['id']}' not found. Items are not persisted when `store` is "
@@ -172,7 +170,7 @@ class ResponsesRequest(OpenAIReading):
         elif stored and not following.get("id"):
             self.warnings.append(f"{at}: the item that followed this reasoning has lost its id")
 
-    def _pairs(self, found: list[tuple[int, str, dict[str, Any]]]) -> None:
+    def _pairs(self, found: list[tuple[int, str, JsonObject]]) -> None:
         """The items that `previous_response_id` stands for count like any others."""
         waiting: list[str] = []
         earlier: set[str] = set()

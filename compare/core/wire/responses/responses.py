@@ -1,9 +1,8 @@
 """Read what a real Responses endpoint answered."""
 
 from collections import defaultdict
-from typing import Any
 
-from compare.core.evidence.messages import Completion, Part, Stop, Text
+from compare.core.evidence.messages import Completion, JsonObject, Part, Stop, Text
 from compare.core.wire.answers import Usage
 from compare.core.wire.arguments import as_text, call_from_text
 from compare.core.wire.responses.requests import thinking_of
@@ -14,18 +13,18 @@ _CUT_SHORT: dict[str, Stop] = {"max_output_tokens": "max_tokens", "content_filte
 
 class ResponsesAnswer:
     def __init__(self) -> None:
-        self._items: dict[int, dict[str, Any]] = {}
+        self._items: dict[int, JsonObject] = {}
         self._deltas: defaultdict[int, list[str]] = defaultdict(list)
-        self._whole: dict[str, Any] = {}
+        self._whole: JsonObject = {}
 
-    def take_body(self, body: dict[str, Any]) -> None:
+    def take_body(self, body: JsonObject) -> None:
         self._whole = body
         # Some servers leave the items out of a stream's last event.
         if output := body["output"]:
             self._items = dict(enumerate(output))
             self._deltas.clear()
 
-    def take_event(self, event: dict[str, Any]) -> None:
+    def take_event(self, event: JsonObject) -> None:
         kind, index = event.get("type", ""), event.get("output_index", 0)
         if kind in ("response.output_item.added", "response.output_item.done"):
             self._items[index] = event["item"]
@@ -65,6 +64,6 @@ class ResponsesAnswer:
         return None
 
 
-def _content(item: dict[str, Any]) -> list[dict[str, Any]]:
+def _content(item: JsonObject) -> list[JsonObject]:
     content = item.get("content") or []
     return [{"text": content}] if isinstance(content, str) else content

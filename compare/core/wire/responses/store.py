@@ -4,6 +4,7 @@ import json
 from collections import OrderedDict
 from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.wire.reading import Problem
 from compare.core.wire.responses.requests import input_items
 
@@ -20,7 +21,7 @@ class ResponseStore:
         self._room = limit
         self._kept: OrderedDict[str, str] = OrderedDict()
 
-    def history(self, body: dict[str, Any]) -> list[Any] | Problem | None:
+    def history(self, body: JsonObject) -> list[Any] | Problem | None:
         """The request's whole input. None if it names nothing that is kept here."""
         previous, sent = body.get("previous_response_id"), input_items(body)
         if not previous and not any(map(_is_reference, sent)):
@@ -36,7 +37,7 @@ class ResponseStore:
             whole += found
         return whole
 
-    def keep(self, body: dict[str, Any], history: list[Any] | None, last: Any) -> None:
+    def keep(self, body: JsonObject, history: list[Any] | None, last: Any) -> None:
         """`last` is the reply's body, or the last event of its stream."""
         response = last.get("response", last) if isinstance(last, dict) else None
         if body.get("store") is False or not isinstance(response, dict):

@@ -13,7 +13,7 @@ from compare.core.wire.protocols import PROTOCOLS
 from compare.lab.extras.replay.differences import BROKEN, Difference, change
 from compare.lab.extras.replay.history import argument_change, compare_history, rewriting
 from compare.testing.recordings.playback import offered_name
-from compare.testing.recordings.recording import RecordedTurn, Recording, Step, given
+from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording, given
 
 Verdict = Literal["faithful", "altered", "broken"]
 
@@ -59,7 +59,7 @@ def _turn(recording: Recording, index: int, played: tally.Turn) -> Iterator[Diff
         yield Difference("reply-changed", change(turn.steps[-1].reply.text, played.replied.text))
 
 
-def _served(exchange: Exchange, step: Step) -> bool:
+def _served(exchange: Exchange, step: RecordedStep) -> bool:
     reply = exchange.reply
     return (
         reply is not None

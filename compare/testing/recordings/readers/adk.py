@@ -5,7 +5,7 @@ from typing import Any
 
 from compare.testing.recordings.readers import gemini
 from compare.testing.recordings.readers.values import Fields, result_text, snake
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _OWN_CALLS = ("adk_request_confirmation", "adk_request_credential", "adk_framework")
 """ADK puts these questions to the application, and shows no model either them or their answers."""
@@ -17,7 +17,7 @@ def recognises(event: Fields) -> bool:
     return "author" in event and is_event
 
 
-def entries(event: Fields) -> Iterator[Entry]:
+def entries(event: Fields) -> Iterator[FileMessage]:
     if (content := event.get("content")) and content.get("parts"):
         role = content.get("role") or ("user" if event["author"] == "user" else "model")
         yield from gemini.entries(content | {"role": role})

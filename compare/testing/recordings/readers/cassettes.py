@@ -20,7 +20,7 @@ from compare.core.wire.routes import Route, route
 from compare.testing.recordings.jsonstream import MAX_VALUE_CHARS
 from compare.testing.recordings.readers import values
 from compare.testing.recordings.readers.values import Fields
-from compare.testing.recordings.recording import Damage, Entry, Transcript
+from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 
 LISTS = ("interactions", "http_interactions")
 _NAMES_A_SECRET = re.compile(r"auth|(?<!idempotency-)key|token|secret|cookie|sig$", re.IGNORECASE)
@@ -60,11 +60,11 @@ def why_no_calls(interaction: Fields) -> tuple[int, str]:
     return 0, "it is a cassette with no request to a model on a known wire; see docs/wire.md"
 
 
-def _entries(prompt: Prompt, reply: Completion, secrets: Keys) -> Iterator[Entry]:
-    yield Entry("system", (Text(prompt.system),))
+def _entries(prompt: Prompt, reply: Completion, secrets: Keys) -> Iterator[FileMessage]:
+    yield FileMessage("system", (Text(prompt.system),))
     for message in prompt.messages:
-        yield Entry(message.role, message.parts)
-    yield Entry("assistant", tuple(_joined_and_hidden(part, secrets) for part in reply.parts))
+        yield FileMessage(message.role, message.parts)
+    yield FileMessage("assistant", tuple(_joined_and_hidden(part, secrets) for part in reply.parts))
 
 
 def _joined_and_hidden(part: Any, secrets: Keys) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from compare.core.evidence.messages import Part, Text, Thinking, ToolCall
 from compare.testing.recordings.readers import values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Damage, Entry, NamedResult
+from compare.testing.recordings.recording import Damage, FileMessage, NamedResult
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -23,17 +23,17 @@ def recognises(message: Fields) -> bool:
     return "role" in message
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     written = message["role"].strip().lower()
     if written in ("tool", "function"):
-        yield Entry("user", tuple(_results(message)))
+        yield FileMessage("user", tuple(_results(message)))
     elif role_of(message) == "assistant":
-        yield Entry("assistant", _reply(message))
+        yield FileMessage("assistant", _reply(message))
     else:
         # In tau2 the simulated user may have tools too. The agent never sees that traffic.
         content = message.get("content") if message.get("tool_calls") else message["content"]
         values.refuse_unread_calls(message, ("content", "tool_calls"), has_calls=True)
-        yield Entry(role_of(message), tuple(parts(content)))
+        yield FileMessage(role_of(message), tuple(parts(content)))
 
 
 def role_of(message: Fields) -> Literal["system", "user", "assistant"]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from compare.core.evidence.messages import Part, Text, Thinking, ToolResult
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 
 def recognises(message: Fields) -> bool:
@@ -19,11 +19,11 @@ def recognises(message: Fields) -> bool:
     return bool(blocks) and all(is_bare) and not message.get("tool_calls")
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     if "role" not in message:  # A Strands session wraps each message, and may replace it.
         message = message.get("redact_message") or message["message"]
     values.refuse_unread_calls(message, ("content",), has_calls=True)
-    yield Entry(chat.role_of(message), tuple(parts(message["content"])))
+    yield FileMessage(chat.role_of(message), tuple(parts(message["content"])))
 
 
 def parts(blocks: list[Fields]) -> Iterator[Part]:

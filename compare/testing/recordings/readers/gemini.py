@@ -7,7 +7,7 @@ from compare.core.evidence.messages import Part, Text, Thinking
 from compare.core.wire.gemini.requests import result_of
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields, snake, string
-from compare.testing.recordings.recording import Entry, NamedResult
+from compare.testing.recordings.recording import FileMessage, NamedResult
 
 _ABOUT_A_PART = (
     *("thought", "thought_signature", "part_metadata"),
@@ -23,7 +23,7 @@ def recognises(content: Fields) -> bool:
     return not any(isinstance(part, dict) and "type" in part for part in parts)
 
 
-def entries(content: Fields) -> Iterator[Entry]:
+def entries(content: Fields) -> Iterator[FileMessage]:
     values.refuse_unread_calls(content, ("parts",), has_calls=True)
     role = chat.role_of({"role": content.get("role") or "user"})
     parts: list[Part] = []
@@ -33,7 +33,7 @@ def entries(content: Fields) -> Iterator[Entry]:
             parts[-1] = Text(parts[-1].text + part.text)
         else:
             parts.append(part)
-    yield Entry(role, tuple(parts))
+    yield FileMessage(role, tuple(parts))
 
 
 def _parts(given: Any) -> Iterator[Part]:

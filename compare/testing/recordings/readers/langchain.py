@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _KINDS = ("human", "ai", "system", "tool", "function", "chat", "remove")
 
@@ -14,7 +14,7 @@ def recognises(message: Fields) -> bool:
     return has_body and "role" not in message and _kind(message) in _KINDS
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     if (kind := _kind(message)) == "remove":
         raise values.unreadable("entry", "RemoveMessage")
     fields = message.get("kwargs") or message.get("data") or message

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from compare.core.evidence.messages import Part, Text, Thinking, ToolResult
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Damage, Entry
+from compare.testing.recordings.recording import Damage, FileMessage
 
 
 def recognises(message: Fields) -> bool:
     return "role" in message and bool(message.get("parts")) and not message.get("content")
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     parts = tuple(part for given in message["parts"] for part in _parts(given))
     values.refuse_unread_calls(message, ("parts",), has_calls=True)
-    yield Entry(chat.role_of(message), parts)
+    yield FileMessage(chat.role_of(message), parts)
 
 
 def _parts(part: Fields) -> Iterator[Part]:

@@ -6,7 +6,7 @@ from typing import Any
 from compare.core.evidence.messages import Part, Text, Thinking, ToolResult
 from compare.testing.recordings.readers import values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _BOOKKEEPING = (
     *("instruction-baseline", "instruction-delta", "model-settings-delta"),
@@ -25,12 +25,14 @@ def instructions(messages: list[Any]) -> str:
     return string(next(filter(None, (request.get("instructions") for request in requests)), ""))
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     for part in message["parts"]:
         if part["part_kind"] == "system-prompt":
-            yield Entry("system", (Text(string(part["content"])),))
+            yield FileMessage("system", (Text(string(part["content"])),))
         elif part["part_kind"] not in _BOOKKEEPING:
-            yield Entry("user" if message["kind"] == "request" else "assistant", (*_parts(part),))
+            yield FileMessage(
+                "user" if message["kind"] == "request" else "assistant", (*_parts(part),)
+            )
 
 
 def _parts(part: Fields) -> Iterator[Part]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compare.core.evidence.messages import ToolResult
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _ENDINGS = ("_call", "_call_output", "_call_result", "reasoning", "item_reference", "compaction")
 
@@ -18,17 +18,17 @@ def recognises(item: Fields) -> bool:
     return "role" not in item and (kind.endswith(_ENDINGS) or kind.startswith("mcp_"))
 
 
-def entries(item: Fields) -> Iterator[Entry]:
+def entries(item: Fields) -> Iterator[FileMessage]:
     call_id = item.get("call_id") or item.get("callId") or ""  # The JavaScript SDK's spelling.
     match item["type"]:
         case "function_call":
-            yield Entry("assistant", (values.read_call(item | {"call_id": call_id}),))
+            yield FileMessage("assistant", (values.read_call(item | {"call_id": call_id}),))
         case "function_call_output" | "function_call_result":
             output = item["output"]
             is_block = isinstance(output, dict) and output.get("type") == "text"
             text = values.result_text([output] if is_block else output)
-            yield Entry("user", (ToolResult(call_id, text),))
+            yield FileMessage("user", (ToolResult(call_id, text),))
         case "reasoning":
-            yield Entry("assistant", tuple(chat.reasoning(item)))
+            yield FileMessage("assistant", tuple(chat.reasoning(item)))
         case kind:
             raise values.unreadable("item", kind)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _ROLES = {"gpt": "assistant", "chatgpt": "assistant", "observation": "tool"}
 _CALL_TAGS = ("<tool_call>", "<functioncall>")
@@ -14,7 +14,7 @@ def recognises(turn: Fields) -> bool:
     return "from" in turn and "value" in turn
 
 
-def entries(turn: Fields) -> Iterator[Entry]:
+def entries(turn: Fields) -> Iterator[FileMessage]:
     speaker, value = turn["from"].strip().lower(), turn["value"]
     message = turn | {"role": _ROLES.get(speaker, speaker), "content": value, "value": None}
     if speaker == "function_call":

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from compare.core.evidence.messages import Text, ToolCall, ToolSpec
+from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolSpec
 from compare.core.wire.arguments import call_from_text
 from compare.testing.recordings.recording import Damage
 
-Fields = dict[str, Any]
+Fields = JsonObject
 MEDIA = (
     *("image", "image_url", "input_image", "audio", "input_audio", "video"),
     *("document", "file", "input_file", "blob", "uri", "binary", "uploaded-file"),

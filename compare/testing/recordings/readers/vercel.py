@@ -9,7 +9,7 @@ from typing import Any
 from compare.core.evidence.messages import Part, Text, Thinking, ToolResult
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Entry
+from compare.testing.recordings.recording import FileMessage
 
 _UNSEEN = ("data-", "source", "step-start", "tool-approval-", "redacted-reasoning")
 """How the types of the parts begin that the model is not shown."""
@@ -28,13 +28,13 @@ def _is_own(part: Any) -> bool:
     return is_thought or kind.startswith(("tool-", "dynamic-tool", *_UNSEEN))
 
 
-def entries(message: Fields) -> Iterator[Entry]:
+def entries(message: Fields) -> Iterator[FileMessage]:
     values.refuse_unread_calls(message, ("parts", "content", "toolInvocations"), has_calls=True)
     role = chat.role_of(message)
     for step in _steps(_listed(message)):
-        yield Entry(role, tuple(part for given in step for part in _parts(given)))
+        yield FileMessage(role, tuple(part for given in step for part in _parts(given)))
         if results := tuple(result for given in step for result in _outcome(given)):
-            yield Entry("user", results)
+            yield FileMessage("user", results)
 
 
 def _listed(message: Fields) -> list[Fields]:
