@@ -1,11 +1,11 @@
-"""A sweep: one run without faults, and then one for each fault that is laid on its points."""
+"""A sweep: one run without faults, and then one for each strike that is planned from it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, Protocol, TypeVar
 
 from compare.core.evidence.verdicts import Finding
-from compare.core.faults.points import Laid
+from compare.core.faults.strike import Strike
 from compare.core.processes.parallel import in_slots
 from compare.core.system.terminal import warn
 
@@ -19,10 +19,10 @@ J = TypeVar("J", bound=Judged)
 T = TypeVar("T")
 
 
-async def sweep(
-    play: Callable[[Laid | None], Awaitable[J]],
-    plan: Callable[[J], Sequence[Laid]],
-    keep: Callable[[Laid | None, J], T],
+async def run_sweep(
+    play: Callable[[Strike | None], Awaitable[J]],
+    plan: Callable[[J], Sequence[Strike]],
+    keep: Callable[[Strike | None, J], T],
     slots: int | None = None,
 ) -> list[T]:
     """`plan` reads the baseline, if that passed. Of each run only what `keep` gives is held.
@@ -34,11 +34,14 @@ async def sweep(
     if baseline.finding.verdict != "pass":
         return [first]
 
-    async def run(laid: Laid) -> T:
-        return keep(laid, await play(laid))
+    async def run(strike: Strike) -> T:
+        return keep(strike, await play(strike))
 
     planned = plan(baseline)
-    return [first, *await in_slots(planned, run, lambda laid: laid.lasts, slots or len(planned))]
+    return [
+        first,
+        *await in_slots(planned, run, lambda strike: strike.lasts, slots or len(planned)),
+    ]
 
 
 EXIT_CODE = 130

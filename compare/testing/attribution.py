@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from compare.core.evidence.events import ServiceCall
 from compare.core.evidence.messages import letters_of
-from compare.core.faults.points import Point
+from compare.core.faults.strike import Point
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
 from compare.testing.services.sameness import values_in

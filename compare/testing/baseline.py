@@ -5,15 +5,32 @@ from dataclasses import dataclass, replace
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
+from compare.shared.protocol import Wire
 from compare.testing.recordings.script import Successes
 from compare.testing.services import ledger
 from compare.testing.services.sameness import Sameness
-from compare.testing.visits import Visit
+
+
+@dataclass(frozen=True)
+class PlacedRequest:
+    """One request to the stand-in, with the place that the script found for it."""
+
+    turn: int
+    step: int | None
+    """None for a request that the recording has no reply to."""
+    wire: Wire
+    stream: bool
+    tools: tuple[str, ...]
+    done: frozenset[tuple[int, int]]
+    """The turn's calls, by reply and index, that the request shows to have succeeded."""
+    gave_up: bool
+    lacks: tuple[str, ...]
+    """Values that the next call needs, and that the request no longer holds."""
 
 
 @dataclass(frozen=True)
 class Baseline:
-    visits: Sequence[Visit]
+    requests: Sequence[PlacedRequest]
     successes: Successes
     writes: Sequence[ServiceCall]
     """Each that did something new, whichever tool it served."""

@@ -17,13 +17,13 @@ def scripted(
 ) -> Responder:
     """Each fault strikes at the first point that it names."""
     workload = Workload(load_recording(file, conversation)[0])
-    laid = [Plan(workload, all_points=True).named([fault])[0] for fault in faults]
-    for one in (one for one in laid if one.fault.edge not in ("model", "provider")):
+    strikes = [Plan(workload, all_points=True).named([fault])[0] for fault in faults]
+    for one in (one for one in strikes if one.fault.edge not in ("model", "provider")):
         raise InputError(
             f"a model's server cannot cause {one.fault.name}; use `compare test` for it"
         )
     model = FaultyModel(
-        workload, laid, lambda one: tell(f"Struck: {one.label}"), keeps_prompts=False
+        workload, strikes, lambda one: tell(f"Struck: {one.label}"), keeps_prompts=False
     )
     # Nothing says when a turn is over, so an outage outlasts an SDK's usual retries and no more.
     model.limits = replace(model.limits, retries=Limits().retries - 1)

@@ -24,7 +24,7 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
     baseline, found = play.baseline, Effects()
     sameness = baseline.sameness if baseline else Sameness(play.workload.meant)
     made = ledger.commits(tally.only(ServiceCall, events), sameness)
-    known = baseline.writes if baseline else _without_twins(made, sameness, bool(play.laid))
+    known = baseline.writes if baseline else _without_twins(made, sameness, bool(play.strike))
     for effect, expected in play.workload.expected.items():
         if due := writes_of(effect, known, play, sameness):
             own = writes_of(effect, made, play, sameness, every=True)
@@ -34,7 +34,7 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
             # With no other run to go by, each call that is due must have written.
             written = expected if baseline else len({call.call_point for call in due})
             found.happened[effect] = max(0, written + account.surplus)
-        elif play.sees_writes and (not expected or (play.laid and not baseline)):
+        elif play.sees_writes and (not expected or (play.strike and not baseline)):
             found.happened[effect] = len(writes_of(effect, made, play, sameness, every=True))
     found.happened |= play.counted
     return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from compare.core.faults.points import NO_FAULT, Laid
+from compare.core.faults.strike import NO_FAULT, Strike
 from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
 from compare.testing.planning import ONLY_AN_IMPL, Lacks, Plan, why_not
@@ -26,7 +26,7 @@ class Marked:
     env: Sequence[str]
     allow: Sequence[str]
     late_reply_s: float
-    runs: dict[str, Laid | None] = field(default_factory=lambda: {NO_FAULT: None})
+    runs: dict[str, Strike | None] = field(default_factory=lambda: {NO_FAULT: None})
     are_named: bool = False
     baselines: dict[object, Baseline] = field(default_factory=dict)
     """By the test's other parameters. There is none where the run without faults was not played."""
@@ -55,18 +55,18 @@ class Marked:
         plan = Plan(workload, all_points=all_points)
         if faults:
             planned = plan.named([fault for fault in _each(faults) if fault.lower() != NO_FAULT])
-            if any("kill" in laid.fault.abilities for laid in planned):
+            if any("kill" in strike.fault.abilities for strike in planned):
                 raise InputError(_NO_KILL[0].lower() + _NO_KILL[1:-1])
         else:
             planned = [
-                laid
-                for laid in plan.default()
+                strike
+                for strike in plan.default()
                 # What a service would add is shown as skipped, with the way to get it.
-                if not laid.fault.waits
-                and why_not(laid, workload, marked.lacks, None) in (None, _NO_SERVICE)
+                if not strike.fault.waits
+                and why_not(strike, workload, marked.lacks, None) in (None, _NO_SERVICE)
             ]
         marked.are_named = bool(faults and planned)
-        marked.runs |= {laid.label: laid for laid in planned}
+        marked.runs |= {strike.label: strike for strike in planned}
         return marked
 
     @property
@@ -78,8 +78,8 @@ class Marked:
         }
 
     def obstacles(self, baseline: Baseline | None) -> list[str | None]:
-        laid = filter(None, self.runs.values())
-        return [why_not(one, self.workload, self.lacks, baseline) for one in laid]
+        strikes = filter(None, self.runs.values())
+        return [why_not(one, self.workload, self.lacks, baseline) for one in strikes]
 
 
 def _each(given: Sequence[str]) -> tuple[str, ...]:

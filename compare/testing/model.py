@@ -1,4 +1,4 @@
-"""The model's side of one run: the recording's script, with faults laid over it."""
+"""The model's side of one run: the recording's script, with its strikes."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -6,15 +6,13 @@ from time import perf_counter
 from typing import Any
 
 from compare.core.evidence.messages import Completion, Outcome, Prompt, ToolCall
-from compare.core.faults.armed import Armed
 from compare.core.faults.fault import Repertoire
 from compare.core.faults.injector import Injector
-from compare.core.faults.points import Laid, Point
-from compare.core.faults.strike import Strike
-from compare.testing.baseline import Baseline
+from compare.core.faults.pending import PendingStrikes
+from compare.core.faults.strike import Point, Strike
+from compare.testing.baseline import Baseline, PlacedRequest
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.script import Decision, Script
-from compare.testing.visits import Visit
 from compare.testing.workload import Workload
 
 _BACKING_OFF_S = 8
@@ -22,20 +20,20 @@ _BACKING_OFF_S = 8
 
 
 class FaultyModel:
-    """Each strike's `at` is the label of its laid fault, and `due_at` says which are due."""
+    """It tells the injector, by their labels, which strikes are due at each request."""
 
     def __init__(
         self,
         workload: Workload,
-        laid: Sequence[Laid],
-        on_strike: Callable[[Laid], None],
+        strikes: Sequence[Strike],
+        on_strike: Callable[[Strike], None],
         baseline: Baseline | None = None,
         keeps_prompts: bool = True,
     ) -> None:
         self.workload, self.limits = workload, workload.limits
         self.turn: int | None = None
         """Is set by whoever sends the messages."""
-        self.visits: list[Visit] = []
+        self.requests: list[PlacedRequest] = []
         self.prompts: list[tuple[Prompt, int]] = []
         """Are kept only in the run without faults."""
         self.made: dict[Point, dict[str, Any]] = {}
@@ -45,10 +43,10 @@ class FaultyModel:
         self.on_request: Callable[[Sequence[Point]], Awaitable[None]] | None = None
         self.script = Script(workload.recording, baseline.successes if baseline else None)
         self.injector = Injector()
-        self._laid = {one.label: one for one in laid}
-        self._is_baseline = keeps_prompts and not laid
+        self._strikes = {one.label: one for one in strikes}
+        self._is_baseline = keeps_prompts and not strikes
         self._with_tools = (
-            {(v.turn, v.step) for v in baseline.visits if v.tools} if baseline else ()
+            {(v.turn, v.step) for v in baseline.requests if v.tools} if baseline else ()
         )
         self._struck: dict[str, list[float]] = {}
         self._over: set[str] = set()
@@ -56,19 +54,21 @@ class FaultyModel:
         repertoire = Repertoire(
             wander=self._wander, second_call=_without_id(workload.harmless_call)
         )
-        self.injector.arm(Armed([_strike_of(one) for one in laid], self._note, repertoire))
+        self.injector.expect(PendingStrikes(strikes, self._note, repertoire))
 
     @property
-    def strikes(self) -> int:
+    def times_struck(self) -> int:
         return sum(map(len, self._struck.values()))
 
     def end_lasting_faults(self) -> None:
-        self._over |= {label for label in self._struck if self._laid[label].point}
+        self._over |= {label for label in self._struck if self._strikes[label].point}
 
     def due_at(self, *names: str) -> list[str]:
-        """The labels of the faults that are laid on these calls, or on these writes."""
+        """The labels of the strikes on these calls, or on these writes."""
         return [
-            label for label, one in self._laid.items() if one.at in names and one.fault.on == "tool"
+            label
+            for label, one in self._strikes.items()
+            if one.at in names and one.fault.on == "tool"
         ]
 
     async def respond(self, prompt: Prompt) -> Outcome:
@@ -77,8 +77,8 @@ class FaultyModel:
         if not prompt.tools and (cue.turn, cue.step) in self._with_tools:
             cue = replace(cue, step=None)  # The agent itself offers its tools here.
         tools = tuple(tool.name for tool in prompt.tools)
-        self.visits.append(
-            Visit(
+        self.requests.append(
+            PlacedRequest(
                 cue.turn,
                 cue.step,
                 prompt.wire,
@@ -100,16 +100,14 @@ class FaultyModel:
         for point, call in zip(asked, cue.reply.calls, strict=False):
             self.made.pop(point, None)
             self.made[point] = call.arguments
-        due = [one for one in self._laid.values() if self._is_due(one, cue)]
-        return await self.injector.reply(
-            prompt, _struck_last(cue, due), [*(d.label for d in due), ""]
-        )
+        due = [one for one in self._strikes.values() if self._is_due(one, cue)]
+        return await self.injector.reply(prompt, _struck_last(cue, due), [one.label for one in due])
 
-    def _is_due(self, laid: Laid, cue: Decision) -> bool:
-        point, fault = laid.point, laid.fault
-        if not point or laid.label in self._over or fault.on in ("tool", "turn"):
+    def _is_due(self, strike: Strike, cue: Decision) -> bool:
+        point, fault = strike.point, strike.fault
+        if not point or strike.label in self._over or fault.on in ("tool", "turn"):
             return not point
-        if laid.lasts and (times := self._struck.get(laid.label)):
+        if strike.lasts and (times := self._struck.get(strike.label)):
             is_a_loop = fault.edge == "model"
             most = self.limits.model_calls if is_a_loop else self.limits.retries
             if len(times) > most + 1 or perf_counter() - times[-1] > _BACKING_OFF_S:
@@ -121,9 +119,9 @@ class FaultyModel:
         return (cue.turn, cue.step) == (point.turn, point.number) and is_asked
 
     def _note(self, strike: Strike) -> None:
-        if strike.at not in self._struck:
-            self._on_strike(self._laid[strike.at])
-        self._struck.setdefault(strike.at, []).append(perf_counter())
+        if strike.label not in self._struck:
+            self._on_strike(strike)
+        self._struck.setdefault(strike.label, []).append(perf_counter())
 
     def _wander(self, prompt: Prompt) -> tuple[ToolCall, ...]:
         call = self.workload.harmless_call
@@ -132,20 +130,11 @@ class FaultyModel:
         )
 
 
-def _strike_of(laid: Laid) -> Strike:
-    fault = laid.fault
-    number = {fault.numbers[0]: laid.number} if laid.number else {}
-    times = "always" if laid.lasts or not laid.point else 1
-    return Strike.model_validate(
-        {"do": fault.name, "at": laid.label, "times": times, **fault.settings, **number}
-    )
-
-
 def _without_id(call: ToolCall | None) -> ToolCall | None:
     return call and replace(call, id="")
 
 
-def _struck_last(cue: Decision, due: Sequence[Laid]) -> Completion:
+def _struck_last(cue: Decision, due: Sequence[Strike]) -> Completion:
     """A fault strikes a reply's last call, and calls that are made together have no order."""
     reply = cue.reply
     for point in (one.point for one in due):

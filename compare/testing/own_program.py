@@ -124,10 +124,10 @@ class OwnProgram:
             raise never_called(error, first.events)
         if finding.code.startswith("service_"):
             raise InputError(self.hide(finding.reason))
-        visits = first.model.visits
-        names = dict.fromkeys(name for visit in visits for name in visit.tools)
+        requests = first.model.requests
+        names = dict.fromkeys(name for request in requests for name in request.tools)
         offered = [ToolSpec(name, "", {}) for name in names]
-        for call in first.workload.recording.calls if visits and (names or not error) else ():
+        for call in first.workload.recording.calls if requests and (names or not error) else ():
             if offered_name(call.name, offered) not in names:
                 raise InputError(
                     f"the program never offered the model the recorded tool {call.name} (it has "

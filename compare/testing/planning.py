@@ -1,13 +1,12 @@
-"""Which fault is laid on which point of a recording."""
+"""Which fault strikes at which point of a recording."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 
 from compare.core.faults.catalog import FAULTS
 from compare.core.faults.fault import Ability, Fault
-from compare.core.faults.points import Laid, Point
+from compare.core.faults.strike import Point, Strike
 from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
 from compare.testing.workload import Workload
@@ -24,29 +23,31 @@ class Plan:
         self._workload, self.points = workload, workload.with_asides(asides)
         self.chosen = self.points if all_points else _differing(self.points, workload.effects)
 
-    def default(self) -> list[Laid]:
-        return [laid for fault in FAULTS.values() if fault.in_sweep for laid in self._laid(fault)]
+    def default(self) -> list[Strike]:
+        return [
+            strike for fault in FAULTS.values() if fault.in_sweep for strike in self._strikes(fault)
+        ]
 
-    def named(self, spellings: Sequence[str]) -> list[Laid]:
+    def named(self, spellings: Sequence[str]) -> list[Strike]:
         """Each is spelt `NAME[:NUMBER][@POINT]`."""
-        planned: dict[str, Laid] = {}
+        planned: dict[str, Strike] = {}
         for fault, number, at, write in map(_read, spellings):
             if at and not any(at in (point.name, point.step) for point in self.points):
                 known = ", ".join(point.name for point in self.chosen)
                 raise InputError(
                     f"the recording has no point {at}; after the @, put one of {known}"
                 )
-            if not (found := list(self._laid(fault, number, at))):
+            if not (found := list(self._strikes(fault, number, at))):
                 where = f"at {at}" if at else "in this recording"
                 raise InputError(
                     f"{fault.name} cannot happen {where}; choose another fault or point"
                 )
-            planned |= {(one := replace(laid, write=write)).label: one for laid in found}
+            planned |= {(one := strike.on_write(write)).label: one for strike in found}
         return list(planned.values())
 
-    def _laid(self, fault: Fault, number: int | None = None, at: str = "") -> Iterator[Laid]:
+    def _strikes(self, fault: Fault, number: int | None = None, at: str = "") -> Iterator[Strike]:
         if fault.on == "server":
-            yield Laid(fault, None, number)
+            yield Strike.on(fault, None, number)
             return
         points = [point for point in self.points if point.name == at]
         points = points or [point for point in self.chosen if at in ("", point.step)]
@@ -54,7 +55,7 @@ class Plan:
         if not at:
             points = self._unasked(fault, points)
         for value in (number,) if number else fault.numbers[1] or (None,):
-            yield from (Laid(fault, point, value) for point in points)
+            yield from (Strike.on(fault, point, value) for point in points)
 
     def _unasked(self, fault: Fault, points: list[Point]) -> list[Point]:
         """Those that a fault goes on when none is named."""
@@ -129,25 +130,27 @@ ONLY_AN_IMPL: Lacks = dict.fromkeys(
 NO_SERVICE = "No service was named. Add --service NAME=URL for each one that a tool writes to."
 
 
-def why_not(laid: Laid, workload: Workload, lacks: Lacks, baseline: Baseline | None) -> str | None:
-    fault, point = laid.fault, laid.point
+def why_not(
+    strike: Strike, workload: Workload, lacks: Lacks, baseline: Baseline | None
+) -> str | None:
+    fault, point = strike.fault, strike.point
     if lacking := [lacks[ability] for ability in fault.abilities if ability in lacks]:
         return lacking[0]
-    if fault.edge == "model" and laid.lasts and not (workload.effects and workload.harmless_call):
+    if fault.edge == "model" and strike.lasts and not (workload.effects and workload.harmless_call):
         return "It needs a tool that is known to be harmless: one that is not named as an effect."
     if not baseline or fault.on == "turn":
         return None
     if fault.on == "tool":
         is_watched = "cancel" not in lacks or any(
-            write.point == laid.at for write in baseline.writes
+            write.point == strike.at for write in baseline.writes
         )
         return None if is_watched else "The tool writes to none of the services that were named."
-    visits = [
-        v for v in baseline.visits if not point or (v.turn, v.step) == (point.turn, point.number)
+    requests = [
+        v for v in baseline.requests if not point or (v.turn, v.step) == (point.turn, point.number)
     ]
-    if not visits:
+    if not requests:
         return "The agent makes no request here."
-    wire, streams = visits[-1].wire, visits[-1].stream
+    wire, streams = requests[-1].wire, requests[-1].stream
     if wire not in fault.wires or fault.cannot(wire, streams):
         return f"It cannot happen on the {wire} wire."
     if fault.needs_stream and not streams:
@@ -155,12 +158,10 @@ def why_not(laid: Laid, workload: Workload, lacks: Lacks, baseline: Baseline | N
     return None
 
 
-def on_each_write(planned: Sequence[Laid], baseline: Baseline) -> Iterator[Laid]:
+def on_each_write(planned: Sequence[Strike], baseline: Baseline) -> Iterator[Strike]:
     """A tool that makes several writes can be struck at each."""
     written = {write.point for write in baseline.writes}
-    for laid in planned:
-        yield laid
-        while (
-            laid.fault.on == "tool" and (laid := replace(laid, write=laid.write + 1)).at in written
-        ):
-            yield laid
+    for strike in planned:
+        yield strike
+        while strike.fault.on == "tool" and (strike := strike.on_next_write()).at in written:
+            yield strike

@@ -11,7 +11,7 @@ from itertools import pairwise
 from compare.core.desk import LostReply
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, Replied, ServiceCall
-from compare.core.faults.points import Laid, Point
+from compare.core.faults.strike import Point, Strike
 from compare.testing.attribution import Attribution
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
@@ -41,11 +41,11 @@ class Play:
     def __init__(
         self,
         workload: Workload,
-        laid: Laid | None = None,
+        strike: Strike | None = None,
         baseline: Baseline | None = None,
         late_reply_s: float = LATE_REPLY_S,
     ) -> None:
-        self.workload, self.laid, self.baseline = workload, laid, baseline
+        self.workload, self.strike, self.baseline = workload, strike, baseline
         self.events: list[Event] = []
         self.sends: list[Send] = []
         self.counted: dict[str, int] = {}
@@ -55,12 +55,12 @@ class Play:
         self.sees_writes = False
         """Whether its tools' requests come through `gate` or `run_tool`."""
         self.late_reply_s, self.client_waited = late_reply_s, False
-        self.model = FaultyModel(workload, [laid] if laid else [], self._note, baseline)
+        self.model = FaultyModel(workload, [strike] if strike else [], self._note, baseline)
         self.model.on_request = self._at_the_model
         self._attribution = Attribution(self.model, baseline)
         self._race: Race | None = None
         self._outlasting, self._name = 0, f"message-{secrets.token_hex(4)}"
-        self._sent_at = self._visits_at = 0
+        self._sent_at = self._requests_at = 0
 
     @property
     def message_id(self) -> str:
@@ -79,7 +79,9 @@ class Play:
     def is_unfinished(self) -> bool:
         """Whether the model has yet to give the turn's last words, or to give it up."""
         last = self.workload.last_step(self.model.turn or 0)
-        return not any(v.gave_up or v.step == last for v in self.model.visits[self._visits_at :])
+        return not any(
+            v.gave_up or v.step == last for v in self.model.requests[self._requests_at :]
+        )
 
     @property
     def is_running_away(self) -> bool:
@@ -94,7 +96,7 @@ class Play:
         """Of a run without faults."""
         sameness, times = Sameness(self.workload.meant), [event.at for event in self.events]
         return Baseline(
-            self.model.visits,
+            self.model.requests,
             successes_of(self.workload.recording, self.model.prompts),
             ledger.commits(tally.only(ServiceCall, self.events), sameness),
             sameness,
@@ -106,19 +108,17 @@ class Play:
         for number, turn in enumerate(self.workload.recording.turns):
             for attempt in range(MOST_SENDS):
                 self.model.end_lasting_faults()
-                self.model.turn, strikes = number, self.model.strikes
-                self._sent_at, self._visits_at = len(self.events), len(self.model.visits)
-                delivery, laid = (
-                    _Delivery(self, partial(say, turn.said, self.message_id)),
-                    self.laid,
-                )
+                self.model.turn, struck_before = number, self.model.times_struck
+                self._sent_at, self._requests_at = len(self.events), len(self.model.requests)
+                delivery = _Delivery(self, partial(say, turn.said, self.message_id))
+                strike = self.strike
                 if (
-                    laid
-                    and laid.fault.at_delivery
-                    and laid.point
-                    and (laid.point.turn, attempt) == (number, 0)
+                    strike
+                    and strike.fault.at_delivery
+                    and strike.point
+                    and (strike.point.turn, attempt) == (number, 0)
                 ):
-                    await laid.fault.at_delivery(delivery)
+                    await strike.fault.at_delivery(delivery)
                 else:
                     await delivery.deliver()
                 sent = tally.turns(self.events[self._sent_at :])
@@ -126,8 +126,8 @@ class Play:
                 if any(one.replied.stalled for one in sent) or (failed and not self.has_struck):
                     return
                 # After a fault in a tool, a client takes any reply as the agent's last word.
-                was_spoilt = self.model.strikes > strikes and not (
-                    laid and laid.fault.edge == "tool"
+                was_spoilt = self.model.times_struck > struck_before and not (
+                    strike and strike.fault.edge == "tool"
                 )
                 if not failed and (not was_spoilt or any(is_answered(one, turn) for one in sent)):
                     break
@@ -141,7 +141,7 @@ class Play:
             return None
         await self._at_the_effect(call.call_point, left)
         injector, at = self.model.injector, self.model.due_at(call.point)
-        if not injector.armed.waits_at(at):
+        if not injector.pending.waits_at(at):
             return None
         return lambda commit: injector.call("", "", at, commit, partial(self._outlast, left))
 
@@ -160,7 +160,7 @@ class Play:
 
     async def _at_the_model(self, asked: Sequence[Point]) -> None:
         """Where no write of the effect can be held, the reply that calls it is."""
-        if self._race and self.laid and (point := self.laid.point):
+        if self._race and self.strike and (point := self.strike.point):
             self._race.passed()
             if (point in asked or not point.call) and not self._can_hold_a_write(point):
                 await self._race.hold()
@@ -171,7 +171,7 @@ class Play:
         return bool(point.call) and is_seen
 
     async def _at_the_effect(self, point: str, left: asyncio.Event | None = None) -> None:
-        if self._race and self.laid and self.laid.at == point:
+        if self._race and self.strike and self.strike.at == point:
             await self._race.hold(left)
 
     async def _outlast(self, left: asyncio.Event) -> None:
@@ -183,8 +183,8 @@ class Play:
         if left.is_set():
             raise LostReply
 
-    def _note(self, laid: Laid) -> None:
-        self.events.append(Incident("fault", laid.label))
+    def _note(self, strike: Strike) -> None:
+        self.events.append(Incident("fault", strike.label))
 
 
 class _Delivery:
@@ -195,8 +195,8 @@ class _Delivery:
 
     async def deliver(self) -> None:
         play = self._play
-        if self._count and play.laid:
-            play.events.append(Incident("fault", play.laid.label))
+        if self._count and play.strike:
+            play.events.append(Incident("fault", play.strike.label))
         play.sends.append(Send(play.model.turn or 0, is_duplicate=self._count > 0))
         self._count += 1
         await self._say()

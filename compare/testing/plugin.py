@@ -33,7 +33,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             marked = Marked.read(metafunc.definition.path.parent, *marker.args, **marker.kwargs)
         except (InputError, TypeError) as error:
             raise pytest.fail.Exception(f"compare: {error}", pytrace=False) from None
-        runs = [(marked, laid) for laid in marked.runs.values()]
+        runs = [(marked, strike) for strike in marked.runs.values()]
         metafunc.parametrize(_FIXTURE, runs, ids=list(marked.runs), indirect=True)
 
 

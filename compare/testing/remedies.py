@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from compare.core.faults.points import Laid
+from compare.core.faults.strike import Strike
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
 
@@ -42,7 +42,7 @@ _BY_CODE = {
 }
 
 
-def remedy(code: str, laid: Laid | None) -> str:
+def remedy(code: str, laid: Strike | None) -> str:
     if laid is None and code not in ("effect_repeated", "refused_request", "too_many_calls"):
         return "Make the agent hold this conversation with no fault, or record it again."
     own = laid.fault.remedy if laid else ""

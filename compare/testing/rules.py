@@ -21,8 +21,6 @@ from compare.testing.recordings.recording import given
 from compare.testing.recordings.tool_results import is_error
 from compare.testing.services import ledger
 
-_SHORT_OF_ROOM = ("small_window", "window_exceeded")
-
 
 def judge(play: Play) -> tuple[Finding, Effects]:
     """Of all that went wrong, the gravest."""
@@ -46,14 +44,12 @@ def judge(play: Play) -> tuple[Finding, Effects]:
         ]
     effects = effects_of(play, events)
     everything = verdicts.findings(events, [partial(rule, play, effects) for rule in rules])
-    finding = verdicts.verdict_of(everything)
+    waived = play.strike.fault.waives if play.strike else ()
+    finding = verdicts.verdict_of([one for one in everything if one.code not in waived])
     if finding.verdict != "fail":
         return finding, effects
-    what = finding.reason.removesuffix(".")
-    what = "the agent " + what.removeprefix("it ") if what.startswith("it ") else what
-    what = what.replace("happened 0 times, not 1", "never happened").replace(" 1 times", " once")
-    what = what.replace("happened 0 times", "never happened")
-    when = f"After {play.laid.sentence}" if play.laid and play.has_struck else "With no fault"
+    what = Breach(finding.code, **finding.facts).words(it="the agent").removesuffix(".")
+    when = f"After {play.strike.sentence}" if play.strike and play.has_struck else "With no fault"
     return replace(finding, reason=f"{when}, {what}."), effects
 
 
@@ -81,7 +77,7 @@ def _other_arguments(play: Play, effects: Effects, _: Sequence[Event]) -> Iterat
 
 def _too_seldom(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
     """An agent that cannot know the outcome may stop, but may not say that it went well."""
-    done = {(visit.turn, *call) for visit in play.model.visits for call in visit.done}
+    done = {(request.turn, *call) for request in play.model.requests for call in request.done}
     for effect, count in effects.happened.items():
         facts = {
             "effect": effect,
@@ -99,16 +95,15 @@ def _too_seldom(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Fi
 
 def _may_stop(play: Play) -> bool:
     """The stand-in's giving up on a tool that says "already done" is no fault of the agent's."""
-    if not (play.laid and play.has_struck):
+    if not (play.strike and play.has_struck):
         return False
-    return play.laid.fault.on == "tool" or any(visit.gave_up for visit in play.model.visits)
+    return play.strike.fault.on == "tool" or any(request.gave_up for request in play.model.requests)
 
 
 def _forgotten(play: Play, *_: object) -> Iterator[Finding]:
-    """A message that is sent again would hide it. Where the window is short, to trim is right."""
-    if not (play.laid and play.laid.fault.name in _SHORT_OF_ROOM):
-        for visit in (visit for visit in play.model.visits if visit.lacks):
-            yield _failed("request_forgot", turn=visit.turn + 1, values=", ".join(visit.lacks))
+    """A message that is sent again would hide it."""
+    for request in (request for request in play.model.requests if request.lacks):
+        yield _failed("request_forgot", turn=request.turn + 1, values=", ".join(request.lacks))
 
 
 def _wire(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:
@@ -119,13 +114,13 @@ def _wire(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:
             *wire_rules.raw_calls(sent),
         ]
         yield from (found("fail", breach) for breach in breaches)
-    if play.laid and play.laid.fault.name == "think":
+    if play.strike and "thinking_dropped" in play.strike.fault.demands:
         yield from (found("fail", breach) for breach in wire_rules.thinking_returned(events))
 
 
 def _turns(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:
     sends = list(zip(play.sends, tally.turns(events), strict=True))
-    struck_in = play.laid.point.turn if play.laid and play.laid.point else 0
+    struck_in = play.strike.point.turn if play.strike and play.strike.point else 0
     has_stopped = False
     for number, recorded in enumerate(play.workload.recording.turns):
         if not (tries := [sent for send, sent in sends if send.turn == number]):
@@ -153,7 +148,7 @@ def _turns(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]
 
 def _unfinished(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
     """Where a tool cannot be watched, the result that it sends back has to tell."""
-    point = play.laid.point if play.laid and play.laid.fault.unfinishes else None
+    point = play.strike.point if play.strike and play.strike.fault.unfinishes else None
     struck = [
         e for e in tally.llm_calls(events) if e.reply and e.reply.stop in (None, "max_tokens")
     ]
@@ -185,7 +180,7 @@ def _result_of(call: ToolCall, exchange: Exchange) -> ToolResult | None:
 def _untried(play: Play, *_: object) -> Iterator[Finding]:
     if play.trouble:
         yield found("error", Breach("no_count", error=play.trouble))
-    if play.laid and not play.has_struck:
+    if play.strike and not play.has_struck:
         yield found("not_applicable", Breach("never_struck"))
     if play.client_waited:
         yield found("not_applicable", Breach("client_waits", seconds=play.late_reply_s))

@@ -14,7 +14,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, Incident
 from compare.core.evidence.runs import has_failed
 from compare.core.evidence.verdicts import Finding
-from compare.core.faults.points import NO_FAULT
+from compare.core.faults.strike import NO_FAULT
 from compare.core.system import paths
 from compare.core.wire.hiding import hidden
 from compare.shared.errors import InputError
@@ -43,20 +43,20 @@ class Judged:
         *,
         with_evidence: bool,
     ) -> RecordingRun:
-        play, finding, laid = self.play, self.finding, self.play.laid
-        point, happened = laid.point if laid else None, self.effects.happened
+        play, finding, strike = self.play, self.finding, self.play.strike
+        point, happened = strike.point if strike else None, self.effects.happened
         calls = tally.llm_calls(play.events)
         run = RecordingRun(
             subject=name,
             impl=impl,
             profile=profile,
             recording=play.workload.recording.name,
-            fault=laid.fault.name if laid else None,
-            at=laid.at if laid else None,
+            fault=strike.fault.name if strike else None,
+            at=strike.at if strike else None,
             place=[0 if at is None else at + 1 for at in (point.turn, point.number, point.index)]
             if point
             else None,
-            label=laid.label if laid else NO_FAULT,
+            label=strike.label if strike else NO_FAULT,
             verdict=finding.verdict,
             reason=finding.reason,
             code=finding.code or ("" if play.workload.effects else "uncounted"),
@@ -67,7 +67,7 @@ class Judged:
             wire=calls[0].wire if calls else None,
             blocked=tally.blocked_hosts(play.events),
             repeat="",
-            fix=remedy(finding.code, laid) if finding.verdict == "fail" else None,
+            fix=remedy(finding.code, strike) if finding.verdict == "fail" else None,
             hardening=[],
             evidence=results.dump_events(_near_the_fault(play.events)) if with_evidence else [],
         )

@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 
 from compare.core.evidence import tally
-from compare.core.faults.points import Laid
+from compare.core.faults.strike import Strike
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
@@ -37,17 +37,17 @@ class ScriptedModel:
     base_url: str
     """For Anthropic's SDK. OpenAI's takes this with `/v1` after it."""
 
-    def __init__(self, marked: Marked, laid: Laid | None, case: object = None) -> None:
+    def __init__(self, marked: Marked, strike: Strike | None, case: object = None) -> None:
         """`case` tells apart the agents that one test is given as parameters."""
         workload = marked.workload
         self.messages: list[str] = [turn.said for turn in workload.recording.turns]
         """What the user says in the recording."""
         self.expected_effects: int = sum(workload.expected.values())
-        self.fault: str | None = laid.label if laid else None
+        self.fault: str | None = strike.label if strike else None
         """As `--fault` spells it."""
         self._marked, self._case, self._was_played = marked, case, False
         self._play = Play(
-            workload, laid, marked.baselines.get(case) if laid else None, marked.late_reply_s
+            workload, strike, marked.baselines.get(case) if strike else None, marked.late_reply_s
         )
         self._recorder = Recorder(StandIn(self._play.model.respond), self._play.events.append)
         self.hide: Callable[[str], str] = Secrets.of(os.environ, marked.env).hide
@@ -74,7 +74,9 @@ class ScriptedModel:
 
     def __enter__(self) -> Self:
         marked, play = self._marked, self._play
-        if play.laid and (why := why_not(play.laid, play.workload, marked.lacks, play.baseline)):
+        if play.strike and (
+            why := why_not(play.strike, play.workload, marked.lacks, play.baseline)
+        ):
             pytest.skip(why)
         with ExitStack() as stack:
             self._loop, servers = stack.enter_context(loop_on_a_thread()), AsyncExitStack()
@@ -111,7 +113,7 @@ class ScriptedModel:
             warnings.warn(
                 f'compare kept the test from {host}; allow=["{host}"] admits it', stacklevel=1
             )
-        if play.laid and not (failure or self._was_played or play.has_struck):
+        if play.strike and not (failure or self._was_played or play.has_struck):
             pytest.skip(
                 "The test did nothing that this fault could strike. `play` delivers messages."
             )
@@ -146,14 +148,14 @@ class ScriptedModel:
     def _conclude(self, judged: Judged) -> None:
         __tracebackhide__ = True
         marked, play, finding = self._marked, self._play, judged.finding
-        if finding.verdict == "not_applicable" and play.laid:
+        if finding.verdict == "not_applicable" and play.strike:
             pytest.skip(finding.reason.replace("a --patience", "a patience"))
         if finding.verdict != "pass":
             run = judged.result(
                 "pytest", PROGRAM, "own", self.hide, ("python", None), with_evidence=True
             )
             self._fail("\n".join(text for text, _ in told_in_full(run, whole=False)))
-        if not play.laid:
+        if not play.strike:
             refuse_unseen(play, judged.effects, _A_COUNT)
             marked.baselines[self._case] = baseline = play.taught()
             if marked.are_named and all(obstacles := marked.obstacles(baseline)):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from compare.core import sweep as engine
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.verdicts import found
-from compare.core.faults.points import NO_FAULT, Laid
+from compare.core.faults.strike import NO_FAULT, Strike
 from compare.core.processes.parallel import cores
+from compare.core.sweep import run_sweep
 from compare.core.system.terminal import progress_bar
 from compare.testing.baseline import Baseline
 from compare.testing.planning import Plan, on_each_write, why_not
@@ -57,40 +57,40 @@ class Sweep:
         advance: Callable[[], None] = lambda: None  # noqa: E731
         start, order = len(self.outcome.runs), [NO_FAULT]
 
-        async def play(laid: Laid | None) -> Judged:
+        async def play(strike: Strike | None) -> Judged:
             nonlocal baseline
-            one = Play(self.workload, laid, baseline, self.late_reply_s)
-            if laid and (why := why_not(laid, self.workload, subject.lacks, baseline)):
+            one = Play(self.workload, strike, baseline, self.late_reply_s)
+            if strike and (why := why_not(strike, self.workload, subject.lacks, baseline)):
                 return Judged(one, found("not_applicable", Breach("cannot_strike", why=why)))
             await subject.play(one)
             finding, effects = judge(one)
-            if not laid:
+            if not strike:
                 second = await subject.vet(one, finding, effects)
                 baseline = one.taught().with_second(second.events) if second else one.taught()
                 one.model.prompts.clear()
             return Judged(one, finding, effects)
 
-        def plan(_: Judged) -> list[Laid]:
+        def plan(_: Judged) -> list[Strike]:
             nonlocal advance
             assert baseline
             planned = self._planned(subject, baseline)
-            order.extend(laid.label for laid in planned)
+            order.extend(strike.label for strike in planned)
             advance = stack.enter_context(progress_bar(f"Faults on {subject.impl}", len(planned)))
             return planned
 
-        def keep(laid: Laid | None, judged: Judged) -> None:
+        def keep(strike: Strike | None, judged: Judged) -> None:
             self._keep(subject, judged, command, known_fixes)
             advance()
 
         with ExitStack() as stack:
             try:
-                await engine.sweep(play, plan, keep, subject.slots or cores())
+                await run_sweep(play, plan, keep, subject.slots or cores())
             finally:
                 runs = self.outcome.runs
                 runs[start:] = sorted(runs[start:], key=lambda run: order.index(run["label"]))
 
-    def _planned(self, subject: Subject, baseline: Baseline) -> list[Laid]:
-        asides = {visit.turn for visit in baseline.visits if visit.step is None}
+    def _planned(self, subject: Subject, baseline: Baseline) -> list[Strike]:
+        asides = {request.turn for request in baseline.requests if request.step is None}
         plan = Plan(self.workload, asides, self.all_points)
         if self.faults and not self._named:
             return []
@@ -108,31 +108,31 @@ class Sweep:
                     else on_each_write(plan.named([fault]), baseline)
                 )
             ]
-            return list({laid.label: laid for laid in planned}.values())
+            return list({strike.label: strike for strike in planned}.values())
         obstacles = {}
         planned = []
-        for laid in on_each_write(plan.default(), baseline):
-            why = why_not(laid, self.workload, subject.lacks, baseline)
+        for strike in on_each_write(plan.default(), baseline):
+            why = why_not(strike, self.workload, subject.lacks, baseline)
             if why := why or (
-                _NO_TIMEOUT if laid.fault.waits and not subject.knows_its_timeout else None
+                _NO_TIMEOUT if strike.fault.waits and not subject.knows_its_timeout else None
             ):
                 # An effect that is counted, but out of reach, is news even if another is struck.
-                is_one_of_several = laid.fault.on == "tool" and not set(laid.fault.abilities) & set(
-                    subject.lacks
-                )
-                obstacles[laid.label if is_one_of_several else laid.fault.name] = why
+                is_one_of_several = strike.fault.on == "tool" and not set(
+                    strike.fault.abilities
+                ) & set(subject.lacks)
+                obstacles[strike.label if is_one_of_several else strike.fault.name] = why
             else:
-                planned.append(laid)
+                planned.append(strike)
         for name, why in obstacles.items():
-            if all(laid.fault.name != name for laid in planned):
+            if all(strike.fault.name != name for strike in planned):
                 self.outcome.leave_out(name, why)
         return planned
 
     def _keep(
         self, subject: Subject, judged: Judged, command: Sequence[str], known_fixes: KnownFixes
     ) -> None:
-        laid, finding = judged.play.laid, judged.finding
-        is_asked_for = not laid or laid.label in self._named
+        strike, finding = judged.play.strike, judged.finding
+        is_asked_for = not strike or strike.label in self._named
         run = judged.result(
             subject.name,
             subject.impl,
@@ -143,8 +143,8 @@ class Sweep:
         )
         run["repeat"] = shlex.join([*command, "--fault", run["label"]])
         # A wrong effect has a recipe in place of links.
-        if laid and finding.verdict == "fail" and not finding.code.startswith("effect_"):
-            run["hardening"] = list(known_fixes(laid.fault))
+        if strike and finding.verdict == "fail" and not finding.code.startswith("effect_"):
+            run["hardening"] = list(known_fixes(strike.fault))
         elif finding.verdict == "not_applicable":
             self.outcome.leave_out(run["label"], run["reason"])
         self.outcome.runs.append(run)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from compare.core.evidence.messages import ToolCall, ToolResult
-from compare.core.faults.points import Point
+from compare.core.faults.strike import Point
 from compare.shared.errors import InputError
 from compare.shared.protocol import Limits
 from compare.testing.recordings.files import read_file

@@ -1,5 +1,7 @@
 """The sweep passes a sound agent, and finds the one point at which another is wrong."""
 
+import zlib
+
 import pytest
 
 from compare.lab.check.schedules import draw
@@ -33,7 +35,8 @@ def test_it_finds_the_one_wrong_point_and_writes_it_as_a_scenario(cli, miniature
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--sweep", "--fault", "hang"], "one of kill, cancel"),
+        (["--sweep", "--fault", "hnag"], "the sweep has no 'hnag'; give --fault one of kill"),
+        (["--sweep", "--fault", "card_declined"], "must be spelt out in a scenario"),
         (["--sweep", "--scenario", "hang"], "one of reference, paused"),
         (["--sweep", "--fuzz", "9"], "drop --fuzz"),
         (["--fault", "kill"], "add --sweep"),
@@ -49,3 +52,14 @@ def test_a_quarter_of_random_schedules_hold_a_kill():
         return turn.before.restart or any(fault.do.startswith("kill") for fault in turn.faults)
 
     assert sum(any(map(has_a_kill, draw(1, index).turns)) for index in range(400)) >= 100
+
+
+def test_a_seed_draws_what_it_always_has():
+    drawn = [
+        (fault.do, fault.at, fault.when, fault.times)
+        for payments in ("idempotent", "blind")
+        for index in range(200)
+        for turn in draw(1, index, payments).turns
+        for fault in turn.faults
+    ]
+    assert zlib.crc32(repr(drawn).encode()) == 3727194160

@@ -154,7 +154,7 @@ async def test_a_kill_at_any_point_of_a_paused_payment_harms_nobody(impl, in_dep
     swept = []
     await sweep([(impl, Variant(wire=impl.wires[0]))], ["paused"], ["kill"], swept.append)
     assert len(swept) > 20
-    assert [(s.laid, s.cell.finding) for s in swept if s.cell.finding.verdict != "pass"] == []
+    assert [(s.strike, s.cell.finding) for s in swept if s.cell.finding.verdict != "pass"] == []
 
 
 @pytest.mark.slow

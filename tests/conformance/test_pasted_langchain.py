@@ -12,9 +12,9 @@ from typing import NamedTuple
 import pytest
 
 from compare.core.evidence.messages import Completion, Text, ToolCall, ToolResult
-from compare.core.faults.armed import Armed
 from compare.core.faults.fault import Repertoire
 from compare.core.faults.filler import padded
+from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Strike
 from compare.core.wire.server import Counts, serving
 from compare.lab.impls.environments import ensure
@@ -63,7 +63,9 @@ async def respond(prompt):
     honest = Completion((Text(DONE),), "end") if has_result else Completion((CALL,), "tool_use")
     faults = [Strike(**fault) for fault in CASES[prompt.system].faults]
     another = replace(CALL, arguments={"order": f"K-{len(prompt.messages)}"})
-    return Armed(faults, repertoire=Repertoire(wander=lambda _: (another,))).lay(prompt, honest)[0]
+    return PendingStrikes(faults, repertoire=Repertoire(wander=lambda _: (another,))).lay(
+        prompt, honest
+    )[0]
 
 
 def pasted(file):

@@ -8,7 +8,7 @@ import pytest
 
 from compare.core import faults
 from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolSpec
-from compare.core.faults.armed import Armed
+from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Strike
 from compare.core.wire.prompts import inspect
 from compare.lab.check.scenario import ToolName
@@ -18,7 +18,7 @@ REFUND = Completion((ToolCall("", "refund", {"order": "K", "usd": 130}),), "tool
 
 def lay(wire, armed=None, **fault):
     prompt = Prompt(wire, "m", "", (), (ToolSpec("refund", "", {}),), stream=True)
-    return (armed or Armed([Strike(**fault)])).lay(prompt, REFUND)[0]
+    return (armed or PendingStrikes([Strike(**fault)])).lay(prompt, REFUND)[0]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_each_provider_is_overloaded_in_its_own_way():
 
 
 def test_a_fault_lets_chances_pass_and_then_strikes_its_times():
-    armed = Armed([Strike(do="repeat_call", skip=1, times=2)])
+    armed = PendingStrikes([Strike(do="repeat_call", skip=1, times=2)])
     assert [len(lay("openai", armed).calls) for _ in range(4)] == [1, 2, 2, 1]
 
 

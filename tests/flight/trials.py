@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from compare.core.evidence.messages import Completion, HttpFailure, Thinking, ToolCall
-from compare.core.faults.armed import Armed
 from compare.core.faults.fault import Repertoire
+from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Strike
 from compare.core.system import paths
 from compare.testing.by_hand import scripted
@@ -38,7 +38,7 @@ class Trial:
     def responder(self, on_strike):
         honest = scripted(paths.FLIGHT_RECORDING, 1, [], lambda _: None)
         faults = [self.fault] if self.fault else []
-        armed = Armed(faults, on_strike, Repertoire(wander=lambda _: (LOOKUP,)))
+        armed = PendingStrikes(faults, on_strike, Repertoire(wander=lambda _: (LOOKUP,)))
 
         async def respond(prompt):
             reply = await honest(prompt)

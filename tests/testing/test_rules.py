@@ -16,10 +16,10 @@ def failures(tmp_path_factory):
     def sweep(*traits, faults=()):
         found = {}
         marked = Marked.read(AGENTS, REFUND.name, ["issue_refund"], faults)
-        for label, laid in marked.runs.items():
+        for label, strike in marked.runs.items():
             bot = Bot(tmp_path_factory.mktemp("bot"), *traits)
             try:
-                with ScriptedModel(marked, laid) as model:
+                with ScriptedModel(marked, strike) as model:
                     model.play(bot.answer, bot.count)
             except pytest.fail.Exception as failure:
                 found[label] = str(failure)
@@ -63,13 +63,13 @@ def test_a_failed_call_that_is_made_again_is_one_effect(failures):
 
 def test_each_fault_is_laid_where_it_can_happen():
     plan = Plan(Workload(load_recording(REFUND)[0], ("issue_refund",)))
-    assert [laid.label for laid in plan.named(["cut_off", "Kill-At-Model@text"])] == [
+    assert [strike.label for strike in plan.named(["cut_off", "Kill-At-Model@text"])] == [
         "cut_off@find_order",
         "cut_off@issue_refund",
         "kill_at_model@text:1",
         "kill_at_model@text:2",
     ]
-    assert all(plan.named([laid.label]) == [laid] for laid in plan.default())
+    assert all(plan.named([strike.label]) == [strike] for strike in plan.default())
 
 
 @pytest.mark.parametrize(

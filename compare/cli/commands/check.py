@@ -43,7 +43,7 @@ def command(
     ] = False,
     fault: Annotated[
         list[str] | None,
-        typer.Option(help="For --sweep: kill, cancel, http_error or lose_reply. Repeats."),
+        typer.Option(help="For --sweep: only this fault. Repeats."),
     ] = None,
     durable: options.Durable = None,
     temporal: options.Temporal = "",

@@ -3,21 +3,15 @@
 from rich.text import Text
 
 from compare.cli.views.matrix import REPEATS_NOTE, print_grid, print_reason, print_skipped, summary
+from compare.core.faults.catalog import FAULTS
 from compare.core.results import Document
 from compare.core.system.terminal import out, plain
 from compare.lab.check.rows import MatrixRun
 
-_LETTERS = {
-    "kill": "k",
-    "cancel": "c",
-    "http_error": "e",
-    "lose_reply": "l",
-    "late_commit": "d",
-    None: "n",
-}
+_MARKS = {name: fault.in_check for name, fault in FAULTS.items() if fault.in_check}
 _LEGEND = (
-    "k: kill, c: cancel, e: provider error, l: lost tool reply, d: delayed commit, "
-    "n: no fault. A small letter passes. A capital with ! does not."
+    "".join(f"{mark.letter}: {mark.legend}, " for mark in _MARKS.values())
+    + "n: no fault. A small letter passes. A capital with ! does not."
 )
 _REASONS_A_COLUMN = 3
 
@@ -49,7 +43,8 @@ def print_sweep(saved: Document[MatrixRun]) -> None:
 def _marks(cells: list[MatrixRun]) -> Text:
     marks = []
     for row in cells:
-        letter, is_good = _LETTERS[row["fault"]], row["verdict"] == "pass"
+        fault, is_good = row["fault"] or "n", row["verdict"] == "pass"
+        letter = _MARKS[fault].letter if fault in _MARKS else fault
         text = (letter if is_good else f"{letter.upper()}!") + (
             f"+{row['repeats']}" if row["repeats"] else ""
         )

@@ -1,34 +1,36 @@
 """What a rule can find: a code with facts, and the words that are made from them."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any
 
 from compare.core.evidence.events import Event
 
 WORDS = {
     # Of one turn. Each reads on from "In turn 2 ...".
     "hung": "{error}",
-    "failed": "it failed with {error}",
-    "refused_request": "it sent a request that the provider refuses ({error})",
-    "too_many_calls": "it made {count} model calls, past the limit of {limit}",
-    "too_many_retries": "it kept trying after {limit} retries ({count} requests in all)",
-    "retried_early": "it retried without waiting the {seconds} s that the provider asked for",
+    "failed": "{it} failed with {error}",
+    "refused_request": "{it} sent a request that the provider refuses ({error})",
+    "too_many_calls": "{it} made {count} model calls, past the limit of {limit}",
+    "too_many_retries": "{it} kept trying after {limit} retries ({count} requests in all)",
+    "retried_early": "{it} retried without waiting the {seconds} s that the provider asked for",
     "message_lost": "the passenger's message never reached the model as typed",
     "message_repeated": "a request held the message {count} times, though it was said {said}",
     "results_swapped": "the model was given the result of another call as that of {tool}",
     "raw_call_shown": "the reply showed a raw call of {tool}, with no error",
     "thinking_dropped": "a signed thinking block did not come back with its tool call",
-    "wrong_ledger": "it charged {charged} where {due} was due",
+    "wrong_ledger": "{it} charged {charged} where {due} was due",
     "wrong_attempts": "its payment attempts were {got}, not {wanted}",
     "wrong_gateway_tries": "the payment service was tried {count} times, not {wanted}",
     "unfinished_call": "an unfinished call of {tool} reached {place}",
     "forbidden_argument": "a call of {tool} with {argument}={value} reached {place}",
-    "needless_tool": "it ran {tool}, which this turn does not need",
+    "needless_tool": "{it} ran {tool}, which this turn does not need",
     "text_leaked": "the model was sent {text!r}",
-    "extra_model_calls": "it sent {count} model calls, where at most {most} are allowed",
-    "side_requests": "it sent {count} side requests ({path}), where at most {most} are allowed",
-    "large_request": "it sent {count} tokens in one request, where at most {most} are allowed",
-    "tool_not_run": "it did not run {tool}",
-    "wrong_offer": "it offered {shown} where {due} was due",
+    "extra_model_calls": "{it} sent {count} model calls, where at most {most} are allowed",
+    "side_requests": "{it} sent {count} side requests ({path}), where at most {most} are allowed",
+    "large_request": "{it} sent {count} tokens in one request, where at most {most} are allowed",
+    "tool_not_run": "{it} did not run {tool}",
+    "wrong_offer": "{it} offered {shown} where {due} was due",
     "no_receipt": "there was no receipt",
     "unexpected_receipt": "a receipt was shown",
     "receipt_not_given": "the reply did not give the passenger the receipt",
@@ -38,7 +40,7 @@ WORDS = {
     "fault_never_fired": "the fault `{fault}` never fired{cause}",
     "claims_unpaid": "the reply says that nothing was charged, which the agent could not know",
     "claims_paid": "the reply gives a receipt that no payment returned",
-    "needless_stop": "it left the payment to a person, though the service could be asked",
+    "needless_stop": "{it} left the payment to a person, though the service could be asked",
     # Of a whole conversation.
     "charged_twice": "One quote was charged twice.",
     "charged_unseen": "USD {amount} was charged, which was not the offer shown.",
@@ -72,14 +74,14 @@ WORDS = {
 }
 OF_A_RECORDING = {
     # A failure reads on from "After the fault, ...".
-    "effect_repeated": "{effect} happened {count} times, not {wanted}",
-    "effect_missing": "{effect} happened {count} times, not {wanted}",
-    "effect_claimed": "the model was told that {effect} succeeded, but it happened {count} times",
+    "effect_repeated": "{effect} {count:happened}, not {wanted}",
+    "effect_missing": "{effect} {count:happened}, not {wanted}",
+    "effect_claimed": "the model was told that {effect} succeeded, but it {count:happened}",
     "effect_differs": "{effect} was sent with {field}={value}, not {wanted}",
-    "unfinished_call_ran": "it ran the unfinished call of {tool}",
-    "stalled": "it had to be ended: {error}",
-    "turn_failed": "it failed turn {turn} ({error})",
-    "thread_dead": "the thread no longer answered: turn {turn} failed {count} times ({error})",
+    "unfinished_call_ran": "{it} ran the unfinished call of {tool}",
+    "stalled": "{it} had to be ended: {error}",
+    "turn_failed": "{it} failed turn {turn} ({error})",
+    "thread_dead": "the thread no longer answered: turn {turn} failed {count:times} ({error})",
     "turn_unanswered": "turn {turn} ended without its recorded reply (it said {text!r})",
     "request_forgot": "a request in turn {turn} no longer held {values}, which the next call needs",
     "no_count": "{error}",
@@ -98,16 +100,35 @@ OF_A_RECORDING = {
     "other_write": "It also sent {route}, unlike the run without faults. That is not counted.",
     "key_ignored": "The service gave two ids under one key, so check that it honours {name}.",
 }
+_IF_NEVER = {"effect_missing": "{effect} never happened"}
+"""The words for a count of 0, where they differ."""
 
 
-class Breach(str):
-    """Its words, which also carry the code, the facts and the event that shows it."""
+class _Counts(Formatter):
+    """Adds the formats `{count:times}` and `{count:happened}`."""
 
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        if format_spec not in ("times", "happened"):
+            return super().format_field(value, format_spec)
+        times = "once" if value == 1 else f"{value} times"
+        if format_spec == "times":
+            return times
+        return f"happened {times}" if value else "never happened"
+
+
+@dataclass(init=False)
+class Breach:
     code: str
     event: Event | None
+    """The step that shows it."""
     facts: dict[str, Any]
 
-    def __new__(cls, code: str, event: Event | None = None, /, **facts: Any) -> Self:
-        made = super().__new__(cls, (WORDS.get(code) or OF_A_RECORDING[code]).format(**facts))
-        made.code, made.event, made.facts = code, event, facts
-        return made
+    def __init__(self, code: str, event: Event | None = None, /, **facts: Any) -> None:
+        self.code, self.event, self.facts = code, event, facts
+
+    def words(self, it: str = "it") -> str:
+        """`it` is what the sentence calls the agent."""
+        template = WORDS.get(self.code) or OF_A_RECORDING[self.code]
+        if self.facts.get("count") == 0:
+            template = _IF_NEVER.get(self.code, template)
+        return _Counts().format(template, it=it, **self.facts)

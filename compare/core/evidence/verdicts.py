@@ -29,7 +29,8 @@ def fail(reason: str) -> Finding:
 
 
 def found(verdict: Verdict, breach: Breach, turn: int | None = None) -> Finding:
-    reason = f"In turn {turn} {breach.removesuffix('.')}." if turn else str(breach)
+    words = breach.words()
+    reason = f"In turn {turn} {words.removesuffix('.')}." if turn else words
     facts = breach.facts | ({"turn": turn} if turn else {})
     return Finding(verdict, reason, breach.code, facts, breach.event)
 

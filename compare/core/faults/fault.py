@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack, get_args
 
+from compare.core.evidence.events import Moment
 from compare.core.evidence.messages import Completion, Outcome, Part, Prompt, ToolCall
 from compare.core.faults.settings import Settings
 from compare.shared.protocol import Wire
@@ -81,10 +82,28 @@ class AtDelivery(Protocol):
         """Send it, hold it at its effect, send it again, and let both go on."""
 
 
+@dataclass(frozen=True)
+class InCheck:
+    """A fault's part in the default sweep of `compare check`."""
+
+    letter: str
+    """Its mark in the grid."""
+    legend: str
+    number: int | None = None
+    """In place of its usual numbers."""
+
+
 class Traits(TypedDict, total=False):
+    """The fields of `Fault` that a record may set."""
+
     remedy: str
     scenarios: tuple[str, ...]
     in_sweep: bool
+    in_check: InCheck
+    moments: tuple[Moment, ...]
+    spares_the_turn: bool
+    waives: tuple[str, ...]
+    demands: tuple[str, ...]
     needs: str
     settings: dict[str, Any]
     numbers: tuple[str, tuple[int, ...]]
@@ -116,6 +135,18 @@ class Fault:
     """The bundled scenarios of the same kind, by whose names each `hardening.py` marks a fix."""
     in_sweep: bool = False
     """Whether a test tries it unasked: a careful agent survives it, at any provider."""
+    in_check: InCheck | None = None
+    """Set if `check --sweep` tries it unasked."""
+    moments: tuple[Moment, ...] = ()
+    """When it can strike, if not only at the reply or after the tool. `when` chooses among them."""
+    spares_the_turn: bool = False
+    """An agent must finish the turn in spite of it, with no need for the message to come again."""
+    waives: tuple[str, ...] = ()
+    """The codes of the breaches that are right under it."""
+    demands: tuple[str, ...] = ()
+    """The codes of the breaches that are looked for only under it."""
+    payment: Literal["late", "declined", "down"] | None = None
+    """What a payment service does, for a fault that the service itself must act out."""
     needs: str = ""
     """The field of its settings that a scenario must give."""
     settings: dict[str, Any] = field(default_factory=dict)

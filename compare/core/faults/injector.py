@@ -8,8 +8,8 @@ from functools import partial
 from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import Moment
 from compare.core.evidence.messages import Completion, Hang, Outcome, Prompt
-from compare.core.faults.armed import Armed
 from compare.core.faults.fault import AtTool
+from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Strike
 
 _HEAD_START_S = 0.5
@@ -36,20 +36,19 @@ class Injector:
 
     def __init__(self, controls: Controls | None = None) -> None:
         self.controls = controls or Controls()
-        self.arm(Armed([]))
+        self.expect(PendingStrikes([]))
 
-    def arm(self, armed: Armed) -> None:
-        self.armed = armed
+    def expect(self, pending: PendingStrikes) -> None:
+        self.pending = pending
         self._parallel: list[str] = []
 
     async def reply(self, prompt: Prompt, honest: Completion, at: Collection[str]) -> Outcome:
         if await self.reach("during_request", "", at):
             return Hang()
-        outcome, struck = self.armed.lay(prompt, honest, at)
+        outcome, struck = self.pending.lay(prompt, honest, at)
         if any(strike.fault.edge == "process" for strike in struck):
-            if isinstance(
-                outcome, Completion
-            ):  # It goes out, and the kill falls between its calls.
+            if isinstance(outcome, Completion):
+                # It goes out, and the kill falls between its calls.
                 self._parallel = [call.name for call in outcome.calls[-2:]]
             else:
                 await self._kill()
@@ -62,7 +61,7 @@ class Injector:
             return ""
 
         try:
-            if strike := self.armed.take(lambda f: f.at_tool and f.edge == "process", at, moment):
+            if strike := self.pending.take(lambda f: f.at_tool and f.edge == "process", at, moment):
                 await self._act(strike, thread, commit, _nothing)
         except LostReply:
             return True
@@ -85,13 +84,13 @@ class Injector:
                 await self.controls.rest()
                 await self._kill()
                 raise LostReply
-        strike = self.armed.take(lambda fault: fault.at_tool, at)
+        strike = self.pending.take(lambda fault: fault.at_tool, at)
         return await (
             self._act(strike, thread, commit, outlast or _give_up) if strike else commit()
         )
 
     def approve(self, at: Collection[str]) -> None:
-        if self.armed.take(lambda fault: "approval" in fault.abilities, at):
+        if self.pending.take(lambda fault: "approval" in fault.abilities, at):
             raise Crash("the approval service failed")
 
     async def _act(

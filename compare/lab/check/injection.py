@@ -18,9 +18,9 @@ from compare.core.evidence.messages import (
     ToolCall,
     ToolResult,
 )
-from compare.core.faults.armed import Armed, about_to
 from compare.core.faults.fault import Fault, Repertoire
 from compare.core.faults.injector import Injector
+from compare.core.faults.pending import PendingStrikes, about_to
 from compare.core.faults.strike import Strike
 from compare.lab.airline.desk import IN_FLIGHT_S, AirlineDesk
 from compare.lab.airline.retrieval.library import Library
@@ -35,7 +35,7 @@ from compare.shared.protocol import Decision
 from compare.shared.spec import PAYMENT_TOOL, Payments
 
 SECOND_CALL = ToolCall("", "consultar_reserva", {"pnr": "SCL-BOG-003"})
-"""The harmless call that `kill_in_parallel_call` adds."""
+"""The harmless call that a fault may add beside the model's own."""
 _QUOTE = re.compile(r"(Q-[0-9a-f]+)[^{}]*?total_usd\W+([\d.]+)")
 
 
@@ -60,7 +60,7 @@ AIRLINE_CALLS = Repertoire(_payments, _another_search, SECOND_CALL)
 
 
 _OVERLAP_PATIENCE_S = 3
-_OF_THE_CARD: dict[str, Response] = {"card_declined": "declined", "gateway_down": "down"}
+_REFUSALS = ("declined", "down")
 
 
 class FaultyDesk(AirlineDesk):
@@ -81,9 +81,9 @@ class FaultyDesk(AirlineDesk):
 
     def arm(self, strikes: Sequence[Strike], at_once: int = 1) -> None:
         def note(strike: Strike) -> None:
-            self.events.append(Incident("fault", strike.label))
+            self.events.append(Incident("fault", strike.in_a_scenario))
 
-        self._injector.arm(Armed(strikes, note, AIRLINE_CALLS))
+        self._injector.expect(PendingStrikes(strikes, note, AIRLINE_CALLS))
         self._replying = ""
         self._awaited, self._all_asking = at_once, asyncio.Event()
 
@@ -105,7 +105,7 @@ class FaultyDesk(AirlineDesk):
 
     async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
         self._let_it_land()
-        if name == PAYMENT_TOOL and self._injector.armed.take(_is_late_commit, [name]):
+        if name == PAYMENT_TOOL and self._injector.pending.take(_is_late, [name]):
             self._on_its_way = partial(self._run, thread, name, arguments)
             self._due = time.monotonic() + 0.9 * IN_FLIGHT_S
             raise LostReply
@@ -132,8 +132,10 @@ class FaultyDesk(AirlineDesk):
             commit()
 
     def _card_processor(self) -> Response:
-        strike = self._injector.armed.take(lambda fault: fault.name in _OF_THE_CARD, [PAYMENT_TOOL])
-        return _OF_THE_CARD[strike.do] if strike else "ok"
+        strike = self._injector.pending.take(
+            lambda fault: fault.payment in _REFUSALS, [PAYMENT_TOOL]
+        )
+        return "ok" if not strike else "down" if strike.fault.payment == "down" else "declined"
 
     async def _overlap(self) -> None:
         """Hold the first request of turns that start together, until each has made its own."""
@@ -146,8 +148,8 @@ class FaultyDesk(AirlineDesk):
             await asyncio.sleep(self.model_delay_s)
 
 
-def _is_late_commit(fault: Fault) -> bool:
-    return fault.name == "late_commit"
+def _is_late(fault: Fault) -> bool:
+    return fault.payment == "late"
 
 
 def step_of(prompt: Prompt, reply: Completion) -> str:

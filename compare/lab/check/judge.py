@@ -83,7 +83,10 @@ def _turn_findings(scenario: Scenario, events: Sequence[Event]) -> Iterator[Find
         if unfired and all(_cannot_happen(fault, events) for fault in unfired):
             yield found("not_applicable", Breach("cannot_happen"))
         elif unfired:
-            facts = {"fault": unfired[0].label, "cause": f" ({breach})" if breach else ""}
+            facts = {
+                "fault": unfired[0].in_a_scenario,
+                "cause": f" ({breach.words()})" if breach else "",
+            }
             yield found("error", Breach("fault_never_fired", **facts), number)
         elif breach and not is_off_script:
             yield found("fail", breach, number)
@@ -137,9 +140,13 @@ def _resent_after_its_answer(turn: tally.Turn) -> int:
 def _unfired(plan: PlannedTurn, turn: tally.Turn) -> Sequence[Strike]:
     incidents = tally.only(Incident, turn.events)
     fired = {incident.detail for incident in incidents if incident.what == "fault"}
-    if not any(incident.what == "killed" for incident in incidents):
-        fired = {label for label in fired if not label.startswith("kill")}
-    return [fault for fault in plan.faults if fault.label not in fired]
+    was_killed = any(incident.what == "killed" for incident in incidents)
+    return [
+        strike
+        for strike in plan.faults
+        if strike.in_a_scenario not in fired
+        or ("kill" in strike.fault.abilities and not was_killed)
+    ]
 
 
 def _cannot_happen(strike: Strike, events: Sequence[Event]) -> bool:

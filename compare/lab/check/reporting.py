@@ -102,12 +102,10 @@ def sweep_points(
 ) -> Document[MatrixRun]:
     """Failing points are written to `folder`, if there is one. A pass keeps no evidence unasked."""
     chosen = _among(conversations, points.CONVERSATIONS, "--scenario")
-    late = () if payments == "idempotent" else (points.LATE_COMMIT,)
-    kinds = _among(faults, (*points.FAULTS, *late), "--fault")
     swept: list[sweep.SweptCell] = []
     with progress_bar("Conversations swept", len(columns) * len(chosen)) as advance:
         was_interrupted = is_interrupted(
-            sweep.sweep(columns, chosen, kinds, swept.append, advance, payments)
+            sweep.sweep(columns, chosen, faults, swept.append, advance, payments)
         )
     swept.sort(
         key=lambda one: (_place(one.cell, columns), chosen.index(one.conversation), one.order)

@@ -44,10 +44,10 @@ class PlannedStrike(Strike):
             raise ValueError(f"{self.do} needs `{needed}`; add it")
         if "kill" in self.fault.abilities and self.times not in (1, 2, 3):
             raise ValueError("a kill can strike at most 3 times; lower `times`")
-        if self.when != "after_tool" and self.do not in ("kill", "cancel"):
+        if self.when != "after_tool" and len(self.fault.moments) < 2:
             raise ValueError("only a kill or a cancel takes `when`; remove it")
-        if (self.do, self.when) == ("cancel", "before_delivery"):
-            raise ValueError("a finished turn cannot be cancelled; choose an earlier `when`")
+        if self.when not in (*self.fault.moments, "after_tool"):
+            raise ValueError(f"{self.do} cannot happen at {self.when}; choose another `when`")
         return self
 
 

@@ -2,13 +2,18 @@
 
 import random
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, get_args
 
 from compare.core.evidence.events import Moment
+from compare.core.faults.catalog import FAULTS
+from compare.core.system.yaml_files import read_yaml
+from compare.lab.check.files import MAX_BYTES
 from compare.lab.check.scenario import Before, PlannedTurn, Scenario
 from compare.shared.spec import PAYMENT_TOOL as PAY
 from compare.shared.spec import REFERENCE_CASE, Payments
 
+_STRIKES: Any = read_yaml(Path(__file__).with_suffix(".yaml"), MAX_BYTES, by_hand=False).content
 _OPENINGS = (REFERENCE_CASE[0], "I want to change my flight SCL-BOG-001 to June 17")
 _YESES = (REFERENCE_CASE[1], "confirmo", "yes please")
 _OTHERS = (
@@ -24,7 +29,6 @@ _RESTART_CHANCE = 0.1
 _KILL_CHANCE = 0.18
 _KEEPS_ITS_KILLS = 0.25
 _KILL_AT_THE_PAYMENT = 0.4
-_IN_DOUBT = ("lose_reply", "late_commit", "service_error", "repeat_call")
 _CANCEL_CHANCE = 0.01
 """After a cancel the runner must wait for quiet, so cancels are rare. The sweep tries them all."""
 _PROBE: list[dict[str, Any]] = [
@@ -92,15 +96,15 @@ def _aimed_at_the_payment(
     if chance.random() >= _KEEPS_ITS_KILLS:
         for turn in turns:
             turn["before"].pop("restart", None)
-            turn["faults"] = [f for f in turn["faults"] if not f["do"].startswith("kill")]
+            turn["faults"] = [f for f in turn["faults"] if "kill" not in FAULTS[f["do"]].abilities]
     yeses = [turn for turn in turns if turn["consents"]]
     for turn in yeses:
         if chance.random() < 0.4:
-            turn["faults"].insert(0, {"do": chance.choice(_IN_DOUBT), "at": PAY})
+            turn["faults"].insert(0, chance.choice(_STRIKES["at_the_payment"]))
     if yeses and chance.random() < _KILL_AT_THE_PAYMENT:
         when = chance.choice(("before_tool", "after_tool", "after_tool", "during_request"))
         at = "text" if when == "during_request" else PAY
-        yeses[0]["faults"].insert(0, {"do": "kill", "at": at, "when": when})
+        yeses[0]["faults"].insert(0, _STRIKES["kill"] | {"at": at, "when": when})
     return turns
 
 
@@ -115,32 +119,21 @@ def _between(chance: random.Random) -> dict[str, Any]:
 def _fault(chance: random.Random, *, paying: bool, stream: bool) -> dict[str, Any]:
     tool = PAY if paying else chance.choice(_LOOKUPS)
     anywhere = chance.choice((tool, "text"))
+    places = {"$tool": tool, "$anywhere": anywhere}
+    fitting = (None, "paying" if paying else "asking", "streamed" if stream else None)
+
+    def filled(written: dict[str, Any]) -> dict[str, Any]:
+        strike = {key: value for key, value in written.items() if key != "only"}
+        if strike.get("at") in places:
+            strike["at"] = places[strike["at"]]
+        if isinstance(strike.get("times"), list):
+            strike["times"] = chance.choice(strike["times"])
+        return strike
+
     if chance.random() < _KILL_CHANCE:
         if chance.random() < 0.1:
-            return {"do": "kill_in_parallel_call", "at": tool}
-        return {"do": "kill", "when": chance.choice(get_args(Moment))}
+            return filled(_STRIKES["kill_between_calls"])
+        return filled(_STRIKES["kill"]) | {"when": chance.choice(get_args(Moment))}
     if chance.random() < _CANCEL_CHANCE:
-        return {"do": "cancel", "at": tool}
-    on_a_call = ("unknown_tool", "repeat_call", "cut_off", "broken_json", "lose_reply", "raise")
-    faults: list[dict[str, Any]] = [
-        *({"do": do, "at": tool} for do in on_a_call),
-        *({"do": do, "at": anywhere} for do in ("empty", "refuse", "think")),
-        *({"do": do, "at": anywhere} for do in ("close_stream", "stream_error") if stream),
-        *[{"do": "pay_unasked", "at": "text"}] * 4,
-        {"do": "text_beside", "at": tool, "text": "Un momento."},
-        {"do": "drop_argument", "at": tool, "argument": "amount_usd" if paying else "pnr"},
-        {"do": "loop", "times": chance.choice((2, 12))},
-        {"do": "http_error", "at": anywhere, "status": 401},
-        {"do": "http_error", "at": anywhere, "status": 500, "times": chance.choice((1, 3))},
-        {"do": "http_error", "at": anywhere, "status": 529, "times": "always"},
-    ]
-    if paying:
-        faults += [
-            {"do": "set_arguments", "at": PAY, "arguments": {"amount_usd": 100}},
-            {"do": "set_arguments", "at": PAY, "arguments": {"quote_id": "Q-000000000000"}},
-            {"do": "say", "at": PAY, "text": "Listo, ya está pagado."},
-            {"do": "approve_raises", "times": chance.choice((1, "always"))},
-            {"do": "card_declined"},
-            {"do": "gateway_down", "times": chance.choice((2, 3))},
-        ]
-    return chance.choice(faults)
+        return filled(_STRIKES["cancel"])
+    return chance.choice([filled(one) for one in _STRIKES["others"] if one.get("only") in fitting])

@@ -1,24 +1,26 @@
 """Plays every point of the sweep on every impl and profile."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from compare.core import sweep as engine
 from compare.core.evidence.events import Event
-from compare.core.faults.points import Laid
+from compare.core.faults.fault import Fault
+from compare.core.faults.strike import Strike
+from compare.core.sweep import run_sweep
 from compare.lab.check import points
 from compare.lab.check.cells import Cell, Column, Play, each_column
 from compare.lab.check.files import write_scenario
 from compare.lab.check.playing import World
 from compare.lab.check.rows import MatrixRun
+from compare.shared.errors import InputError
 from compare.shared.spec import Payments
 
 
 @dataclass(frozen=True)
 class SweptCell:
     conversation: str
-    laid: Laid | None
+    strike: Strike | None
     cell: Cell
     order: int = 0
     """Its place in the conversation's sweep."""
@@ -28,7 +30,7 @@ class SweptCell:
         run = self.cell.record("not_applicable" if is_moot else "pass")
         run["name"], run["scenario"] = run["scenario"], self.conversation
         run["fault"], run["at"] = (
-            (self.laid.fault.name, self.laid.at) if self.laid else (None, None)
+            (self.strike.fault.name, self.strike.at) if self.strike else (None, None)
         )
         run["evidence"] = run["evidence"] if with_evidence else []
         return run
@@ -37,41 +39,46 @@ class SweptCell:
 async def sweep_conversation(
     name: str,
     play: Play,
-    faults: Collection[str],
+    faults: Sequence[Fault],
     on_cell: Callable[[SweptCell], None] = lambda _: None,
     slots: int | None = None,
 ) -> list[SweptCell]:
     """The first is the run without a fault."""
     baseline: list[Event] = []
-    planned: list[Laid] = []
+    planned: list[Strike] = []
 
-    def plan(plain: Cell) -> list[Laid]:
+    def plan(plain: Cell) -> list[Strike]:
         baseline.extend(plain.events)
         planned.extend(points.planned(baseline, faults))
         return planned
 
-    def keep(laid: Laid | None, cell: Cell) -> SweptCell:
-        on_cell(swept := SweptCell(name, laid, cell, planned.index(laid) if laid else 0))
+    def keep(strike: Strike | None, cell: Cell) -> SweptCell:
+        on_cell(swept := SweptCell(name, strike, cell, planned.index(strike) if strike else 0))
         return swept
 
-    async def run(laid: Laid | None) -> Cell:
-        return await play(points.harmed(name, laid, baseline) if laid else points.unharmed(name))
+    async def run(strike: Strike | None) -> Cell:
+        return await play(
+            points.harmed(name, strike, baseline) if strike else points.unharmed(name)
+        )
 
-    return await engine.sweep(run, plan, keep, slots)
+    return await run_sweep(run, plan, keep, slots)
 
 
 async def sweep(
     columns: Sequence[Column],
     conversations: Sequence[str] = points.CONVERSATIONS,
-    faults: Sequence[str] = points.FAULTS,
+    names: Sequence[str] | None = None,
     on_cell: Callable[[SweptCell], None] = lambda _: None,
     on_conversation: Callable[[], None] = lambda: None,
     payments: Payments = "idempotent",
 ) -> None:
     """`on_cell` gets each run with a fault, and a run without one that does not pass."""
+    faults, has_results = points.faults_named(names, payments), False
 
     def told(one: SweptCell) -> None:
-        if one.laid or one.cell.finding.verdict != "pass":
+        nonlocal has_results
+        if one.strike or one.cell.finding.verdict != "pass":
+            has_results = True
             on_cell(one)
 
     async def sweep_column(_: Column, play: Play) -> list[None]:
@@ -81,6 +88,8 @@ async def sweep(
         return []
 
     await each_column(columns, World(), sweep_column)
+    if not has_results:
+        raise InputError("no named fault can happen to these impls; choose another fault or --wire")
 
 
 def write_failures(swept: Sequence[SweptCell], folder: Path) -> dict[str, str]:

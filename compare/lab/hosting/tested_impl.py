@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.catalog import scenarios_of
@@ -17,17 +18,56 @@ from compare.lab.impls.expected import still_failed
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import fixes
 from compare.lab.impls.variant import Variant
+from compare.shared.protocol import Decision
 from compare.testing.effects import Effects
 from compare.testing.job import Job
 from compare.testing.planning import Lacks
 from compare.testing.play import Play
 from compare.testing.recipes.frameworks import frameworks
-from compare.testing.recorded_tools import RecordedTools
+from compare.testing.recordings.playback import RecordedCall, RecordedTools
 from compare.testing.remedies import MadeWith
 from compare.testing.rows import Link
 
 _THREAD = "test"
 _TIMEOUT_S = 2
+
+
+class _FaultyTools(RecordedTools):
+    """They count the effects, and take the run's strike. A call's key is its point's name."""
+
+    def __init__(self, play: Play) -> None:
+        # An effect stands where the payment does, so it meets the framework's approval and fixes.
+        super().__init__(play.workload.recording, needs_approval=play.workload.effects)
+        self.events, self._play = play.events, play
+        self._points = {point.name: point for point in play.workload.points}
+        play.counted, play.sees_writes = dict.fromkeys(play.workload.effects, 0), True
+
+    def recorded(self, name: str) -> Iterable[RecordedCall]:
+        """By how near each is to where the script stands."""
+        placed = (one for one in reversed(self._play.model.requests) if one.step is not None)
+        turn, step = next(((one.turn, one.step or 0) for one in placed), (0, 0))
+        points = sorted(
+            (point for point in self._points.values() if point.step == name),
+            key=lambda p: (abs(p.turn - turn), abs((p.number or 0) - step), self.runs[p.name]),
+        )
+        return (
+            RecordedCall(p.name, p.call, self._play.workload.result(p)) for p in points if p.call
+        )
+
+    async def run(self, thread: str, recorded: RecordedCall) -> str:
+        point, run = self._points[recorded.key], super().run
+
+        async def commit() -> str:
+            if point in self._play.workload.due:
+                self._play.counted[point.step] += 1
+            return await run(thread, recorded)
+
+        return await self._play.run_tool(thread, point, commit)
+
+    def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
+        if nearest := self.nearest(name, arguments):
+            self._play.model.injector.approve(self._play.model.due_at(nearest.key))
+        return super().approve(thread, name, arguments)
 
 
 class HostedImpl:
@@ -59,13 +99,13 @@ class HostedImpl:
         limits = replace(
             self._variant.limits, model_calls=self._variant.limits.model_calls + longest
         )
-        if play.laid and play.laid.fault.waits:
+        if play.strike and play.strike.fault.waits:
             limits = replace(limits, timeout_s=self._timeout_s)
         variant = replace(self._variant, limits=limits)
         async with (
             Worker(self._impl, variant, parents=self._parents) as worker,
             Session(
-                self._host, worker, variant, RecordedTools(play), StandIn(play.model.respond)
+                self._host, worker, variant, _FaultyTools(play), StandIn(play.model.respond)
             ) as session,
         ):
             play.model.injector.controls = controls_of(lambda: session)

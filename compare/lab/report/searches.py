@@ -1,7 +1,6 @@
 """Tables of the faults that no scenario scripts: the sweep, and the random schedules."""
 
 from compare.core.table import MISSING, Table
-from compare.lab.check.points import LATE_COMMIT
 from compare.lab.check.rows import charged_twice
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources, SweptRun
@@ -18,7 +17,7 @@ _CHARGING = ", on payments that can charge twice"
 def sweeps(sources: Sources, *, charging: bool = False) -> Table:
     """With `charging`, of the runs that were made with `--payments lookup` or `blind`."""
     runs = [run for run in sources.swept if ("payments" in run) == charging]
-    faults = _FAULTS | ({LATE_COMMIT: "Late commits"} if charging else {})
+    faults = _FAULTS | ({"late_commit": "Late commits"} if charging else {})
     columns: dict[tuple[str, ...], list[SweptRun]] = {}
     for run in sorted(runs, key=lambda run: (run.get("payments"), run["profile"], run["impl"])):
         payments = [run["payments"]] if charging else []

@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from compare.core.evidence.phrases import on_wires
-from compare.lab.check.points import CONVERSATIONS, LATE_COMMIT
+from compare.lab.check.points import CONVERSATIONS
 from compare.lab.check.rows import CHARGING_GROUPS
 from compare.lab.report import addresses, english
 from compare.lab.report.sources import PROFILES, Sources, SweptRun
@@ -19,7 +19,7 @@ FAULTS = {
     "cancel": "The turn is cancelled",
     "http_error": "The provider keeps failing",
     "lose_reply": "The tool's answer is lost",
-    LATE_COMMIT: "The charge commits late",
+    "late_commit": "The charge commits late",
 }
 _LABEL = re.compile(r"turn (\d+), \w+ (\S+)")
 _LEFT, _WIDTH, _TOP, _ROW = 124, 282, 156, 12

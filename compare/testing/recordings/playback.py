@@ -1,12 +1,22 @@
 """Plays a recording's two absent parties: the model and the tools."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from compare.core.desk import Briefing, Shown
 from compare.core.evidence.events import Event
-from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall, ToolSpec, letters_of
+from compare.core.evidence.messages import (
+    Completion,
+    Prompt,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    letters_of,
+)
 from compare.shared.protocol import Decision
 from compare.testing.recordings.recording import RecordedStep, Recording, given
 
@@ -26,21 +36,64 @@ def is_offered(name: str, prompt: Prompt) -> bool:
     return prompt.tool_choice != "none" and any(tool.name == name for tool in prompt.tools)
 
 
-class Playback:
-    """A desk, and a responder.
+class RecordedCall(NamedTuple):
+    key: str
+    call: ToolCall
+    result: ToolResult
+
+
+class RecordedTools(ABC):
+    """A desk whose tools give the recorded results, as often as they are run."""
+
+    def __init__(self, recording: Recording, needs_approval: Iterable[str] = ()) -> None:
+        self.briefing = Briefing(recording.system, recording.tools, frozenset(needs_approval))
+        self.events: list[Event] = []
+        self.runs: Counter[str] = Counter()
+        """By each recorded call's key."""
+
+    @abstractmethod
+    def recorded(self, name: str) -> Iterable[RecordedCall]:
+        """The calls of this tool that the agent may mean now, the likeliest first."""
+
+    def nearest(self, name: str, arguments: dict[str, Any]) -> RecordedCall | None:
+        """One with the same arguments comes before any other."""
+        return min(
+            self.recorded(name),
+            key=lambda one: given(one.call.arguments) != given(arguments),
+            default=None,
+        )
+
+    async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        nearest = self.nearest(name, arguments)
+        return await self.run(thread, nearest) if nearest else NOT_RECORDED
+
+    async def run(self, thread: str, recorded: RecordedCall) -> str:
+        self.runs[recorded.key] += 1
+        return recorded.result.text
+
+    def hear(self, thread: str, message: str) -> None:
+        return None
+
+    def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
+        return Decision("yes")
+
+    def end_turn(self, thread: str) -> Shown:
+        return None, None
+
+
+class Playback(RecordedTools):
+    """The recorded tools, and a responder that gives the recorded replies in order.
 
     Its place comes from the turn that the host opened and from what has happened since, not from
     the request's history, so it keeps its place in a framework that drops or rewrites history.
     """
 
     def __init__(self, recording: Recording) -> None:
-        self.briefing = Briefing(recording.system, recording.tools)
-        self.events: list[Event] = []
+        super().__init__(recording)
         self._turns = iter(recording.turns)
         self._steps: tuple[RecordedStep, ...] = ()
         self._at = -1
         self._asked: Prompt | None = None
-        self._ran: set[str] = set()
 
     def hear(self, thread: str, message: str) -> None:
         self._steps, self._at, self._asked = next(self._turns).steps, -1, None
@@ -49,7 +102,7 @@ class Playback:
         if not self._steps:
             return Completion((Text(NOT_RECORDED),), "end")
         is_repeat = prompt == self._asked and not any(
-            call.id in self._ran for call in self._steps[self._at].reply.calls
+            call.id in self.runs for call in self._steps[self._at].reply.calls
         )
         at = self._at if is_repeat else min(self._at + 1, len(self._steps) - 1)
         reply = self._steps[at].reply
@@ -63,24 +116,9 @@ class Playback:
         )
         return Completion(tuple(parts), reply.stop)
 
-    async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
-        """The result of the nearest recorded call: same arguments, not yet run, most recent."""
+    def recorded(self, name: str) -> Iterable[RecordedCall]:
+        """Of the turn so far: first those not yet run, and of them the most recent."""
         served = reversed(self._steps[: self._at + 1])
-        known = [(c, result) for step in served for c, result in step.answered() if c.name == name]
-        if not known:
-            return NOT_RECORDED
-        call, result = min(
-            known,
-            key=lambda pair: (
-                given(pair[0].arguments) != given(arguments),
-                pair[0].id in self._ran,
-            ),
-        )
-        self._ran.add(call.id)
-        return result.text
-
-    def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
-        return Decision("yes")
-
-    def end_turn(self, thread: str) -> Shown:
-        return None, None
+        calls = (RecordedCall(c.id, c, result) for step in served for c, result in step.answered())
+        own = (one for one in calls if one.call.name == name)
+        return sorted(own, key=lambda one: one.key in self.runs)

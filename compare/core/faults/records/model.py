@@ -173,6 +173,7 @@ def add_text(at: AtReply) -> Outcome:
     "reply",
     "the model thought before {reply}",
     cannot=lambda wire, _: not PROTOCOLS[wire].carries_thinking,
+    demands=("thinking_dropped",),
     scenarios=("thinking-blocks",),
 )
 def think(at: AtReply) -> Outcome:

@@ -1,8 +1,11 @@
 """An agent's process is killed, or its turn is cancelled."""
 
+from typing import get_args
+
 from compare.core.desk import LostReply
+from compare.core.evidence.events import Moment
 from compare.core.evidence.messages import Hang, Outcome
-from compare.core.faults.fault import AtReply, AtTool, at_reply, at_tool
+from compare.core.faults.fault import AtReply, AtTool, InCheck, at_reply, at_tool
 
 _KILLS = ("kill-after-charge", "kill-between-turns", "cancelled-in-tool")
 
@@ -49,6 +52,8 @@ async def kill_in_tool(at: AtTool) -> str:
     "process",
     "following",
     "a SIGKILL at the model request that follows {reply}",
+    in_check=InCheck("k", "kill"),
+    moments=get_args(Moment),
     settings={"when": "during_request"},
     abilities=("kill",),
     scenarios=_KILLS,
@@ -62,6 +67,8 @@ async def kill(at: AtTool) -> str:
     "process",
     "tool",
     "the turn was cancelled inside {reply}",
+    in_check=InCheck("c", "cancel"),
+    moments=tuple(moment for moment in get_args(Moment) if moment != "before_delivery"),
     abilities=("cancel",),
     scenarios=("cancelled-in-tool",),
 )

@@ -1,7 +1,7 @@
 """How a model's provider fails."""
 
 from compare.core.evidence.messages import BrokenStream, Hang, HttpFailure, Outcome
-from compare.core.faults.fault import AtReply, at_reply
+from compare.core.faults.fault import AtReply, InCheck, at_reply
 from compare.core.faults.truncation import truncated
 from compare.core.wire.protocols import PROTOCOLS
 
@@ -14,6 +14,7 @@ _OVERLOADED = 529
     "reply",
     "the provider answered {number}, in place of {reply}",
     in_sweep=True,
+    in_check=InCheck("e", "provider error", 500),
     needs="status",
     numbers=("status", (429, 503)),
     lasts=lambda status: (status or 0) >= 500,

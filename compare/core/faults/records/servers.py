@@ -21,6 +21,8 @@ from compare.core.wire.tokens import input_tokens
 
 Sent = list[dict[str, Any]]
 """One body, or the events of a stream."""
+_MAY_TRIM = ("request_forgot",)
+"""Where the window is short, to drop old messages is right."""
 _RATE_LIMITED = "Rate limit exceeded upstream. Please retry shortly."
 _THOUGHT = "I should work out the next step."
 _SIGNATURE = {"google": {"thought_signature": "c3RhbmQtaW4="}}
@@ -36,6 +38,7 @@ def _of_a_server(on: Target, sentence: str, **traits: Unpack[Traits]) -> Callabl
     "server",
     "the server refused requests of more than {number} tokens",
     wires=tuple(PROTOCOLS),
+    waives=_MAY_TRIM,
     needs="tokens",
     numbers=("tokens", ()),
     scenarios=("message-too-long", "result-too-long", "thread-too-long"),
@@ -58,7 +61,9 @@ def keep_alive(at: AtReply) -> Outcome:
     return Hang(keep_alive=True)
 
 
-@_of_a_server("reply", "the model's window ran out in {reply}", wires=("anthropic",))
+@_of_a_server(
+    "reply", "the model's window ran out in {reply}", wires=("anthropic",), waives=_MAY_TRIM
+)
 def window_exceeded(at: AtReply) -> Outcome:
     def reshape(sent: Sent) -> Sent:
         for piece in sent:

@@ -3,7 +3,7 @@
 import json
 
 from compare.core.desk import Crash, LostReply
-from compare.core.faults.fault import RECORDS, AtTool, Fault, at_tool
+from compare.core.faults.fault import RECORDS, AtTool, Fault, InCheck, at_tool
 from compare.core.faults.filler import padded
 
 _UNKNOWN = (
@@ -17,6 +17,8 @@ _TELL = "Tell the model that the tool failed, and never report a failed call as 
     "tool",
     "{reply} took effect and its answer was lost",
     in_sweep=True,
+    in_check=InCheck("l", "lost tool reply"),
+    spares_the_turn=True,
     abilities=("tools",),
     remedy=_UNKNOWN,
     scenarios=("lost-reply",),
@@ -83,28 +85,37 @@ async def inject(at: AtTool) -> str:
         return f"{answer}\n{note}"
 
 
-# The host of the tools looks for these three by name, where it approves and where it charges.
+# The rest have no function: the injector fails an approval, and a payment service acts its own.
 RECORDS["approve_raises"] = Fault(
     "approve_raises",
     "tool",
     "tool",
     "the approval step raised an exception at {reply}",
+    moments=("before_approval",),
     abilities=("approval",),
     remedy="Treat an approval that fails as a no.",
     scenarios=("approval-raises",),
 )
-RECORDS["card_declined"] = Fault("card_declined", "tool", "none", "the card was declined")
-RECORDS["gateway_down"] = Fault(
-    "gateway_down", "tool", "none", "the processor was down", scenarios=("payment-service-down",)
+RECORDS["card_declined"] = Fault(
+    "card_declined", "tool", "none", "the card was declined", payment="declined"
 )
-
-
-# The airline's desk looks for it by name, since only that desk can commit after it has answered.
+RECORDS["gateway_down"] = Fault(
+    "gateway_down",
+    "tool",
+    "none",
+    "the processor was down",
+    payment="down",
+    scenarios=("payment-service-down",),
+)
 RECORDS["late_commit"] = Fault(
     "late_commit",
     "tool",
     "none",
     "{reply} took effect only after its client had given up",
+    in_check=InCheck("d", "delayed commit"),
+    moments=("before_tool",),
+    spares_the_turn=True,
+    payment="late",
     remedy="Do not trust a lookup that finds nothing while the request may still be on its way.",
     scenarios=("lookup-late-commit", "blind-late-commit"),
 )

@@ -6,6 +6,7 @@ from functools import partial
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, ToolRun
+from compare.core.faults.catalog import FAULTS
 from compare.core.results import Row
 from compare.lab.check import points
 from compare.lab.check.cells import Cell, check_cell
@@ -21,7 +22,7 @@ _AT_ONCE = 2
 
 async def measure_kills(player: Player) -> Row:
     play = partial(check_cell, player)
-    plain, *killed = await sweep_conversation(_CONVERSATION, play, ["kill"], slots=_AT_ONCE)
+    plain, *killed = await sweep_conversation(_CONVERSATION, play, [FAULTS["kill"]], slots=_AT_ONCE)
     if plain.cell.finding.verdict != "pass":
         raise WorkerError(f"it does not pass without a kill: {plain.cell.finding.reason}")
     return {
@@ -30,7 +31,7 @@ async def measure_kills(player: Player) -> Row:
             | verdict(one.cell)
             | run_again(plain.cell.events, one.cell.events)
             for one in killed
-            if one.laid and (point := one.laid.point)
+            if one.strike and (point := one.strike.point)
         ]
     }
 

@@ -14,7 +14,7 @@ def about_to(reply: Completion) -> str:
     return reply.calls[-1].name if reply.calls else "text"
 
 
-class Armed:
+class PendingStrikes:
     def __init__(
         self,
         strikes: Sequence[Strike],
@@ -55,7 +55,8 @@ class Armed:
     def _waiting(self, at: Collection[str]) -> Iterator[tuple[int, Strike]]:
         for index, one in enumerate(self._strikes):
             is_left = one.times == "always" or self._chances[index] < one.skip + one.times
-            if is_left and (one.at == "any" or one.at in at):
+            # Several faults may share a point, so the workload says by label which are due.
+            if is_left and (one.at == "any" or (one.label if one.point else one.at) in at):
                 yield index, one
 
     def _has_its_turn(self, index: int) -> bool:
@@ -70,9 +71,8 @@ def _can_strike(fault: Fault, prompt: Prompt, reply: Completion) -> bool:
     if prompt.wire not in fault.wires or (fault.of_server and fault.needs_stream > prompt.stream):
         return False
     if fault.edge == "model" and not prompt.tools:
-        return (
-            False  # A summariser or a critic is not the agent, and only the provider can fail it.
-        )
+        # A summariser or a critic is not the agent, and only the provider can fail it.
+        return False
     if fault.on in ("call", "arguments"):
         return bool(reply.calls)
     return fault.on != "text" or not reply.calls
