@@ -7,8 +7,8 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Exchange, Replied, Said, ToolRun
 from compare.lab.bench import restart
 from compare.lab.bench.latency import overhead_ms
-from compare.lab.bench.rows import interval, summarise
 from compare.lab.bench.running import bench_columns
+from compare.lab.bench.statistics import interval, summarise
 from compare.lab.bench.subjects import Bench, Subject, floor
 from compare.lab.hosting.host import Host
 from compare.lab.impls.folders import load_impl, select_impls

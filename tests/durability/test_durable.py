@@ -4,8 +4,8 @@ import pytest
 
 from compare.core.evidence.events import Replied, Said
 from compare.lab.extras.durability.kills import run_again
+from compare.lab.extras.durability.tables import durable_table
 from compare.lab.impls.folders import load_impl
-from compare.lab.report.durable import durable_table
 
 EACH_STEP = """
 import agent

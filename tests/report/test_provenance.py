@@ -1,10 +1,10 @@
 """A benchmark that was run in parts says which machine measured each, and when."""
 
 from compare.core import results
-from compare.lab.bench.rows import summarise
+from compare.lab.bench.rows import BENCH
 from compare.lab.bench.running import keep_parts
+from compare.lab.bench.statistics import summarise
 from compare.lab.bench.subjects import floor
-from compare.lab.kinds import BENCH
 from compare.lab.report.sources import Sources, gather
 from compare.lab.report.speed import provenance
 

@@ -4,9 +4,10 @@ import re
 
 from compare.core import results
 from compare.core.system import paths
+from compare.lab.extras.evaluation.rows import EVAL
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.source import code_lines
-from compare.lab.kinds import EVAL, KINDS
+from compare.lab.kinds import KINDS
 from compare.lab.report import contents, searches
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import gather

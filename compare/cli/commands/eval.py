@@ -51,9 +51,9 @@ def command(
     from compare.lab.airline.setup import set_up
     from compare.lab.extras.evaluation.plan import Plan
     from compare.lab.extras.evaluation.pricing import find_tariff
+    from compare.lab.extras.evaluation.rows import EVAL
     from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
     from compare.lab.extras.evaluation.trials import evaluate_all
-    from compare.lab.kinds import EVAL
 
     impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
     variant = options.with_model(

@@ -36,9 +36,9 @@ def command(
     from compare.cli.views import replay as view
     from compare.core import results
     from compare.core.system.terminal import print_json
-    from compare.lab.extras.replay.differences import no_call_note, summarise
+    from compare.lab.extras.replay.rows import REPLAY, Replayed, Replays
     from compare.lab.extras.replay.runner import replay
-    from compare.lab.kinds import REPLAY
+    from compare.lab.extras.replay.summary import no_call_note, summarise
     from compare.shared.errors import InputError
     from compare.testing.recordings.spool import spooled
 
@@ -56,21 +56,21 @@ def command(
         with view.counting(len(jobs), len(spool)) as done:
             rows = asyncio.run(replay(jobs, spool, done))
 
-    fields = {
+    fields: Replayed = {
         "files": [file.name for file in files],
         "stream": stream,
         "conversations": len(spool),
         "quirks": dict(spool.quirks),
-        "skipped": [asdict(skipped) for skipped in spool.skipped],
+        "skipped": [{"conversation": s.conversation, "reason": s.reason} for s in spool.skipped],
         "note": no_call_note(rows),
         "results": rows,
     }
     summaries = summarise(rows)
     if as_json:
-        print_json(fields | {"summary": [asdict(summary) for summary in summaries]})
+        print_json({**fields, "summary": [asdict(summary) for summary in summaries]})
     else:
         view.print_summary(summaries, rows)
-    document = results.document("replay", impls, **fields)
+    document: Replays = {**results.header(REPLAY, impls), **fields}
     if save:
         results.save(save, document)
     results.remember(REPLAY, document)

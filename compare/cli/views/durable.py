@@ -3,33 +3,26 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from rich import box
-from rich.table import Table
-
-from compare.core.results import Row
 from compare.core.system.terminal import out, plain
-from compare.core.table import MISSING
+from compare.core.table import MISSING, Table
+from compare.lab.extras.durability.rows import DurableRow
+from compare.lab.extras.durability.tables import durable_table
 from compare.lab.impls.folders import Impl
-from compare.lab.report.durable import durable_table
 
 
-def print_durable(rows: Sequence[Row], impls: Sequence[Impl]) -> None:
+def print_durable(rows: Sequence[DurableRow], impls: Sequence[Impl]) -> None:
     whole = durable_table(rows, impls)
     for _, lines in groupby(whole.rows, key=lambda line: line[0]):
         (_, name, *_), (_, *ways), *figures = zip(whole.headers, *lines, strict=True)
-        table = Table(box=box.SIMPLE_HEAD)
-        for header in (name, *ways):
-            table.add_column(plain(header), overflow="fold")
-        for figure in figures:
-            if set(figure[1:]) != {MISSING}:
-                table.add_row(*map(plain, figure))
-        out.print(table)
+        measured = [figure for figure in figures if set(figure[1:]) != {MISSING}]
+        out.print(Table(whole.title, (name, *ways), measured))
     for row in rows:
-        cells = [*row.get("kills", []), *row.get("scenarios", [])]
+        judged = [
+            *((kill["at"], kill) for kill in row.get("kills", [])),
+            *((one["scenario"], one) for one in row.get("scenarios", [])),
+        ]
         problems = [
-            f"{cell.get('at') or cell['scenario']}: {cell['verdict']}. {cell['reason']}"
-            for cell in cells
-            if cell["verdict"] != "pass"
+            f"{at}: {j['verdict']}. {j['reason']}" for at, j in judged if j["verdict"] != "pass"
         ]
         for problem in [row["error"]] if row["error"] else problems:
             head = f"{row['impl']} {row['durable'] or 'as it is'}, {row['part']}"

@@ -1,53 +1,20 @@
 """An evaluation in the terminal."""
 
-from typing import Any
-
-from rich import box
-from rich.table import Table
-
-from compare.core.results import Document
 from compare.core.system.terminal import out, plain
+from compare.lab.extras.evaluation.rows import FAILED, EvalRow, Grades, eval_table
 
 _FAILURES_SHOWN = 3
 
 
-def _chance(row: dict[str, Any], k: int) -> str:
-    if len(row["pass_k"]) < k:
-        return "-"
-    figure = row["pass_k"][k - 1]
-    return "{:.2f} ({:.2f}-{:.2f})".format(figure["value"], *figure["ci95"])
-
-
-def _figure(value: float | None, digits: int = 0) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
-
-
-def print_report(report: Document) -> None:
-    ks = sorted({1, report["trials"]})
-    table = Table("impl", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.columns[0].no_wrap = True
-    chances = [f"pass^{k}\n(95%)" for k in ks]
-    for heading in ("passed", *chances, "LLM\ncalls", "tokens\nin/out", "cost\nUSD", "latency\nms"):
-        table.add_column(heading, justify="right")
-    for row in report["results"]:
-        cells = (
-            row["impl"],
-            f"{row['passed']}/{row['passed'] + row['failed']}",
-            *(_chance(row, k) for k in ks),
-            _figure(row["llm_calls"], 1),
-            f"{_figure(row['input_tokens'])}/{_figure(row['output_tokens'])}",
-            _figure(row["cost_usd"], 4),
-            _figure(row["latency_ms"]),
-        )
-        table.add_row(*map(plain, cells))
-    out.print(table)
+def print_report(report: Grades) -> None:
+    out.print(eval_table(report["results"], report["trials"]).without(FAILED))
     for row in report["results"]:
         _print_failures(row)
     for note in _notes(report):
         out.print(plain(note, "dim"), soft_wrap=True)
 
 
-def _print_failures(row: dict[str, Any]) -> None:
+def _print_failures(row: EvalRow) -> None:
     failures = [f for f in row["failures"] if f["verdict"] == "error" or not f["mistake"]]
     lines = [f"{f['verdict']} in {f['task']} #{f['number']}: {f['reason']}" for f in failures]
     if len(lines) > _FAILURES_SHOWN:
@@ -56,10 +23,11 @@ def _print_failures(row: dict[str, Any]) -> None:
         out.print(plain(f"{row['impl']}: {' '.join(line.split())}", "red"), soft_wrap=True)
 
 
-def _notes(report: Document) -> list[str]:
+def _notes(report: Grades) -> list[str]:
     notes = [
         f"Tasks: {report['tasks']}. Trials of each: {report['trials']}. Profile: "
-        f"{report['results'][0]['profile']}. Calls, tokens, cost and latency are for one trial."
+        f"{report['results'][0]['profile']}. Calls, tokens, cost and latency are for one trial. "
+        "pass^k has its 95% interval."
     ]
     wires = report.get("wires", {})
     if others := [f"{name} on {wire}" for name, wire in wires.items() if wire != report["wire"]]:

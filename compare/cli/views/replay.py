@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
-
-from rich import box
-from rich.table import Table
 
 from compare.core.system.terminal import err, new_bar, out, plain, progress
-from compare.lab.extras.replay.differences import BASELINE, BROKEN, Summary, no_call_note
+from compare.lab.extras.replay.differences import BROKEN
+from compare.lab.extras.replay.rows import ReplayRow
+from compare.lab.extras.replay.summary import (
+    BASELINE,
+    DIFFERENCES,
+    Summary,
+    no_call_note,
+    replay_table,
+)
 from compare.testing.recordings.spool import Spool
 
 
@@ -21,13 +25,13 @@ def print_spool(spool: Spool) -> None:
 
 
 @contextmanager
-def counting(jobs: int, conversations: int) -> Iterator[Callable[[dict[str, Any]], None]]:
+def counting(jobs: int, conversations: int) -> Iterator[Callable[[ReplayRow], None]]:
     """A bar on a terminal, and in a log a line as each impl and profile finishes."""
     played: dict[str, int] = {}
     with new_bar() as bar:
         task = bar.add_task("replay", total=jobs * conversations)
 
-        def done(row: dict[str, Any]) -> None:
+        def done(row: ReplayRow) -> None:
             bar.advance(task)
             job = f"{row['impl']} ({row['profile']})"
             played[job] = played.get(job, 0) + 1
@@ -37,18 +41,8 @@ def counting(jobs: int, conversations: int) -> Iterator[Callable[[dict[str, Any]
         yield done
 
 
-def print_summary(summaries: Sequence[Summary], rows: Sequence[dict[str, Any]]) -> None:
-    table = Table("impl", "profile", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in ("faithful", "altered", "broken", "tool\ncalls", "extra\nLLM calls"):
-        table.add_column(heading, justify="right")
-    table.add_column(f"input tokens\nover {BASELINE}", justify="right")
-    for s in summaries:
-        ratio = s.input_tokens_over_native
-        tokens = "n/a" if ratio is None else f"{ratio - 1:+.1%}"
-        calls = "n/a" if s.tool_calls is None else s.tool_calls
-        cells = (s.impl, s.profile, s.faithful, s.altered, s.broken, calls)
-        table.add_row(*map(plain, (*cells, s.extra_llm_calls, tokens)))
-    out.print(table)
+def print_summary(summaries: Sequence[Summary], rows: Sequence[ReplayRow]) -> None:
+    out.print(replay_table(summaries).without(DIFFERENCES))
     for summary in summaries:
         _print_kinds(summary, rows)
     if warning := no_call_note(rows):
@@ -59,7 +53,7 @@ def print_summary(summaries: Sequence[Summary], rows: Sequence[dict[str, Any]]) 
     out.print(plain(note, "dim"), soft_wrap=True)
 
 
-def _print_kinds(summary: Summary, rows: Sequence[dict[str, Any]]) -> None:
+def _print_kinds(summary: Summary, rows: Sequence[ReplayRow]) -> None:
     if not summary.kinds:
         return
     out.print(plain(f"{summary.impl} ({summary.profile})", "bold"))

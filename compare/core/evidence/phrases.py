@@ -36,12 +36,6 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def estimate(row: dict[str, Any]) -> str:
-    """A benchmark row's median, with its interval if it has one."""
-    low, high = map(figure, row["ci95"])
-    return figure(row["median"]) + (f" [{low},\u00a0{high}]" if low != high else "")
-
-
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 

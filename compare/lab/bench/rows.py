@@ -1,113 +1,52 @@
-"""Samples as result rows: median, interval, ratio to the floor and ties."""
+"""A benchmark as it is printed, saved and read again."""
 
-import math
-import random
-import re
-from collections.abc import Sequence
-from statistics import median
+from typing import Annotated, NotRequired
 
-from compare.core.results import Row
-from compare.lab.bench.subjects import Subject
+from annotated_types import Len
+from typing_extensions import TypedDict
 
-Groups = Sequence[Sequence[float]]
-"""Samples, grouped by the process that they came from."""
-_RESAMPLES = 2000
+from compare.core.results import Header, Kind, Machine
+
+Interval = Annotated[list[float], Len(2, 2)]
 
 
-def percentile(values: Sequence[float], share: float) -> float:
-    return sorted(values)[min(len(values) - 1, int(share * len(values)))]
+class BenchRow(TypedDict):
+    """One metric of an impl in one profile."""
+
+    impl: str
+    profile: str
+    wire: NotRequired[str]
+    metric: str
+    unit: str
+    median: float
+    ci95: Interval
+    p95: float
+    n: int
+    part: str
+    durability: str
+    ratio_to_floor: float | None
+    over_floor: float | None
+    tied_with: list[str]
+    saved: NotRequired[str]
 
 
-def interval(groups: Groups) -> tuple[float, float]:
-    """A 95% interval for the median, by resampling processes and then samples within each.
-
-    Samples of one process share its memory layout and hash seed, so they are not independent.
-    """
-    chance = random.Random(0)
-    medians = [
-        median(
-            value
-            for group in chance.choices(groups, k=len(groups))
-            for value in chance.choices(group, k=len(group))
-        )
-        for _ in range(_RESAMPLES)
-    ]
-    return percentile(medians, 0.025), percentile(medians, 0.975)
+class FailedPart(TypedDict):
+    impl: str
+    profile: str
+    part: str
+    error: str
 
 
-def overlap(first: Sequence[float], second: Sequence[float]) -> bool:
-    return first[0] <= second[1] and second[0] <= first[1]
+class Benchmark(Header):
+    model: str
+    seed: int
+    quick: bool
+    errors: list[FailedPart]
+    results: list[BenchRow]
+    measured_elsewhere: NotRequired[dict[str, Machine]]
+    """The machine of each part that was kept from a run on another one."""
+    measured_earlier: NotRequired[dict[str, str]]
+    """When each part that was kept from an earlier run was measured."""
 
 
-MEASURED_ELSEWHERE = "measured_elsewhere"
-"""The field that names the machine of each part that was kept from a run on another one."""
-MEASURED_EARLIER = "measured_earlier"
-"""The field that says when each part that was kept from an earlier run was measured."""
-_MEMORY_NOISE_MB = 2
-"""The allocator takes memory from the system a megabyte at a time."""
-_STATE_NOISE = 0.01
-"""Saved ids and timestamps vary in length."""
-_UNITS = {
-    r"_ms": "ms",
-    r"_mb": "MB",
-    r"_kb": "kB",
-    r"_share": "%",
-    r"_ratio": "ratio",
-    r"_bytes": "bytes",
-    r"_tokens": "tokens",
-    r"_lines": "lines",
-    r"^throughput": "turns/s",
-    r"_capacity": "requests/s",
-}
-
-
-def summarise(subjects: Sequence[Subject], part: str) -> list[Row]:
-    """The first subject is the floor. Its samples, like all, are used up."""
-    rows = [_row(s, metric, part) for s in subjects for metric in s.samples]
-    # With no other subject there is nothing to be a baseline for.
-    floor_rows = rows[: len(subjects[0].samples)] if len(rows) > len(subjects[0].samples) else []
-    floor = {row["metric"]: row["median"] for row in floor_rows}
-    for row in rows:
-        base = floor.get(row["metric"])
-        row["ratio_to_floor"] = round(row["median"] / base, 3) if base else None
-        row["over_floor"] = None if base is None else round(row["median"] - base, 3)
-        row["tied_with"] = [
-            f"{other['impl']}/{other['profile']}"
-            for other in rows
-            if other is not row and other["metric"] == row["metric"] and _is_tie(row, other)
-        ]
-    for subject in subjects:
-        subject.samples.clear()
-    return rows
-
-
-def _is_tie(row: Row, other: Row) -> bool:
-    if (row["unit"], row["n"]) == ("ms", 1):
-        return True  # One timing has no interval, so it parts from nothing.
-    if overlap(other["ci95"], row["ci95"]):
-        return True
-    if row["metric"].startswith("state_"):
-        return math.isclose(row["median"], other["median"], rel_tol=_STATE_NOISE)
-    is_close: bool = abs(row["median"] - other["median"]) < _MEMORY_NOISE_MB
-    return row["metric"].startswith("rss_") and is_close
-
-
-def _row(subject: Subject, metric: str, part: str) -> Row:
-    groups = list(subject.samples[metric].values())
-    values = [value for group in groups for value in group]
-    profile, saves = subject.variant.profile, subject.impl.about.get("durability", {})
-    return {
-        "impl": subject.impl.name,
-        "profile": profile,
-        "wire": subject.variant.wire,
-        "metric": metric,
-        "unit": next((unit for sign, unit in _UNITS.items() if re.search(sign, metric)), "count"),
-        "median": round(median(values), 3),
-        "ci95": [
-            round(end, 3) for end in (interval(groups) if len(set(values)) > 1 else values[:1] * 2)
-        ],
-        "p95": round(percentile(values, 0.95), 3),
-        "n": len(values),
-        "part": part,
-        "durability": saves.get(profile, "not stated") if isinstance(saves, dict) else saves,
-    }
+BENCH = Kind("bench", Benchmark)

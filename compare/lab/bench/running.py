@@ -7,7 +7,8 @@ from compare.core import results
 from compare.core.processes.parallel import in_slots
 from compare.core.system import paths
 from compare.lab.bench import growth, instrument, latency, load, patterns, restart, weight
-from compare.lab.bench.rows import MEASURED_EARLIER, MEASURED_ELSEWHERE, summarise
+from compare.lab.bench.rows import BENCH, Benchmark, BenchRow, FailedPart
+from compare.lab.bench.statistics import summarise
 from compare.lab.bench.subjects import Bench, Subject, floor
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.workers import Worker
@@ -15,7 +16,6 @@ from compare.lab.impls import environments
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.folders import weight as lock_size
 from compare.lab.impls.variant import STANDIN, Profile, Variant
-from compare.lab.kinds import BENCH
 
 PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "latency": latency.measure,
@@ -45,9 +45,10 @@ def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tu
 
 async def run_bench(
     columns: Sequence[tuple[Impl, Variant]], parts: Sequence[str], seed: int, *, quick: bool
-) -> results.Document:
+) -> Benchmark:
     subjects = [floor(), *(Subject(*column) for column in columns)]
-    rows, errors = [], []
+    rows: list[BenchRow] = []
+    errors: list[FailedPart] = []
     async with Host() as host:
         bench = Bench(host, subjects, random.Random(seed), quick)
         await _prime(bench)
@@ -57,16 +58,24 @@ async def run_bench(
             rows += summarise(subjects, part)
             for s in subjects:
                 if s.error:
-                    where = {"impl": s.impl.name, "profile": s.variant.profile, "part": part}
-                    errors.append(where | {"error": s.error})
+                    errors.append(
+                        FailedPart(
+                            impl=s.impl.name, profile=s.variant.profile, part=part, error=s.error
+                        )
+                    )
                 s.error = unable[s]
     impls = dict.fromkeys(subject.impl for subject in subjects)
-    return results.document(
-        "bench", impls, model=STANDIN, seed=seed, quick=quick, errors=errors, results=rows
-    )
+    return {
+        **results.header(BENCH, impls),
+        "model": STANDIN,
+        "seed": seed,
+        "quick": quick,
+        "errors": errors,
+        "results": rows,
+    }
 
 
-def keep_parts(saved: results.Document) -> None:
+def keep_parts(saved: Benchmark) -> None:
     """Make these parts the latest. Other parts stay, if they measured the same impls."""
     kept = [row for row in saved["results"] if row["part"] in FULL_PARTS]
     if saved["results"] and not kept:
@@ -76,20 +85,16 @@ def keep_parts(saved: results.Document) -> None:
     earlier = results.latest(BENCH, paths.results_dir())
     parts = {row["part"] for row in saved["results"]}
     if earlier and sorted(map(str, earlier["impls"])) == sorted(map(str, saved["impls"])):
-        saved = saved | {
-            key: [row for row in earlier[key] if row["part"] not in parts] + saved[key]
-            for key in ("results", "errors")
-        }
-        machines = {
-            row["part"]: earlier.get(MEASURED_ELSEWHERE, {}).get(row["part"], earlier["machine"])
-            for row in earlier["results"]
-            if row["part"] not in parts
-        }
+        older = [row for row in earlier["results"] if row["part"] not in parts]
+        saved["results"] = older + kept
+        saved["errors"] = [one for one in earlier["errors"] if one["part"] not in parts] + errors
+        known = earlier.get("measured_elsewhere", {})
+        machines = {row["part"]: known.get(row["part"], earlier["machine"]) for row in older}
         if elsewhere := {part: on for part, on in machines.items() if on != saved["machine"]}:
-            saved = saved | {MEASURED_ELSEWHERE: elsewhere}
+            saved["measured_elsewhere"] = elsewhere
         if machines:
-            times = earlier.get(MEASURED_EARLIER, {})
-            saved[MEASURED_EARLIER] = {p: times.get(p, earlier["created"]) for p in machines}
+            times = earlier.get("measured_earlier", {})
+            saved["measured_earlier"] = {p: times.get(p, earlier["created"]) for p in machines}
     results.remember(BENCH, saved)
 
 

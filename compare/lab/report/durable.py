@@ -1,38 +1,21 @@
-"""The tables of ways to save a turn: what each runs again and costs, and how replicas fare."""
+"""The report's tables of ways to save a turn, and of which impl has which."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compare.core.evidence.phrases import figure, on_wires
-from compare.core.results import Row
 from compare.core.table import MISSING, Table
+from compare.lab.extras.durability.tables import durable_table, replicas_table
 from compare.lab.impls.folders import Impl
-from compare.lab.impls.source import code_lines
-from compare.lab.impls.variant import ENGINES, Engine
+from compare.lab.impls.variant import Engine
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
 
-_HEADERS = (
-    "Impl",
-    "Saving",
-    "Kills passed",
-    "What runs again",
-    "Model calls again",
-    "Tools again",
-    "Payment again",
-    "Recovery, ms",
-    "Overhead, ms a call",
-    "kB a conversation",
-    "MB a long thread",
-    "Lines",
-    "Two replicas",
-)
-_STORES = {"postgres": "Postgres", "temporal": "Temporal", "folder": "one folder"}
+_ENGINES: tuple[Engine, ...] = ("step", "dbos", "temporal")
 
 
 def durable(sources: Sources) -> Table:
     impls = [entry.impl for entry in sources.entries if entry.impl]
-    rows = sources.rows("durable")
+    rows = sources.durable
     # A profile that was measured only on replicas has its lines in their own table.
     profiles = {row["profile"] for row in rows if row["part"] != "replicas"}
     table = durable_table(rows := [row for row in rows if row["profile"] in profiles], impls)
@@ -40,125 +23,9 @@ def durable(sources: Sources) -> Table:
 
 
 def replicas(sources: Sources) -> Table:
-    impls = {entry.name: entry.impl for entry in sources.entries}
-    rows = [row for row in sources.rows("durable") if "scenarios" in row]
-    names = list(dict.fromkeys(cell["scenario"] for row in rows for cell in row["scenarios"]))
-    lines = []
-    for row in sorted(
-        rows, key=lambda r: (r["impl"], _rank(r["durable"]), r["profile"] != "stock")
-    ):
-        verdicts = {cell["scenario"]: cell["verdict"] for cell in row["scenarios"]}
-        about = [
-            f"{row['impl']}, {row['profile']}",
-            _saving(impls.get(row["impl"]), row["durable"]),
-        ]
-        store = _STORES.get(row["store"]) or str(row["store"])
-        lines.append([*about, store, *(verdicts.get(name, MISSING) for name in names)])
-    note = (
-        "With the stand-in model.",
-        on_wires(rows),
-        circumstances.dated(sources, rows),
-    )
-    return Table("Two replicas", ("Impl", "Saving", "Store", *names), lines, " ".join(note))
-
-
-def durable_table(rows: Sequence[Row], impls: Sequence[Impl]) -> Table:
-    """`rows` holds one row for each impl, way of saving and measured part."""
-    ways: dict[tuple[str, str, str | None], dict[str, Row]] = {}
-    for row in sorted(rows, key=lambda r: (r["impl"], r["profile"], _rank(r["durable"]))):
-        ways.setdefault((row["impl"], row["profile"], row["durable"]), {})[row["part"]] = row
-    by_name, profiles = {impl.name: impl for impl in impls}, {row["profile"] for row in rows}
-    lines = [
-        _line(name if len(profiles) == 1 else f"{name}, {profile}", by_name.get(name), engine, of)
-        for (name, profile, engine), of in ways.items()
-    ]
-    return Table("Durable execution", _HEADERS, lines, _note(rows))
-
-
-def _rank(engine: str | None) -> int:
-    return next((place for place, known in enumerate(ENGINES) if known == engine), -1)
-
-
-def _line(name: str, impl: Impl | None, engine: str | None, parts: dict[str, Row]) -> list[str]:
-    def measured(part: str) -> Row:
-        return row if (row := parts.get(part)) and not row["error"] else {}
-
-    def absent(part: str) -> str:
-        return "failed" if part in parts else MISSING
-
-    def number(part: str, field: str) -> str:
-        return figure(row[field]) if field in (row := measured(part)) else absent(part)
-
-    kills, replicas = measured("kills").get("kills"), measured("replicas")
-    is_cold = measured("time").get("forked") is False
-    return [
-        name,
-        _saving(impl, engine),
-        *(_run_again(kills) if kills else [absent("kills")] * 5),
-        number("time", "recovery_ms") + " †" * is_cold,
-        number("time", "call_overhead_ms"),
-        number("size", "conversation_kb"),
-        number("long", "thread_mb"),
-        _lines(impl, engine),
-        f"{_passed(replicas['scenarios'])}, {_STORES.get(replicas['store'], replicas['store'])}"
-        if {"scenarios", "store"} <= replicas.keys()
-        else absent("replicas"),
-    ]
-
-
-def _saving(impl: Impl | None, engine: str | None) -> str:
-    return engine or ("step, as it is" if impl and "step" in impl.engines_in_agent else "as it is")
-
-
-def _run_again(kills: Sequence[Row]) -> list[str]:
-    # After a kill before delivery the turn is over, so what follows is a new turn.
-    goes_back = any(
-        {*kill["model_calls"], *kill["tools"]} - {kill["step"]}
-        for kill in kills
-        if kill["moment"] != "before_delivery"
-    )
-    return [
-        _passed(kills),
-        "earlier steps too" if goes_back else "the step cut short",
-        *(str(sum(len(kill[field]) for kill in kills)) for field in ("model_calls", "tools")),
-        str(sum(kill["repeats"] for kill in kills)),
-    ]
-
-
-def _passed(cells: Sequence[Row]) -> str:
-    return f"{sum(cell['verdict'] == 'pass' for cell in cells)} of {len(cells)}"
-
-
-def _lines(impl: Impl | None, engine: str | None) -> str:
-    if not engine:
-        return "0"
-    layer = f"durable_{engine}"
-    return str(code_lines(impl.folder / f"{layer}.py")) if impl and impl.has(layer) else MISSING
-
-
-def _note(rows: Sequence[Row]) -> str:
-    def values(field: str) -> str:
-        found = {row[field] for row in rows if row.get(field)}
-        return " and ".join(sorted(f"{one:,}" if isinstance(one, int) else one for one in found))
-
-    sentences = [
-        f"The {values('profile')} profile, with the stand-in model.",
-        on_wires(rows),
-        "The worker is killed once at each point of the reference conversation, and what ran "
-        "again is summed over those kills. A step is a model call with the tools that it asks for.",
-        "Recovery runs from a kill just after the charge to the reply, in a forked worker.",
-        "Overhead comes from a few conversations in this run, so compare it within this table and "
-        "not with the benchmark's.",
-        values("messages") and f"A long thread has {values('messages')} messages.",
-        "Lines are those added to the impl.",
-        values("timed_on") and f"Timed on {values('timed_on')}.",
-        any(row.get("forked") is False for row in rows) and "† Not forked, so imports count too.",
-        f"{MISSING} Not measured.",
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
-
-
-_ENGINES: tuple[Engine, ...] = ("step", "dbos", "temporal")
+    rows = [row for row in sources.durable if "scenarios" in row]
+    table = replicas_table(rows, [entry.impl for entry in sources.entries if entry.impl])
+    return replace(table, note=f"{table.note} {circumstances.dated(sources, rows)}")
 
 
 def engines(impls: Sequence[Impl]) -> Table:

@@ -51,7 +51,7 @@ def html(sources: Sources) -> str:
         plots=[drawn for metric in PLOTS if (drawn := plot(sources, metric))],
         sweeps=pictures(sources),
         swept_on=circumstances.dated(sources, sources.swept),
-        timed_on=circumstances.dated(sources, sources.rows("bench")),
+        timed_on=circumstances.dated(sources, sources.bench),
         unswept=[run for run in sources.swept if run["verdict"] != "pass"],
         tests=tests.tables(sources.test),
         lessons=tests.lessons(sources.test),

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from compare.core.evidence.phrases import figure, on_wires
-from compare.lab.bench import ties
+from compare.lab.bench.table import tie_marks
 from compare.lab.report.sources import PROFILES, Sources
 from compare.lab.report.templating import render
 
@@ -17,7 +17,7 @@ _LEFT, _WIDTH, _TOP, _STEP = 140, 190, 92, 34
 
 
 def plot(sources: Sources, metric: str) -> Markup:
-    rows = [row for row in sources.rows("bench") if row["metric"] == metric]
+    rows = [row for row in sources.bench if row["metric"] == metric]
     if not rows:
         return Markup()
     scale = _WIDTH / (max(row["ci95"][1] for row in rows) or 1)
@@ -33,7 +33,7 @@ def plot(sources: Sources, metric: str) -> Markup:
             "span": [round(_LEFT + end * scale, 1) for end in row["ci95"]],
             "label": figure(row["median"]) + tie,
         }
-        for row, tie in zip(rows, ties.marks(rows), strict=True)
+        for row, tie in zip(rows, tie_marks(rows), strict=True)
     ]
     height = _TOP + _STEP * len(tops)
     drawn = render(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from compare.core.evidence.phrases import wires
-from compare.core.results import Row
 from compare.core.table import MISSING, Table
+from compare.lab.bench.rows import BenchRow
 from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice
 from compare.lab.report import addresses
 from compare.lab.report.sources import PROFILES, Entry, Sources
@@ -53,7 +53,7 @@ def scoreboard(sources: Sources) -> Table:
     return Table("Scoreboard", _HEADERS, rows, " ".join(s for s in sentences if s), links)
 
 
-def _timed(sources: Sources, timings: Sequence[Row]) -> str:
+def _timed(sources: Sources, timings: Sequence[BenchRow]) -> str:
     if not timings:
         return ""
     day = min(row["saved"][:10] for row in timings)

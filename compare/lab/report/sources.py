@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any, NotRequired, cast
 
 from compare.core import results
-from compare.core.results import Document, Row
+from compare.core.results import Document, H, Kind
 from compare.core.system import paths
-from compare.lab.bench.rows import MEASURED_EARLIER
+from compare.lab.bench.rows import BenchRow
 from compare.lab.check.files import bundled_files
 from compare.lab.check.repeats import causes
 from compare.lab.check.rows import CHARGING_GROUPS, CHECK, KEY, SWEEP_KEY, MatrixRun
+from compare.lab.extras.durability.rows import DurableRow
+from compare.lab.extras.evaluation.rows import EvalRow
+from compare.lab.extras.replay.rows import ReplayRow
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
 from compare.lab.kinds import KINDS
@@ -81,10 +84,33 @@ class Sources:
     test: Document | None = None
     """The user's latest `compare test`."""
 
-    def rows(self, kind: str) -> list[Row]:
+    def rows(self, kind: str) -> list[Any]:
         names = {"floor", *(entry.name for entry in self.entries)}
         rows = self.documents.get(kind, {}).get("results", [])
         return [row for row in rows if row["impl"] in names]
+
+    def document(self, kind: Kind[H]) -> H | None:
+        return cast("H | None", self.documents.get(kind.name))
+
+    def origin(self, kind: Kind[H]) -> str:
+        """Whether a benchmark, a replay or an eval is `shipped` or `yours`."""
+        return str(self.documents[kind.name].get("origin"))
+
+    @cached_property
+    def bench(self) -> list[BenchRow]:
+        return self.rows("bench")
+
+    @cached_property
+    def replays(self) -> list[ReplayRow]:
+        return self.rows("replay")
+
+    @cached_property
+    def evals(self) -> list[EvalRow]:
+        return self.rows("eval")
+
+    @cached_property
+    def durable(self) -> list[DurableRow]:
+        return self.rows("durable")
 
     @cached_property
     def swept(self) -> list[SweptRun]:
@@ -95,12 +121,12 @@ class Sources:
         """The day of the matrix."""
         return max((entry.measured[:10] for entry in self.entries), default="")
 
-    def metric(self, impl: str, profile: str, metric: str) -> Row | None:
+    def metric(self, impl: str, profile: str, metric: str) -> BenchRow | None:
         return self._metrics.get((impl, profile, metric))
 
     @cached_property
-    def _metrics(self) -> dict[tuple[str, str, str], Row]:
-        return {(row["impl"], row["profile"], row["metric"]): row for row in self.rows("bench")}
+    def _metrics(self) -> dict[tuple[str, str, str], BenchRow]:
+        return {(row["impl"], row["profile"], row["metric"]): row for row in self.bench}
 
     @cached_property
     def wires(self) -> list[str]:
@@ -182,7 +208,7 @@ def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Docu
 
 def _dated(saved: Document) -> Document:
     """Rows of several files meet in one table, so each takes along what its file says of it."""
-    earlier = saved.get(MEASURED_EARLIER, {})
+    earlier = saved.get("measured_earlier", {})
     payments = {key: saved[key] for key in [results.PAYMENTS] if key in saved}
     rows = [
         row | payments | {"saved": earlier.get(row.get("part"), saved["created"])}

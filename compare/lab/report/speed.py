@@ -1,22 +1,19 @@
 """Tables of what the impls cost: time, memory, tokens and money."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from dataclasses import replace
 
-from compare.core.evidence.phrases import estimate, figure
-from compare.core.results import Row
-from compare.core.table import MISSING, Table
-from compare.lab.bench import ties
+from compare.core.evidence.phrases import figure
+from compare.core.results import Machine
+from compare.core.table import Table
 from compare.lab.bench.load import CALLS_PER_TURN
-from compare.lab.bench.rows import MEASURED_EARLIER, MEASURED_ELSEWHERE
-from compare.lab.extras.evaluation.pricing import Tariff, Usage
-from compare.lab.impls.variant import Variant
+from compare.lab.bench.rows import BENCH, BenchRow
+from compare.lab.bench.table import LEGEND, are_tied, column, metrics_table
 from compare.lab.report import circumstances
 from compare.lab.report.sources import PROFILES, Sources
 
-_PRICES = (3.0, 15.0)
-"""USD a million tokens, in and out. Fixed, so that the docs do not move with a price list."""
-_INTERVALS = f"Median [95% interval]. {ties.NOTE}"
+_PRICE_IN, _PRICE_OUT = 3, 15
+"""USD a million tokens. Fixed, so that the docs do not move with a price list."""
 _SIZES = (10, 100, 1000)
 GROUPS = {
     "cold": (
@@ -50,9 +47,9 @@ GROUPS = {
 
 
 def provenance(sources: Sources) -> str:
-    if not (saved := sources.documents.get("bench")):
+    if not (saved := sources.document(BENCH)):
         return "No benchmark has been run."
-    elsewhere = saved.get(MEASURED_ELSEWHERE, {})
+    elsewhere = saved.get("measured_elsewhere", {})
     parts: dict[str, list[str]] = {}
     for part in dict.fromkeys(row["part"] for row in saved["results"]):
         parts.setdefault(_machine(elsewhere.get(part, saved["machine"])), []).append(part)
@@ -61,16 +58,16 @@ def provenance(sources: Sources) -> str:
         where = "; ".join(f"{machine} ({', '.join(names)})" for machine, names in parts.items())
     day = saved["created"][:10]
     earlier: dict[str, list[str]] = {}
-    for part, time in saved.get(MEASURED_EARLIER, {}).items():
+    for part, time in saved.get("measured_earlier", {}).items():
         if time[:10] != day:
             earlier.setdefault(time[:10], []).append(part)
     return (
-        f"Measured {'up to' if elsewhere or earlier else 'on'} {day} ({saved['origin']}): "
+        f"Measured {'up to' if elsewhere or earlier else 'on'} {day} ({sources.origin(BENCH)}): "
         f"{where}, seed {saved['seed']}{', quick run' * saved['quick']}. Stand-in model."
     ) + "".join(f" Kept from {then}: {', '.join(names)}." for then, names in earlier.items())
 
 
-def _machine(machine: dict[str, Any]) -> str:
+def _machine(machine: Machine) -> str:
     return (
         f"{machine['cpu']}, {machine['cores']} cores, {machine['system']}, "
         f"Python {machine['python']}"
@@ -81,12 +78,12 @@ def warm(sources: Sources) -> Table:
     metrics = ("conversation_ms", "call_overhead_ms", "overhead_share")
     subjects = [s for s in _subjects(sources) if all(sources.metric(*s, m) for m in metrics)]
     talks, calls, texts = (
-        _column([sources.metric(*s, metric) for s in subjects])
+        column([sources.metric(*s, metric) for s in subjects])
         for metric in ("conversation_ms", "call_overhead_ms", "first_text_ms")
     )
     rows = []
     for at, subject in enumerate(subjects):
-        talk, call, share = (sources.metric(*subject, metric) or {} for metric in metrics)
+        talk, call, share = filter(None, (sources.metric(*subject, metric) for metric in metrics))
         rows.append(
             (
                 *(_label(sources, *subject), talks[at], figure(talk["p95"])),
@@ -100,7 +97,7 @@ def warm(sources: Sources) -> Table:
         *("First streamed text, ms", "Saves"),
     )
     note = (
-        f"{_INTERVALS} The overhead's ties hold for the two columns that are made from it. "
+        f"{LEGEND} The overhead's ties hold for the two columns that are made from it. "
         "p95 is the time that 95% of samples stay under, and has no interval to rank by. "
         f"{_circumstances(sources, metrics)}"
     )
@@ -109,67 +106,57 @@ def warm(sources: Sources) -> Table:
 
 def group(sources: Sources, name: str) -> Table:
     title, metrics = GROUPS[name]
-    subjects = _subjects(sources)
-    metrics = {
-        m: words for m, words in metrics.items() if any(sources.metric(*s, m) for s in subjects)
-    }
-    subjects = [s for s in subjects if any(sources.metric(*s, metric) for metric in metrics)]
-    labels = [_label(sources, *s) for s in subjects]
-    columns = [_column([sources.metric(*s, metric) for s in subjects]) for metric in metrics]
-    rows = list(zip(labels, *columns, strict=True))
-    note = f"{_INTERVALS} {_circumstances(sources, metrics)}"
-    return Table(title, ("Impl", *metrics.values()), rows, note)
+    labels = {subject: _label(sources, *subject) for subject in _subjects(sources)}
+    table = metrics_table(sources.bench, labels, metrics)
+    return replace(table, title=title, note=f"{table.note} {_circumstances(sources, metrics)}")
 
 
 def requests(sources: Sources) -> Table:
-    tariff, rows = Tariff(Variant(), _PRICES), []
+    rows = []
     metrics = ("llm_calls", "side_requests", "input_tokens", "output_tokens", "request_bytes")
     for impl, profile in _subjects(sources):
         found = [row for m in metrics if (row := sources.metric(impl, profile, m))]
         if len(found) == len(metrics):
-            cost = tariff.cost([Usage(found[2]["median"], found[3]["median"], 0, 0)])
+            cost = (found[2]["median"] * _PRICE_IN + found[3]["median"] * _PRICE_OUT) / 1e6
             label = _label(sources, impl, profile)
             rows.append((label, *map(_added, found), f"{cost * 1000:.2f}"))
     headers = ("Impl", "LLM calls", "Side requests", "Input tokens", "Output tokens", "Bytes sent")
     note = (
         "For one conversation, the reference flight change. In brackets, what is added over the "
         "floor. A side request asks for something other than a reply, such as a token count. "
-        f"Tokens are the stand-in's estimate, priced at {tariff.source}, uncached. "
-        f"They differ by wire. {_circumstances(sources, metrics)}"
+        f"Tokens are the stand-in's estimate, priced at USD {_PRICE_IN} in and {_PRICE_OUT} out a "
+        f"million tokens, uncached. They differ by wire. {_circumstances(sources, metrics)}"
     )
     return Table("Calls, tokens and cost", (*headers, "USD per 1,000 conversations"), rows, note)
 
 
 def patterns(sources: Sources) -> Table:
-    measured = [row for row in sources.rows("bench") if row["part"] == "patterns"]
+    measured = [row for row in sources.bench if row["part"] == "patterns"]
     found = [
         (row["impl"], row["profile"], row["metric"].removeprefix("llm_calls_"))
         for row in measured
         if row["metric"].startswith("llm_calls_")
     ]
     columns = [
-        _column(
-            [sources.metric(impl, profile, f"{metric}_{name}") for impl, profile, name in found]
-        )
+        column([sources.metric(impl, profile, f"{metric}_{name}") for impl, profile, name in found])
         for metric in ("llm_calls", "input_tokens", "output_tokens", "conversation_ms")
     ]
     rows = [(impl, name, *cells) for (impl, _, name), *cells in zip(found, *columns, strict=True)]
     headers = ("Impl", "Pattern", "LLM calls", "Input tokens", "Output tokens", "Conversation, ms")
     note = (
         "For one flight change, hardened. With a stand-in model this shows structure, not "
-        f"quality. {_INTERVALS} {circumstances.of_rows(sources, measured)}"
+        f"quality. {LEGEND} {circumstances.of_rows(sources, measured)}"
     )
     return Table("Patterns", headers, rows, note)
 
 
 def targets(sources: Sources) -> Table:
     def own(metric: str) -> float | None:
-        return (sources.metric("floor", "stock", metric) or {}).get("median")
+        return row["median"] if (row := sources.metric("floor", "stock", metric)) else None
 
-    bench = sources.rows("bench")
     rates = [
         row["median"]
-        for row in bench
+        for row in sources.bench
         if row["metric"] == "throughput_100" and row["impl"] != "floor"
     ]
     capacity, planted = own("standin_capacity"), own("planted_delay_ms")
@@ -194,17 +181,19 @@ def targets(sources: Sources) -> Table:
     for entry in sources.entries:
         stock, hardened = (sources.metric(entry.name, p, "conversation_ms") for p in PROFILES)
         if stock and hardened:
-            tie = " (a tie)" * ties.are_tied(stock, hardened)
+            tie = " (a tie)" * are_tied(stock, hardened)
             what = f"Hardened over stock, in time per conversation: {entry.name}{tie}"
             measured.append((what, hardened["median"] / stock["median"]))
     rows = [(what, f"{value:.2f}") for what, value in measured if value is not None]
-    used = [r for r in bench if r["part"] == "instrument" or r["metric"] == "conversation_ms"]
+    used = [
+        r for r in sources.bench if r["part"] == "instrument" or r["metric"] == "conversation_ms"
+    ]
     note = circumstances.of_rows(sources, used)
     return Table("The instrument, and the price of hardening", ("Ratio", "Measured"), rows, note)
 
 
 def _circumstances(sources: Sources, metrics: Collection[str]) -> str:
-    rows = (row for row in sources.rows("bench") if row["metric"] in metrics)
+    rows = (row for row in sources.bench if row["metric"] in metrics)
     return circumstances.of_rows(sources, rows)
 
 
@@ -215,17 +204,12 @@ def _subjects(sources: Sources) -> Sequence[tuple[str, str]]:
 def _label(sources: Sources, impl: str, profile: str) -> str:
     """One that was timed on another wire than the floor says so."""
     own, usual = (
-        next((row.get("wire") for row in sources.rows("bench") if row["impl"] == name), None)
+        next((row.get("wire") for row in sources.bench if row["impl"] == name), None)
         for name in (impl, "floor")
     )
     wire = f" ({own} wire)" if own and own != usual else ""
     return impl if impl == "floor" else f"{impl}, {profile}{wire}"
 
 
-def _column(rows: Sequence[Row | None]) -> list[str]:
-    marked = zip(rows, ties.marks(rows), strict=True)
-    return [estimate(row) + tie if row else MISSING for row, tie in marked]
-
-
-def _added(row: Row) -> str:
+def _added(row: BenchRow) -> str:
     return figure(row["median"]) + (f" ({row['over_floor']:+,.0f})" if row["over_floor"] else "")

@@ -14,7 +14,7 @@ _LAYERS = ("agent", "hardening")
 def weight(sources: Sources) -> Table:
     entries = {entry.name: entry for entry in sources.entries}
     # Both profiles share an environment.
-    found = {(r["impl"], r["metric"]): r for r in sources.rows("bench") if r["metric"] in _METRICS}
+    found = {(r["impl"], r["metric"]): r for r in sources.bench if r["metric"] in _METRICS}
     rows = [
         (
             name,

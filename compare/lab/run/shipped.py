@@ -15,11 +15,11 @@ from typing import Any
 from compare.core import results
 from compare.core.system import paths
 from compare.core.system.files import short_digest, write_whole
+from compare.lab.bench.rows import BENCH
 from compare.lab.check.rows import CHECK
 from compare.lab.impls.folders import Impl, select_impls
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import Variant
-from compare.lab.kinds import BENCH
 from compare.shared.errors import InputError
 
 _OUTLINES = "outlines-v1.json"

@@ -7,12 +7,12 @@ from functools import partial
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, ToolRun
 from compare.core.faults.catalog import FAULTS
-from compare.core.results import Row
 from compare.lab.check import points
-from compare.lab.check.cells import Cell, check_cell
+from compare.lab.check.cells import check_cell
 from compare.lab.check.playing import Player
 from compare.lab.check.repeats import repeats
 from compare.lab.check.sweep import sweep_conversation
+from compare.lab.extras.durability.rows import Measured, RunAgain
 from compare.lab.hosting.workers import WorkerError
 
 _CONVERSATION = "reference"
@@ -20,28 +20,28 @@ _AT_ONCE = 2
 """An engine may idle for seconds after a kill, but takes a worker on a crowded core for stuck."""
 
 
-async def measure_kills(player: Player) -> Row:
+async def measure_kills(player: Player) -> Measured:
     play = partial(check_cell, player)
     plain, *killed = await sweep_conversation(_CONVERSATION, play, [FAULTS["kill"]], slots=_AT_ONCE)
     if plain.cell.finding.verdict != "pass":
         raise WorkerError(f"it does not pass without a kill: {plain.cell.finding.reason}")
     return {
         "kills": [
-            {"at": point.name, "moment": point.moment, "step": point.step}
-            | verdict(one.cell)
-            | run_again(plain.cell.events, one.cell.events)
+            {
+                "at": point.name,
+                "moment": point.moment,
+                "step": point.step,
+                "verdict": one.cell.finding.verdict,
+                "reason": one.cell.finding.reason,
+                **run_again(plain.cell.events, one.cell.events),
+            }
             for one in killed
             if one.strike and (point := one.strike.point)
         ]
     }
 
 
-def verdict(cell: Cell) -> Row:
-    return {"verdict": cell.finding.verdict, "reason": cell.finding.reason}
-
-
-def run_again(plain: Sequence[Event], killed: Sequence[Event]) -> Row:
-    """The steps of a killed conversation that the same one without a kill did not take."""
+def run_again(plain: Sequence[Event], killed: Sequence[Event]) -> RunAgain:
     return {
         "model_calls": list((_model_calls(killed) - _model_calls(plain)).elements()),
         "tools": list((_tools(killed) - _tools(plain)).elements()),

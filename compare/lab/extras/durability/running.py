@@ -11,13 +11,13 @@ from compare.core import results
 from compare.core.processes import leftovers
 from compare.core.processes.parallel import in_slots
 from compare.core.processes.watchdog import Stalled
-from compare.core.results import Row
 from compare.core.system.terminal import progress
 from compare.lab.bench.subjects import Bench
 from compare.lab.check.cells import Column, check_cell
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
-from compare.lab.extras.durability.kills import measure_kills, verdict
+from compare.lab.extras.durability.kills import measure_kills
+from compare.lab.extras.durability.rows import DURABLE, DurableRow, Measured, ReplicaResult
 from compare.lab.extras.durability.storage import measure_long_thread, measure_size
 from compare.lab.extras.durability.timing import Stopwatch
 from compare.lab.hosting.host import Host
@@ -26,7 +26,6 @@ from compare.lab.hosting.temporal import temporal_server
 from compare.lab.hosting.workers import WorkerError
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import ENGINES, STANDIN, Profile, Variant
-from compare.lab.kinds import DURABLE
 
 PARTS = ("kills", "size", "long", "replicas", "time")
 KEY = ("profile", "durable", "part")
@@ -44,21 +43,21 @@ def is_wanted(part: str, impl: Impl) -> bool:
     return part != "long" or impl.has("durable_delta")
 
 
-def has_failed(row: Row) -> bool:
+def has_failed(row: DurableRow) -> bool:
     """A kill that is not survived is a failure. That a store cannot be shared is a finding."""
     return bool(row["error"]) or any(kill["verdict"] != "pass" for kill in row.get("kills", []))
 
 
 async def measure(
     columns: Sequence[Column], parts: Sequence[str], checkpoints_url: str = ""
-) -> results.Document:
+) -> results.Document[DurableRow]:
     """`checkpoints_url` is the replicas' store, for the impls that can use one.
 
     A whole run takes minutes, so each row is kept as the user's latest once it is measured.
     """
-    rows: list[Row] = []
+    rows: list[DurableRow] = []
 
-    def keep(column: Column, row: Row) -> None:
+    def keep(column: Column, row: DurableRow) -> None:
         rows.append(row)
         results.remember(DURABLE, _document([column], [row]), KEY)
 
@@ -85,12 +84,14 @@ async def measure(
     return _document(columns, rows)
 
 
-def _document(columns: Sequence[Column], rows: list[Row]) -> results.Document:
+def _document(columns: Sequence[Column], rows: list[DurableRow]) -> results.Document[DurableRow]:
     impls = dict.fromkeys(impl for impl, _ in columns)
-    return results.document("durable", impls, model=STANDIN, results=rows)
+    return {**results.header(DURABLE, impls), "model": STANDIN, "results": rows}
 
 
-async def _count(part: str, bench: Bench, parents: WarmParents, column: Column, url: str) -> Row:
+async def _count(
+    part: str, bench: Bench, parents: WarmParents, column: Column, url: str
+) -> Measured:
     impl, variant = column
     if part == "size":
         return await measure_size(bench, parents, column)
@@ -105,11 +106,14 @@ async def _count(part: str, bench: Bench, parents: WarmParents, column: Column, 
         cells = [await check_cell(player, scenario) for scenario in replica_scenarios()]
     if unstarted := [cell for cell in cells if cell.finding.code == "did_not_start"]:
         raise WorkerError(unstarted[0].finding.reason)
-    scenarios = [{"scenario": cell.scenario.name, **verdict(cell)} for cell in cells]
+    scenarios = [
+        ReplicaResult(scenario=c.scenario.name, verdict=c.finding.verdict, reason=c.finding.reason)
+        for c in cells
+    ]
     return {"store": store_of(variant), "scenarios": scenarios}
 
 
-async def _time(host: Host, parents: WarmParents, columns: Sequence[Column]) -> list[Row]:
+async def _time(host: Host, parents: WarmParents, columns: Sequence[Column]) -> list[DurableRow]:
     async with contextlib.AsyncExitStack() as stack:
         watches = {}
         for column in columns:
@@ -127,12 +131,18 @@ async def _time(host: Host, parents: WarmParents, columns: Sequence[Column]) -> 
         return rows
 
 
-async def _row(column: Column, part: str, work: Awaitable[Row]) -> Row:
+async def _row(column: Column, part: str, work: Awaitable[Measured]) -> DurableRow:
     impl, variant = column
-    about = {"profile": variant.profile, "wire": variant.wire, "durable": variant.durable}
-    row = {"impl": impl.name, **about, "part": part, "error": None}
+    row = DurableRow(
+        impl=impl.name,
+        profile=variant.profile,
+        wire=variant.wire,
+        durable=variant.durable,
+        part=part,
+        error=None,
+    )
     try:
-        return row | await work
+        return {**row, **await work}
     except (WorkerError, Stalled) as error:
         return row | {"error": str(error)}
 

@@ -5,12 +5,14 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.system.files import exclusive, short_digest
 from compare.lab.extras.evaluation.pricing import Usage
+from compare.lab.extras.evaluation.rows import Grade
 from compare.shared.errors import InputError
 
 _FRESH = b'{"format":1,"fresh":true}'
@@ -23,14 +25,13 @@ class Trial(BaseModel):
     """Digests of the impl's files and of the task: once either changes, it is run again."""
     task: str
     number: int
-    verdict: Literal["pass", "fail", "error"]
-    """`error`: it could not be judged, and is run again on resuming."""
+    verdict: Grade
     reason: str = ""
     mistake: str | None = None
     """The planted mistake that the stand-in made."""
     calls: list[Usage]
     latency_ms: float
-    turns: list[dict[str, Any]] = []
+    turns: list[JsonObject] = []
     """The conversation, unless it passed."""
     unread: int = 0
     """How many of the calls were answered without token counts that could be read."""

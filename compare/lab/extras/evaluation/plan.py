@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from compare.core import results
 from compare.core.system import paths
@@ -13,6 +12,7 @@ from compare.lab.airline import standin
 from compare.lab.airline.setup import AirlineSetup
 from compare.lab.extras.evaluation.journal import Journal, Trial, digest, digest_of_code
 from compare.lab.extras.evaluation.pricing import Tariff
+from compare.lab.extras.evaluation.rows import EVAL, EvalRow, Grades, Planted
 from compare.lab.extras.evaluation.scores import score
 from compare.lab.extras.evaluation.tasks import Task
 from compare.lab.impls.folders import Impl
@@ -90,31 +90,35 @@ class Plan:
         """Of each try, as far as its tokens were counted."""
         return [self.tariff.cost(t.calls) for t in self._tried(journal)] if self.tariff else []
 
-    def report(self, journal: Journal, **fields: Any) -> results.Document:
+    def report(self, journal: Journal, *, resumed: int, stopped: str | None) -> Grades:
         variant = self.setup.variant
         ended = [trial for _, trial in self.standing(journal) if trial]
-        rows = [
-            {"impl": impl.name, "profile": variant.profile, "model": variant.model}
-            | score([trial for trial in ended if trial.impl == impl.name], self.tariff)
+        rows: list[EvalRow] = [
+            {
+                "impl": impl.name,
+                "profile": variant.profile,
+                "model": variant.model,
+                **score([trial for trial in ended if trial.impl == impl.name], self.tariff),
+            }
             for impl in self.impls
         ]
-        planted = None if variant.model_id else {"seed": self.seed, "error_rate": self.error_rate}
+        planted = None if variant.model_id else Planted(seed=self.seed, error_rate=self.error_rate)
         uncounted = sum(trial.uncounted for trial in self._tried(journal))
         counted = round(sum(self.costs(journal)), 6) if self.tariff else None
-        return results.document(
-            "eval",
-            self.impls,
-            model=variant.model,
-            wire=variant.wire,
-            standin=planted,
-            tasks=len(self.tasks),
-            trials=self.trials,
-            concurrency=self.concurrency,
-            prices=self.tariff.source if self.tariff and not uncounted else None,
-            total_cost_usd=None if uncounted else counted,
-            counted_cost_usd=counted,
-            uncounted_calls=uncounted,
-            remaining=len(self.remaining(journal)),
-            **fields,
-            results=rows,
-        )
+        return {
+            **results.header(EVAL, self.impls),
+            "model": variant.model,
+            "wire": variant.wire,
+            "standin": planted,
+            "tasks": len(self.tasks),
+            "trials": self.trials,
+            "concurrency": self.concurrency,
+            "prices": self.tariff.source if self.tariff and not uncounted else None,
+            "total_cost_usd": None if uncounted else counted,
+            "counted_cost_usd": counted,
+            "uncounted_calls": uncounted,
+            "remaining": len(self.remaining(journal)),
+            "resumed": resumed,
+            "stopped": stopped,
+            "results": rows,
+        }

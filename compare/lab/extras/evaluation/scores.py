@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from math import comb, sqrt
 from statistics import NormalDist, fmean, median
-from typing import Any
 
 from compare.lab.extras.evaluation.journal import Trial
 from compare.lab.extras.evaluation.pricing import Tariff
+from compare.lab.extras.evaluation.rows import Chance, FailedTrial, Score
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -18,7 +18,7 @@ def wilson(share: float, n: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
 
 
-def pass_k(judged: Sequence[Trial]) -> list[dict[str, Any]]:
+def pass_k(judged: Sequence[Trial]) -> list[Chance]:
     """For each k, the chance that k trials of a task all pass, averaged over tasks.
 
     Trials of one task are not independent, so the interval counts tasks.
@@ -30,11 +30,11 @@ def pass_k(judged: Sequence[Trial]) -> list[dict[str, Any]]:
         chances = [comb(passes[task], k) / comb(n, k) for task, n in runs.items() if n >= k]
         value = fmean(chances)
         interval = [round(end, 4) for end in wilson(value, len(chances))]
-        rows.append({"k": k, "value": round(value, 4), "ci95": interval, "tasks": len(chances)})
+        rows.append(Chance(k=k, value=round(value, 4), ci95=interval, tasks=len(chances)))
     return rows
 
 
-def score(trials: Sequence[Trial], tariff: Tariff | None) -> dict[str, Any]:
+def score(trials: Sequence[Trial], tariff: Tariff | None) -> Score:
     """Calls, tokens and cost are means over judged trials. Latency is their median.
 
     Tokens and cost are unknown if any call's are.
@@ -63,8 +63,15 @@ def score(trials: Sequence[Trial], tariff: Tariff | None) -> dict[str, Any]:
         "cost_usd": counted(tariff.cost(calls), 6) if tariff else None,
         "latency_ms": round(median(trial.latency_ms for trial in judged), 1) if judged else None,
         "failures": [
-            trial.model_dump(include={"task", "number", "verdict", "reason", "mistake", "turns"})
-            for trial in trials
-            if trial.verdict != "pass"
+            FailedTrial(
+                task=t.task,
+                number=t.number,
+                verdict=t.verdict,
+                reason=t.reason,
+                mistake=t.mistake,
+                turns=t.turns,
+            )
+            for t in trials
+            if t.verdict != "pass"
         ],
     }

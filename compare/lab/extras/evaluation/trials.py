@@ -1,4 +1,4 @@
-"""Runs a plan's remaining trials, several at a time."""
+"""Runs the remaining trials of an evaluation, several at a time and within its budget."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,6 @@ from dataclasses import replace
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Replied
 from compare.core.processes.parallel import in_slots
-from compare.core.results import Document
 from compare.core.system.terminal import new_bar, progress
 from compare.core.wire.standin import StandIn
 from compare.lab.airline.desk import AirlineDesk
@@ -17,6 +16,7 @@ from compare.lab.extras.evaluation import grading, mistakes, passenger
 from compare.lab.extras.evaluation.journal import Journal, Trial, open_journal
 from compare.lab.extras.evaluation.plan import Job, Plan
 from compare.lab.extras.evaluation.pricing import Budget, Usage
+from compare.lab.extras.evaluation.rows import Grades
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
@@ -146,7 +146,7 @@ def _outside_cause(events: Sequence[Event], worker_alive: bool) -> str:
     return ""
 
 
-def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Document:
+def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Grades:
     """One report of several plans, one for each wire, that share one limit of cost."""
     spent = [0.0 if fresh else sum(plan.costs(Journal(plan.journal_path))) for plan in plans]
     reports = []
@@ -160,8 +160,10 @@ def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Document:
     counted = round(sum(spent), 6) if any(plan.tariff for plan in plans) else None
     return {
         **max(reports, key=lambda report: len(report["impls"])),
-        **{key: [item for r in reports for item in r[key]] for key in ("impls", "results")},
-        **{key: sum(report[key] for report in reports) for key in ("remaining", "resumed")},
+        "impls": [impl for report in reports for impl in report["impls"]],
+        "results": [row for report in reports for row in report["results"]],
+        "remaining": sum(report["remaining"] for report in reports),
+        "resumed": sum(report["resumed"] for report in reports),
         "wires": {impl.name: plan.setup.variant.wire for plan in plans for impl in plan.impls},
         "prices": " and ".join(dict.fromkeys(priced)) or None,
         "total_cost_usd": None if uncounted else counted,
@@ -171,7 +173,7 @@ def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Document:
     }
 
 
-def evaluate(plan: Plan, *, fresh: bool) -> Document:
+def evaluate(plan: Plan, *, fresh: bool) -> Grades:
     with open_journal(plan.journal_path) as journal, new_bar() as bar:
         if fresh:
             journal.start_afresh()

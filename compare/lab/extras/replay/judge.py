@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, ToolRun
@@ -12,33 +11,25 @@ from compare.core.wire.prompts import prompt_of
 from compare.core.wire.protocols import PROTOCOLS
 from compare.lab.extras.replay.differences import BROKEN, Difference, change
 from compare.lab.extras.replay.history import argument_change, compare_history, rewriting
+from compare.lab.extras.replay.rows import Departure, Fidelity
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording, given
 
-Verdict = Literal["faithful", "altered", "broken"]
 
-
-@dataclass(frozen=True)
-class Departure:
-    """One kind of difference: where it was first seen, and how often in all."""
-
-    kind: str
-    detail: str
-    count: int
-
-
-def judge(recording: Recording, events: Sequence[Event]) -> tuple[Verdict, list[Departure]]:
+def judge(recording: Recording, events: Sequence[Event]) -> tuple[Fidelity, list[Departure]]:
     first: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for index, played in enumerate(tally.turns(events)):
         for difference in _turn(recording, index, played):
             first.setdefault(difference.kind, f"turn {index + 1}: {difference.detail}")
             counts[difference.kind] += 1
-    findings = [Departure(kind, detail, counts[kind]) for kind, detail in first.items()]
-    findings.sort(key=lambda finding: finding.kind not in BROKEN)
+    findings = [
+        Departure(kind=kind, detail=detail, count=counts[kind]) for kind, detail in first.items()
+    ]
+    findings.sort(key=lambda finding: finding["kind"] not in BROKEN)
     if not findings:
         return "faithful", []
-    return "broken" if findings[0].kind in BROKEN else "altered", findings
+    return "broken" if findings[0]["kind"] in BROKEN else "altered", findings
 
 
 def _turn(recording: Recording, index: int, played: tally.Turn) -> Iterator[Difference]:

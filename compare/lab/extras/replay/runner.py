@@ -1,14 +1,14 @@
 """Plays every recording through every chosen impl and profile."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Replied, Said
 from compare.core.processes.parallel import in_slots
-from compare.core.results import Row
 from compare.core.wire.standin import StandIn
 from compare.lab.extras.replay.judge import judge
+from compare.lab.extras.replay.rows import ReplayRow
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker, WorkerError
@@ -22,8 +22,10 @@ Job = tuple[Impl, Variant]
 _THREAD = "replay"
 
 
-async def replay(jobs: Sequence[Job], spool: Spool, done: Callable[[Row], None]) -> list[Row]:
-    async def work(job: Job) -> list[Row]:
+async def replay(
+    jobs: Sequence[Job], spool: Spool, done: Callable[[ReplayRow], None]
+) -> list[ReplayRow]:
+    async def work(job: Job) -> list[ReplayRow]:
         rows = []
         async with Worker(*job) as worker:
             unstarted = await _start(worker)
@@ -63,7 +65,7 @@ async def play(host: Host, worker: Worker, variant: Variant, recording: Recordin
     return events
 
 
-def _row(job: Job, recording: Recording, events: Sequence[Event]) -> Row:
+def _row(job: Job, recording: Recording, events: Sequence[Event]) -> ReplayRow:
     (impl, variant), totals = job, tally.totals(events)
     verdict, findings = judge(recording, events)
     replies = [exchange.reply for exchange in tally.llm_calls(events) if exchange.reply]
@@ -74,9 +76,11 @@ def _row(job: Job, recording: Recording, events: Sequence[Event]) -> Row:
         "wire": variant.wire,
         "conversation": recording.name,
         "verdict": verdict,
-        "differences": [asdict(finding) for finding in findings],
+        "differences": findings,
         "recorded_llm_calls": sum(len(turn.steps) for turn in recording.turns),
         "recorded_tool_calls": len(recording.calls),
         "tool_calls": len({call.id for call in recording.calls} & served),
-        **{count: totals[count] for count in ("llm_calls", "side_requests", "input_tokens")},
+        "llm_calls": totals["llm_calls"],
+        "side_requests": totals["side_requests"],
+        "input_tokens": totals["input_tokens"],
     }

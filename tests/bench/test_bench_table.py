@@ -1,4 +1,4 @@
-from compare.lab.bench import ties
+from compare.lab.bench.table import tie_marks
 
 
 def timing(low, high, n=30, unit="ms"):
@@ -6,7 +6,7 @@ def timing(low, high, n=30, unit="ms"):
 
 
 def letters(*rows):
-    return [mark.strip("\u00a0≈") for mark in ties.marks(rows)]
+    return [mark.strip("\u00a0≈") for mark in tie_marks(rows)]
 
 
 def test_two_timings_share_a_letter_exactly_if_their_intervals_overlap():
