@@ -50,3 +50,7 @@ class Benchmark(Header):
 
 
 BENCH = Kind("bench", Benchmark)
+
+
+def overlap(first: Interval, second: Interval) -> bool:
+    return first[0] <= second[1] and second[0] <= first[1]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from compare.lab.bench.rows import BenchRow
+from compare.lab.bench.rows import BenchRow, overlap
 from compare.lab.bench.subjects import Subject
 
 Groups = Sequence[Sequence[float]]
@@ -74,7 +74,7 @@ def summarise(subjects: Sequence[Subject], part: str) -> list[BenchRow]:
 def _is_tie(row: BenchRow, other: BenchRow) -> bool:
     if (row["unit"], row["n"]) == ("ms", 1):
         return True  # One timing has no interval, so it parts from nothing.
-    if other["ci95"][0] <= row["ci95"][1] and row["ci95"][0] <= other["ci95"][1]:
+    if overlap(other["ci95"], row["ci95"]):
         return True
     if row["metric"].startswith("state_"):
         return math.isclose(row["median"], other["median"], rel_tol=_STATE_NOISE)
