@@ -5,7 +5,7 @@ from pathlib import Path
 from compare.core.evidence import tally
 from compare.core.evidence.events import Replied, Said
 from compare.lab.report import tests as report
-from compare.testing.runs import saved_test
+from compare.testing.saved import saved_test
 
 STORED = Path(__file__).with_name("stored")
 

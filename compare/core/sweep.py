@@ -10,12 +10,12 @@ from compare.core.processes.parallel import in_slots
 from compare.core.system.terminal import warn
 
 
-class Judged(Protocol):
+class HasFinding(Protocol):
     @property
     def finding(self) -> Finding: ...
 
 
-J = TypeVar("J", bound=Judged)
+J = TypeVar("J", bound=HasFinding)
 T = TypeVar("T")
 
 

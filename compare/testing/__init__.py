@@ -1,1 +1,23 @@
-"""Lays faults on any agent, from a recording: `compare test` and the pytest plugin."""
+"""`compare test`: a recording is played on a subject, once without faults and then with each.
+
+A test passes through these modules, in this order.
+
+    project, job        which recordings are played, and on what
+    workload            a recording's effects, and the points where a fault can strike
+    sweep               the baseline, then a run for each strike that `planning` chooses
+    subjects            what is played on: `own_program`, or an impl from the lab
+    play                one run. It delivers the messages (two at once in `race`), answers with
+                        `model`, and matches each write to its call by `attribution`
+    watching, effects   how effects are seen, and how often each happened
+    rules               the verdict, from the run's events and the `baseline`
+    runs, saved         the verdict as one of the `rows`, with `remedies`; the document of all rows
+    telling             a row in words
+
+Under pytest, `plugin`, `marked`, `scripted_model` and `callables` take the place of the job, the
+sweep and the subject. `by_hand` serves the model alone, for `compare serve`.
+
+A new fault goes in `compare.core.faults.records`, and no module here knows one by name. If it needs
+a new hold on the agent, add that to `AtTool` or `AtDelivery`, and name it as an `Ability`, so that
+a subject can say that it lacks it. A new way to fail is a function in `rules`, with its words in
+`compare.core.evidence.breaches` and its fix in `remedies`.
+"""

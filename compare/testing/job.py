@@ -12,8 +12,9 @@ from compare.testing.play import LATE_REPLY_S
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.recordings.recording import Recording
+from compare.testing.saved import Gathered
 from compare.testing.subjects import KnownFixes
-from compare.testing.sweep import Outcome, Sweep
+from compare.testing.sweep import Sweep
 from compare.testing.watching import Watching
 from compare.testing.workload import Workload, load_recording
 
@@ -64,7 +65,7 @@ class Job:
     """Those that repeat it, but for `--fault` and the choice of an impl."""
     unplayed: Callable[[], Iterable[Source]] = tuple
     """The project's other recordings, to which some of its effects may belong."""
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Gathered = field(default_factory=Gathered)
     timing: dict[str, float] = field(default_factory=dict)
 
     async def on_program(

@@ -73,37 +73,39 @@ class FaultyModel:
 
     async def respond(self, prompt: Prompt) -> Outcome:
         """The stand-in's responder."""
-        cue = self.script.decide(prompt, self.turn)
-        if not prompt.tools and (cue.turn, cue.step) in self._with_tools:
-            cue = replace(cue, step=None)  # The agent itself offers its tools here.
+        decision = self.script.decide(prompt, self.turn)
+        if not prompt.tools and (decision.turn, decision.step) in self._with_tools:
+            decision = replace(decision, step=None)  # The agent itself offers its tools here.
         tools = tuple(tool.name for tool in prompt.tools)
         self.requests.append(
             PlacedRequest(
-                cue.turn,
-                cue.step,
+                decision.turn,
+                decision.step,
                 prompt.wire,
                 prompt.stream,
                 tools,
-                cue.done,
-                cue.gave_up,
-                cue.lacks,
+                decision.done,
+                decision.gave_up,
+                decision.lacks,
             )
         )
         if self._is_baseline:
-            self.prompts.append((prompt, cue.turn))
-        here = self.workload.places.get((cue.turn, cue.step), [])
-        asked = [point for point in here if point.index in cue.calls]
+            self.prompts.append((prompt, decision.turn))
+        here = self.workload.places.get((decision.turn, decision.step), [])
+        asked = [point for point in here if point.index in decision.calls]
         if self.on_request:
             await self.on_request(asked)
         if asked or tools:
             self.open = asked
-        for point, call in zip(asked, cue.reply.calls, strict=False):
+        for point, call in zip(asked, decision.reply.calls, strict=False):
             self.made.pop(point, None)
             self.made[point] = call.arguments
-        due = [one for one in self._strikes.values() if self._is_due(one, cue)]
-        return await self.injector.reply(prompt, _struck_last(cue, due), [one.label for one in due])
+        due = [one for one in self._strikes.values() if self._is_due(one, decision)]
+        return await self.injector.reply(
+            prompt, _struck_last(decision, due), [one.label for one in due]
+        )
 
-    def _is_due(self, strike: Strike, cue: Decision) -> bool:
+    def _is_due(self, strike: Strike, decision: Decision) -> bool:
         point, fault = strike.point, strike.fault
         if not point or strike.label in self._over or fault.on in ("tool", "turn"):
             return not point
@@ -115,8 +117,8 @@ class FaultyModel:
             if is_a_loop:
                 return True
         point = self.workload.after(point) if fault.on == "following" else point
-        is_asked = point.index is None or point.index in cue.calls
-        return (cue.turn, cue.step) == (point.turn, point.number) and is_asked
+        is_asked = point.index is None or point.index in decision.calls
+        return (decision.turn, decision.step) == (point.turn, point.number) and is_asked
 
     def _note(self, strike: Strike) -> None:
         if strike.label not in self._struck:
@@ -134,12 +136,12 @@ def _without_id(call: ToolCall | None) -> ToolCall | None:
     return call and replace(call, id="")
 
 
-def _struck_last(cue: Decision, due: Sequence[Strike]) -> Completion:
+def _struck_last(decision: Decision, due: Sequence[Strike]) -> Completion:
     """A fault strikes a reply's last call, and calls that are made together have no order."""
-    reply = cue.reply
+    reply = decision.reply
     for point in (one.point for one in due):
-        if point and point.index in cue.calls and len(reply.calls) == len(cue.calls):
-            call = cue.reply.calls[cue.calls.index(point.index)]
+        if point and point.index in decision.calls and len(reply.calls) == len(decision.calls):
+            call = decision.reply.calls[decision.calls.index(point.index)]
             reply = replace(
                 reply, parts=(*(part for part in reply.parts if part is not call), call)
             )

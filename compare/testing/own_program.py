@@ -24,7 +24,7 @@ from compare.testing.recipes import framework_of, language_of
 from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
 from compare.testing.rules import judge
-from compare.testing.runs import PROGRAM
+from compare.testing.saved import PROGRAM
 from compare.testing.watching import Watching, counted_tools, refuse_unseen
 from compare.testing.workload import Workload
 

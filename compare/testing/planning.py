@@ -1,4 +1,4 @@
-"""Which fault strikes at which point of a recording."""
+"""Which fault strikes at which point of a recording, and why one cannot be tried."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,6 +12,12 @@ from compare.testing.baseline import Baseline
 from compare.testing.workload import Workload
 
 _SPELLING = re.compile(r"([\w-]+)(?::(\d{1,9}))?(?:@(.+?)(?:#([1-9]\d?))?)?")
+Lacks = Mapping[Ability, str]
+"""What the runner cannot do to a subject, and what to tell the user of each."""
+ONLY_AN_IMPL: Lacks = dict.fromkeys(
+    ("cancel", "approval"), "It needs a hold inside the agent's process, so it is only for --impl."
+)
+NO_SERVICE = "No service was named. Add --service NAME=URL for each one that a tool writes to."
 
 
 class Plan:
@@ -70,7 +76,7 @@ class Plan:
             )
         if fault.on in ("call", "arguments"):
             return points
-        # A fault of the whole reply is laid once, however many calls the reply holds.
+        # A fault of the whole reply strikes once, however many calls the reply holds.
         return list({(point.turn, point.number): point for point in points}.values())
 
 
@@ -120,14 +126,6 @@ def _read(spelling: str) -> tuple[Fault, int | None, str, int]:
     if parts[4] and fault.on != "tool":
         raise InputError(f"{name} does not strike a write; remove #{parts[4]}")
     return fault, number, "" if parts[3] in (None, "any") else parts[3], int(parts[4] or 1) - 1
-
-
-Lacks = Mapping[Ability, str]
-"""What the runner cannot do to a subject, and what to tell the user of each."""
-ONLY_AN_IMPL: Lacks = dict.fromkeys(
-    ("cancel", "approval"), "It needs a hold inside the agent's process, so it is only for --impl."
-)
-NO_SERVICE = "No service was named. Add --service NAME=URL for each one that a tool writes to."
 
 
 def why_not(

@@ -112,12 +112,8 @@ class Play:
                 self._sent_at, self._requests_at = len(self.events), len(self.model.requests)
                 delivery = _Delivery(self, partial(say, turn.said, self.message_id))
                 strike = self.strike
-                if (
-                    strike
-                    and strike.fault.at_delivery
-                    and strike.point
-                    and (strike.point.turn, attempt) == (number, 0)
-                ):
+                is_here = strike and strike.point and (strike.point.turn, attempt) == (number, 0)
+                if strike and strike.fault.at_delivery and is_here:
                     await strike.fault.at_delivery(delivery)
                 else:
                     await delivery.deliver()

@@ -1,27 +1,19 @@
 """A judged play as its result."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from time import time
-from typing import TYPE_CHECKING, cast
-
-import psutil
+from typing import cast
 
 from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, Incident
-from compare.core.evidence.runs import has_failed
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.strike import NO_FAULT
-from compare.core.system import paths
 from compare.core.wire.hiding import hidden
-from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.remedies import MadeWith, recipe_for, remedy
-from compare.testing.rows import TEST, RecordingRun, SavedTest
+from compare.testing.rows import RecordingRun
 
 _KEPT_REQUESTS = 40
 """Each request holds the whole history, so those of a long run far from its fault are left out."""
@@ -87,78 +79,3 @@ def _near_the_fault(events: Sequence[Event]) -> list[Event]:
         else event
         for at, event in enumerate(events)
     ]
-
-
-if TYPE_CHECKING:
-    from compare.testing.sweep import Outcome
-
-PROGRAM = "program"
-"""Stands where an impl's name would, in results and in `compare show`."""
-
-
-def document(
-    outcome: "Outcome",
-    impls: Sequence[results.Measured],
-    timing: dict[str, float],
-    was_interrupted: bool,
-) -> SavedTest:
-    used, runs = os.times(), outcome.runs
-    timing = timing | {
-        "wall_s": round(time() - psutil.Process().create_time(), 2),
-        "own_cpu_s": round(used.user + used.system, 2),
-        "program_cpu_s": round(used.children_user + used.children_system, 2),
-    }
-    ran = [impl for impl in impls if any(run["impl"] == impl.name for run in runs)]
-    saved: SavedTest = {
-        **results.header(TEST, ran),
-        "model": "standin",
-        "recording": ", ".join(dict.fromkeys(run["recording"] for run in runs)),
-        "timing": None if impls else timing,
-        "not_tried": outcome.not_tried,
-        "points_left_out": sum(outcome.points_left_out.values()),
-        "results": runs,
-    }
-    if was_interrupted:
-        saved["interrupted"] = True
-    if not impls:
-        saved["impls"] = [
-            {"name": PROGRAM, "framework": "unknown", "version": "unknown", "own_loop": False}
-        ]
-    return saved
-
-
-def saved_test(source: Path | None = None) -> SavedTest | None:
-    """From `source` if that is a test, else the user's latest."""
-    saved = results.load(source, TEST) if source else results.latest(TEST, paths.results_dir())
-    return saved if saved and TEST.holds(saved) else None
-
-
-def find_runs(
-    saved: SavedTest | None, fault: str | None, impl: str | None, profile: str | None
-) -> list[RecordingRun]:
-    """The runs of a fault, spelt as for `--fault`. With none named, those that failed."""
-    if not saved:
-        raise InputError("no saved test was found; run `compare test` first")
-    runs: list[RecordingRun] = [
-        {**run, "saved": saved["created"]}
-        for run in saved["results"]
-        if impl in (None, run["impl"])
-        and (run["impl"] == PROGRAM or profile in (None, run["profile"]))
-    ]
-    if found := [run for run in runs if (_is_of(run, fault) if fault else has_failed(run))]:
-        return found
-    if runs and not fault:
-        raise InputError("no run of the saved test failed; name one with --fault, such as none")
-    labels = list(dict.fromkeys(run["label"] for run in sorted(runs, key=has_failed, reverse=True)))
-    remedy = f"name one such as {', '.join(labels[:3])}" if runs else "check --impl and --profile"
-    raise InputError(f"the saved test has no such run; {remedy}")
-
-
-def _is_of(run: RecordingRun, spelling: str) -> bool:
-    """A scenario's name stands for the fault that it lays."""
-    from compare.core.faults.catalog import scenarios_of
-
-    name, _, at = spelling.partition("@")
-    point, fault = run.get("at") or "", run.get("fault") or "none"
-    is_named = name.lower() in (fault, run["label"].partition("@")[0], *scenarios_of(fault))
-    return is_named and at in ("", point, point.partition(":")[0])

@@ -23,7 +23,8 @@ from compare.testing.programs.in_process import kept_local, loop_on_a_thread
 from compare.testing.programs.redirects import listening
 from compare.testing.programs.secrets import Secrets
 from compare.testing.rules import judge
-from compare.testing.runs import PROGRAM, Judged
+from compare.testing.runs import Judged
+from compare.testing.saved import PROGRAM
 from compare.testing.telling import told_in_full
 from compare.testing.watching import counted_tools, refuse_unseen
 

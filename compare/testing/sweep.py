@@ -14,27 +14,13 @@ from compare.core.system.terminal import progress_bar
 from compare.testing.baseline import Baseline
 from compare.testing.planning import Plan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
-from compare.testing.rows import NotTried, RecordingRun
 from compare.testing.rules import judge
 from compare.testing.runs import Judged
+from compare.testing.saved import Gathered
 from compare.testing.subjects import KnownFixes, Subject
 from compare.testing.workload import Workload
 
 _NO_TIMEOUT = "Give your program's own limit on a model request as --timeout."
-
-
-@dataclass
-class Outcome:
-    """Is filled in as the runs end, so that Ctrl-C loses none."""
-
-    runs: list[RecordingRun] = field(default_factory=list)
-    not_tried: list[NotTried] = field(default_factory=list)
-    points_left_out: dict[str, int] = field(default_factory=dict)
-    """By recording."""
-
-    def leave_out(self, fault: str, why: str) -> None:
-        if (one := NotTried(fault=fault, why=why)) not in self.not_tried:
-            self.not_tried.append(one)
 
 
 @dataclass
@@ -44,7 +30,7 @@ class Sweep:
     """As `--fault` spells them. None at all means the default sweep."""
     all_points: bool = False
     late_reply_s: float = LATE_REPLY_S
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Gathered = field(default_factory=Gathered)
 
     def __post_init__(self) -> None:
         self._named = [fault for fault in self.faults if fault.lower() != NO_FAULT]

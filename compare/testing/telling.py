@@ -1,4 +1,4 @@
-"""One run in words, the same in a terminal, under pytest and in JUnit."""
+"""One run in words, with its timeline, the same in a terminal, under pytest and in JUnit."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +14,15 @@ from compare.testing.rows import RecordingRun
 
 _LONGEST = 24
 _LONGEST_RESULT = 300
+_CAUSES = {
+    "no_key": "Neither write carried an idempotency key, so the service took them for two.",
+    "one_key": "Only one write carried an idempotency key, so the service took them for two.",
+    "new_key": "The second write carried a new key, so the service took them for two.",
+    "other_route": "The second write went another way, where no key of the first is known.",
+}
+_MOST_FIELDS = 8
+_WIDEST = 96
+_INDENT = " " * 23
 
 
 def timeline_of(evidence: Sequence[SavedEvent], *, whole: bool = True) -> list[Line]:
@@ -48,17 +57,6 @@ def _with_results(events: Sequence[Event]) -> Iterator[Line]:
             unanswered |= {call.id for call in event.reply.calls} if event.reply else set()
         for line in timeline([event]):
             yield replace(line, ms=ms, actor="user" if line.actor == "passenger" else line.actor)
-
-
-_CAUSES = {
-    "no_key": "Neither write carried an idempotency key, so the service took them for two.",
-    "one_key": "Only one write carried an idempotency key, so the service took them for two.",
-    "new_key": "The second write carried a new key, so the service took them for two.",
-    "other_route": "The second write went another way, where no key of the first is known.",
-}
-_MOST_FIELDS = 8
-_WIDEST = 96
-_INDENT = " " * 23
 
 
 def told_in_full(

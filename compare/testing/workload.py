@@ -1,4 +1,4 @@
-"""A recording as a workload: its effects, and its points."""
+"""A recording as a test plays it: loaded from its file, with its effects and its points."""
 
 from collections import Counter
 from collections.abc import Collection

@@ -13,8 +13,8 @@ import pytest
 
 from compare.core.evidence.messages import Completion, Text, ToolCall, ToolResult
 from compare.core.faults.fault import Repertoire
-from compare.core.faults.filler import padded
 from compare.core.faults.pending import PendingStrikes
+from compare.core.faults.settings import padded
 from compare.core.faults.strike import Strike
 from compare.core.wire.server import Counts, serving
 from compare.lab.impls.environments import ensure

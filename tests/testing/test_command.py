@@ -14,7 +14,7 @@ from compare.core.faults.catalog import FAULTS
 from compare.lab.report import page
 from compare.lab.report import tests as report
 from compare.lab.report.sources import Sources
-from compare.testing.runs import saved_test
+from compare.testing.saved import saved_test
 from compare.testing.workload import load_recording
 from tests.testing.bot import Bot
 from tests.testing.samples import BOT, ONE_TURN, REFUND, bot_flags

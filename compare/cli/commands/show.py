@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Print the evidence for one cell of the matrix, or for a test's runs, as a timeline."""
     from compare.core.system.terminal import out, print_json
-    from compare.testing.runs import PROGRAM, find_runs, saved_test
+    from compare.testing.saved import PROGRAM, find_runs, saved_test
 
     name = impl and Path(impl).resolve().name
     if scenario and fault:

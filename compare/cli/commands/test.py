@@ -82,7 +82,7 @@ def command(
     from compare.testing.job import Job, every_source, one_source
     from compare.testing.project import find_project
     from compare.testing.rows import TEST
-    from compare.testing.runs import document
+    from compare.testing.saved import document
     from compare.testing.services.names import read_services
     from compare.testing.watching import Watching
 

@@ -11,7 +11,7 @@ from compare.core.evidence.runs import has_failed
 from compare.core.system.terminal import err, out, plain
 from compare.lab.report.tests import MARKS, grids
 from compare.testing.rows import RecordingRun, SavedTest
-from compare.testing.runs import PROGRAM
+from compare.testing.saved import PROGRAM
 from compare.testing.telling import blocked_lines, told_in_full
 
 if TYPE_CHECKING:

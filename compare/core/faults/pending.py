@@ -1,4 +1,4 @@
-"""Strikes that wait for their chance, and count how often they have had it."""
+"""The strikes of one run, which wait for their chance, and count how often they have had it."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence

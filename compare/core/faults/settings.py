@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+_FILLER = " Lorem ipsum dolor sit amet, consectetur adipiscing elit."
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Texts = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 
@@ -30,3 +31,8 @@ class Settings(Strict):
     retry_after_s: int | None = Field(default=None, ge=1, le=5)
     tokens: int | None = Field(default=None, ge=1)
     """The size of a `small_window`."""
+
+
+def padded(text: str, characters: int) -> str:
+    """The text, with that much filler after it."""
+    return (text + (_FILLER * (characters // len(_FILLER) + 1))[:characters]).rstrip()

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from compare.core.faults.fault import Fault
-from compare.core.faults.filler import padded
-from compare.core.faults.settings import AnyCase, Strict, Texts
+from compare.core.faults.settings import AnyCase, Strict, Texts, padded
 from compare.core.faults.strike import Strike
 from compare.shared.protocol import Limits, Wire
 from compare.shared.spec import MAX_MESSAGE_CHARS, Payments

@@ -20,7 +20,7 @@ from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
 from compare.lab.kinds import KINDS
 from compare.shared.errors import InputError
-from compare.testing.runs import saved_test
+from compare.testing.saved import saved_test
 
 PROFILES = ("stock", "hardened")
 

@@ -9,7 +9,7 @@ from compare.core.evidence.runs import has_failed
 from compare.core.evidence.timeline import Line
 from compare.core.table import MISSING, Table
 from compare.testing.rows import RecordingRun, SavedTest
-from compare.testing.runs import PROGRAM
+from compare.testing.saved import PROGRAM
 from compare.testing.telling import blocked_lines, side_by_side, timeline_of
 
 MARKS = {"pass": "pass", "fail": "FAIL", "error": "ERROR", "not_applicable": "n/a"}

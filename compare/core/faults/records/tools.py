@@ -4,7 +4,7 @@ import json
 
 from compare.core.desk import Crash, LostReply
 from compare.core.faults.fault import RECORDS, AtTool, Fault, InCheck, at_tool
-from compare.core.faults.filler import padded
+from compare.core.faults.settings import padded
 
 _UNKNOWN = (
     "Treat a call that got no answer as one whose outcome is unknown, not as one that failed."
