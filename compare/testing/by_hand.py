@@ -8,7 +8,7 @@ from compare.core.evidence.messages import Responder
 from compare.shared.errors import InputError
 from compare.shared.protocol import Limits
 from compare.testing.model import FaultyModel
-from compare.testing.planning import Plan
+from compare.testing.planning import StrikePlan
 from compare.testing.workload import Workload, load_recording
 
 
@@ -17,7 +17,7 @@ def scripted(
 ) -> Responder:
     """Each fault strikes at the first point that it names."""
     workload = Workload(load_recording(file, conversation)[0])
-    strikes = [Plan(workload, all_points=True).named([fault])[0] for fault in faults]
+    strikes = [StrikePlan(workload, all_points=True).named([fault])[0] for fault in faults]
     for one in (one for one in strikes if one.fault.edge not in ("model", "provider")):
         raise InputError(
             f"a model's server cannot cause {one.fault.name}; use `compare test` for it"

@@ -9,7 +9,7 @@ from typing import Self
 from compare.core.faults.strike import NO_FAULT, Strike
 from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
-from compare.testing.planning import ONLY_AN_IMPL, Lacks, Plan, why_not
+from compare.testing.planning import ONLY_AN_IMPL, Lacks, StrikePlan, why_not
 from compare.testing.play import LATE_REPLY_S
 from compare.testing.services.names import read_services
 from compare.testing.watching import Watching
@@ -52,7 +52,7 @@ class Marked:
         workload = Workload(load_recording(folder / recording, conversation)[0], _each(effects))
         watching = Watching(read_services(_each(services)), _each(idempotency_keys))
         marked = cls(workload, watching, _each(env), _each(allow), patience)
-        plan = Plan(workload, all_points=all_points)
+        plan = StrikePlan(workload, all_points=all_points)
         if faults:
             planned = plan.named([fault for fault in _each(faults) if fault.lower() != NO_FAULT])
             if any("kill" in strike.fault.abilities for strike in planned):

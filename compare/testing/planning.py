@@ -20,7 +20,7 @@ ONLY_AN_IMPL: Lacks = dict.fromkeys(
 NO_SERVICE = "No service was named. Add --service NAME=URL for each one that a tool writes to."
 
 
-class Plan:
+class StrikePlan:
     """Unless `all_points`, a fault with no `@` goes only on the points that differ."""
 
     def __init__(

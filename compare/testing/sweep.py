@@ -12,7 +12,7 @@ from compare.core.processes.parallel import cores
 from compare.core.sweep import run_sweep
 from compare.core.system.terminal import progress_bar
 from compare.testing.baseline import Baseline
-from compare.testing.planning import Plan, on_each_write, why_not
+from compare.testing.planning import StrikePlan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
 from compare.testing.rules import judge
 from compare.testing.runs import Judged
@@ -35,7 +35,7 @@ class Sweep:
     def __post_init__(self) -> None:
         self._named = [fault for fault in self.faults if fault.lower() != NO_FAULT]
         # Refuse a misspelt fault before anything runs. Where the asides are is not known yet.
-        Plan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
+        StrikePlan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
 
     async def run(self, subject: Subject, command: Sequence[str], known_fixes: KnownFixes) -> None:
         """`command` repeats it, but for `--fault`."""
@@ -77,7 +77,7 @@ class Sweep:
 
     def _planned(self, subject: Subject, baseline: Baseline) -> list[Strike]:
         asides = {request.turn for request in baseline.requests if request.step is None}
-        plan = Plan(self.workload, asides, self.all_points)
+        plan = StrikePlan(self.workload, asides, self.all_points)
         if self.faults and not self._named:
             return []
         if not self._named or any("@" not in fault for fault in self._named):

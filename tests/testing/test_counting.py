@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from compare.shared.errors import InputError
-from compare.testing.planning import Plan
+from compare.testing.planning import StrikePlan
 from compare.testing.workload import Workload, load_recording
 from tests.testing.samples import BOT, HERE, ONE_TURN, PYTHON, swept
 
@@ -119,7 +119,7 @@ def test_a_long_recording_plans_as_many_runs_as_a_short_one(tmp_path):
         messages = json.loads(ONE_TURN.read_text())["messages"]
         text = ",".join(json.dumps(messages)[1:-1].replace('"1"', f'"{n}"') for n in range(turns))
         (file := tmp_path / "long.json").write_text(f"[{text}]")
-        return Plan(Workload(load_recording(file)[0], ("issue_refund",)), **more).default()
+        return StrikePlan(Workload(load_recording(file)[0], ("issue_refund",)), **more).default()
 
     assert len(planned(100)) == len(planned(10)) < len(planned(10, all_points=True)) / 3
     assert {laid.point.turn for laid in planned(100) if laid.point.call} == {0, 99}

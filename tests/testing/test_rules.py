@@ -4,7 +4,7 @@ import pytest
 
 from compare.shared.errors import InputError
 from compare.testing.marked import Marked
-from compare.testing.planning import Plan
+from compare.testing.planning import StrikePlan
 from compare.testing.scripted_model import ScriptedModel
 from compare.testing.workload import Workload, load_recording
 from tests.testing.bot import Bot
@@ -62,7 +62,7 @@ def test_a_failed_call_that_is_made_again_is_one_effect(failures):
 
 
 def test_each_fault_is_laid_where_it_can_happen():
-    plan = Plan(Workload(load_recording(REFUND)[0], ("issue_refund",)))
+    plan = StrikePlan(Workload(load_recording(REFUND)[0], ("issue_refund",)))
     assert [strike.label for strike in plan.named(["cut_off", "Kill-At-Model@text"])] == [
         "cut_off@find_order",
         "cut_off@issue_refund",
@@ -86,4 +86,4 @@ def test_each_fault_is_laid_where_it_can_happen():
 )
 def test_a_misspelt_fault_is_refused(fault, words):
     with pytest.raises(InputError, match=words):
-        Plan(Workload(load_recording(REFUND)[0])).named([fault])
+        StrikePlan(Workload(load_recording(REFUND)[0])).named([fault])

@@ -1,11 +1,16 @@
 """What a fault can do to an impl's worker."""
 
+import asyncio
+import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 
 from compare.core.faults.injector import Controls
 from compare.core.processes.watchdog import come_to_rest
 from compare.lab.hosting.session import Session
-from compare.lab.hosting.slow_store import hold_writes
+
+_HELD_S = 2
+"""Far longer than the step to the next model request, and within SQLite's usual wait of 5 s."""
 
 
 def controls_of(session: Callable[[], Session]) -> Controls:
@@ -21,3 +26,11 @@ def controls_of(session: Callable[[], Session]) -> Controls:
     return Controls(
         lambda: session().kill(), cancel, rest, lambda: hold_writes(session().state_dir)
     )
+
+
+def hold_writes(folder: Path) -> None:
+    """Be another writer of each SQLite database in the folder, for a while. Reads go on."""
+    for file in [*folder.glob("*.sqlite"), *folder.glob("*.db")]:
+        writer = sqlite3.connect(file, isolation_level=None)
+        writer.execute("BEGIN IMMEDIATE")
+        asyncio.get_running_loop().call_later(_HELD_S, writer.close)
