@@ -99,10 +99,6 @@ class Program:
         return self.run or self.post
 
     @property
-    def has_ids(self) -> bool:
-        return bool(self.sender and self.sender.has("id"))
-
-    @property
     def can_overlap(self) -> bool:
         """Whether two deliveries can be in flight at once."""
         return self.sender is not None
