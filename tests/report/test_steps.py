@@ -2,8 +2,7 @@
 
 import pytest
 
-from compare.lab.report.packing import Pieces
-from compare.lab.report.steps import steps
+from compare.lab.report.details import Pieces, steps
 
 pytestmark = pytest.mark.xdist_group("report")
 

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from rich import box
 from rich.table import Column, Table
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.system.terminal import out, plain
 
 
-def print_events(events: Sequence[dict[str, Any]]) -> None:
+def print_events(events: Sequence[JsonObject]) -> None:
     if not events:
         out.print("No events: nothing has been quoted yet.")
     for impl in dict.fromkeys(event["impl"] for event in events):

@@ -1,13 +1,13 @@
 """A difference, with each change told once however many rows share it."""
 
 from compare.core.system.terminal import out, plain
-from compare.lab.extras.diff.changes import Difference
+from compare.lab.extras.diff.changes import Diff
 
 _STYLES = {"regression": "red", "improvement": "green", "change": ""}
 _MOST_CHANGES = 10
 
 
-def print_difference(found: Difference) -> None:
+def print_difference(found: Diff) -> None:
     for line in found.versions:
         out.print(plain(line, "bold"))
     for effect, style in _STYLES.items():

@@ -44,7 +44,7 @@ class Need(_Written):
     rests_on: list[Ground] = []
 
 
-class Framework(_Written):
+class FrameworkFacts(_Written):
     title: str
     licence: str
     maintenance: str
@@ -54,11 +54,11 @@ class Framework(_Written):
     """The wire of its maker's own models, where that is not one that most impls speak."""
 
 
-class _File(_Written):
+class _Choosing(_Written):
     covers: str
     whichever: list[str]
     needs: list[Need]
-    impls: dict[str, Framework]
+    impls: dict[str, FrameworkFacts]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Advice:
     covers: str
     needs: Sequence[Need]
     whichever: Sequence[str]
-    frameworks: dict[str, Framework]
+    frameworks: dict[str, FrameworkFacts]
     """Every bundled impl's, since a need may name one that the report leaves out."""
     advised: dict[str, Entry]
     """The report's bundled impls. A user's folder may share a name, and is not among them."""
@@ -98,7 +98,7 @@ class Advice:
 
 def advice(sources: Sources) -> Advice:
     text = Path(__file__).with_name("choosing.toml").read_text(encoding="utf-8")
-    written = _File.model_validate(tomllib.loads(text))
+    written = _Choosing.model_validate(tomllib.loads(text))
     advised = {e.name: e for e in sources.entries if e.impl and e.impl.is_bundled}
     needs = [
         need.model_copy(update={"reason": _filled(need, advised, sources)})

@@ -6,9 +6,9 @@ A claim against an impl rests only on scenarios with a source, and only on cells
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from compare.lab.bench.table import are_tied
+from compare.core.evidence.messages import JsonObject
 from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice, has_code
 from compare.lab.report import circumstances
 from compare.lab.report.advice import advice
@@ -29,7 +29,7 @@ _UNJUDGED = ("error", "not_applicable")
 @dataclass(frozen=True)
 class Claim:
     code: str
-    facts: dict[str, Any]
+    facts: JsonObject
     cells: Sequence[MatrixRun] = ()
 
 

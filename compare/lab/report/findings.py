@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.evidence.phrases import figure, listed
 from compare.lab.report import claims
 from compare.lab.report.claims import OCCASIONS, Claim
@@ -33,17 +33,17 @@ _MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
-class Finding:
+class Topic:
     question: str
     answer: str
     claims: Sequence[Claim] = ()
 
 
-def findings(sources: Sources) -> list[Finding]:
+def findings(sources: Sources) -> list[Topic]:
     """Their sentences name a wire only where it is not the one that `scope` names."""
     wire = sources.scoring_wire
     return [
-        Finding(question, " ".join(sentence(c, wire) for c in found) or NOT_MEASURED, found)
+        Topic(question, " ".join(sentence(c, wire) for c in found) or NOT_MEASURED, found)
         for question, answer in _QUESTIONS.items()
         for found in [list(answer(sources))]
     ]
@@ -91,12 +91,12 @@ def sentence(claim: Claim, usual_wire: str = "") -> str:
     return _deed(facts, _DEEDS[claim.code], where)
 
 
-def _deed(facts: dict[str, Any], deed: str, where: list[str]) -> str:
+def _deed(facts: JsonObject, deed: str, where: list[str]) -> str:
     who, aside = _who(facts), _aside([_coded(facts["scenarios"]), *where])
     return f"{who[0].upper()}{who[1:]} {deed}{aside}{_elsewhere(facts)}."
 
 
-def _elsewhere(facts: dict[str, Any]) -> str:
+def _elsewhere(facts: JsonObject) -> str:
     """How other wires differ, to end the sentence with."""
     wires: dict[str, list[str]] = {}
     for wire, there in facts["elsewhere"].items():
@@ -111,7 +111,7 @@ def _elsewhere(facts: dict[str, Any]) -> str:
     return "".join(f"; on {listed(names)}, {words}" for words, names in wires.items())
 
 
-def _charged_twice(facts: dict[str, Any], where: list[str]) -> str:
+def _charged_twice(facts: JsonObject, where: list[str]) -> str:
     occasions = listed([f"when {OCCASIONS[name]}" for name in facts["scenarios"]])
     told = _deed(facts, f"charged twice {occasions}", where)
     if next(iter(OCCASIONS)) in facts["scenarios"]:
@@ -121,7 +121,7 @@ def _charged_twice(facts: dict[str, Any], where: list[str]) -> str:
     return f"{told} On {facts['wire']}, {_some(broke)} did not, but failed in another way."
 
 
-def _hardened_charges(facts: dict[str, Any]) -> str:
+def _hardened_charges(facts: JsonObject) -> str:
     wires = facts["wires"]
     named = listed(wires) if wires[1:] else f"the {wires[0]} wire"
     runs = f"{facts['runs']:,} runs with such a service, on {named}"
@@ -145,7 +145,7 @@ def _hardened_charges(facts: dict[str, Any]) -> str:
     return f"{told}."
 
 
-def _at_home(facts: dict[str, Any]) -> str:
+def _at_home(facts: JsonObject) -> str:
     home, passes = facts["wire"], facts["passes"]
     others = listed([f"{count} on {wire}" for wire, count in passes.items() if wire != home])
     better, worse = (_coded(facts[key]) for key in ("better", "worse"))
@@ -161,7 +161,7 @@ def _at_home(facts: dict[str, Any]) -> str:
     )
 
 
-def _servers(facts: dict[str, Any], where: list[str]) -> str:
+def _servers(facts: JsonObject, where: list[str]) -> str:
     passes = facts["passes"]
     least, most = min(passes.values()), max(passes.values())
     lead = (
@@ -176,7 +176,7 @@ def _servers(facts: dict[str, Any], where: list[str]) -> str:
     return f"{lead} pass between {least} ({low}) and {most} ({high}){_aside(where)}."
 
 
-def _overhead(facts: dict[str, Any]) -> str:
+def _overhead(facts: JsonObject) -> str:
     times, missing = facts["ms"], facts["of"] - len(facts["ms"])
     fastest, slowest = min(times, key=times.get), max(times, key=times.get)
 
@@ -195,7 +195,7 @@ def _overhead(facts: dict[str, Any]) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _where(facts: dict[str, Any], usual_wire: str) -> list[str]:
+def _where(facts: JsonObject, usual_wire: str) -> list[str]:
     wire, missing = facts.get("wire", usual_wire), facts.get("unmeasured")
     unmeasured = f"{missing} {'impl' if missing == 1 else 'impls'} not measured"
     is_named = wire != usual_wire or bool(facts.get("elsewhere"))
@@ -210,7 +210,7 @@ def _coded(scenarios: Sequence[str]) -> str:
     return listed([f"`{name}`" for name in scenarios])
 
 
-def _who(facts: dict[str, Any]) -> str:
+def _who(facts: JsonObject) -> str:
     names, total = facts["who"], facts["of"]
     is_few = 0 < len(names) <= _MOST_NAMED and not len(names) == total > 2
     return f"stock {listed(names)}" if is_few else _share(len(names), total)

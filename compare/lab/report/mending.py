@@ -1,7 +1,7 @@
 """What a cell offers as its fix. Nothing is offered that is known to fail the same fault."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import TypedDict, get_args
 
 from compare.lab.check.rows import MatrixRun, paid_again
 from compare.lab.impls.expected import still_failed
@@ -15,6 +15,14 @@ _SERVICES: dict[recipes.Service, str] = {
     "lookup": "The service can be asked what happened",
     "blind": "The service can do neither",
 }
+
+
+class Mending(TypedDict, total=False):
+    recipe: str
+    """The kind of payment service whose recipe is shown."""
+    fixes: list[int]
+    """Places among the impl's marked fixes."""
+    mended: bool
 
 
 def recipes_for(framework: str | None) -> list[dict[str, str]]:
@@ -34,7 +42,7 @@ def is_mended(entry: Entry, scenario: str) -> bool:
     return not (entry.impl and still_failed(entry.impl, [scenario]))
 
 
-def mending(entry: Entry, cell: MatrixRun, fixes: Sequence[WholeFix]) -> dict[str, Any]:
+def mending(entry: Entry, cell: MatrixRun, fixes: Sequence[WholeFix]) -> Mending:
     """A fix goes with the cell that has the fault. The cell that it mended only points there."""
     if cell["group"] == "sweep":
         return _recipe(entry, cell, cell if cell["profile"] == "hardened" else None)
@@ -46,7 +54,7 @@ def mending(entry: Entry, cell: MatrixRun, fixes: Sequence[WholeFix]) -> dict[st
     return {"mended": bool(stock and mending(entry, stock, fixes))}
 
 
-def _recipe(entry: Entry, cell: MatrixRun, hardened: MatrixRun | None) -> dict[str, Any]:
+def _recipe(entry: Entry, cell: MatrixRun, hardened: MatrixRun | None) -> Mending:
     """A bundled impl's hardened run has the guard, so it shows whether the recipe holds."""
     has_guard = bool(entry.impl and entry.impl.is_bundled)
     if not paid_again(cell) or (has_guard and hardened and paid_again(hardened)):
@@ -56,7 +64,7 @@ def _recipe(entry: Entry, cell: MatrixRun, hardened: MatrixRun | None) -> dict[s
 
 def _fixes(
     entry: Entry, stock: MatrixRun, hardened: MatrixRun | None, fixes: Sequence[WholeFix]
-) -> dict[str, Any]:
+) -> Mending:
     named = [number for number, fix in enumerate(fixes) if stock["scenario"] in fix.names]
     if not (named and _has_a_fault(stock) and is_mended(entry, stock["scenario"])):
         return {}

@@ -1,6 +1,5 @@
 """The report as one HTML file."""
 
-from typing import Any
 
 from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import (
@@ -15,9 +14,9 @@ from compare.lab.report import (
     tests,
 )
 from compare.lab.report.advice import advice
+from compare.lab.report.details import SEAMS
 from compare.lab.report.findings import findings, scope, sentence
 from compare.lab.report.mending import recipes_for
-from compare.lab.report.packing import SEAMS
 from compare.lab.report.plots import PLOTS, plot
 from compare.lab.report.sources import PROFILES, Sources
 from compare.lab.report.sweep_pictures import pictures
@@ -59,7 +58,7 @@ def html(sources: Sources) -> str:
     )
 
 
-def _data(sources: Sources) -> dict[str, Any]:
+def _data(sources: Sources) -> dict[str, object]:
     """What the scripts draw from. Lists keep their order, which the page's JSON objects do not."""
     about = {
         name: {key: cell.get(key) for key in details.ABOUT}

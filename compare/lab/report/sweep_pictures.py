@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby, product
-from typing import Any
 
 from markupsafe import Markup
 
@@ -76,7 +75,7 @@ def _picture(title: str, runs: Sequence[SweptRun]) -> Markup:
     )
 
 
-def _run(run: SweptRun, left: dict[str, float]) -> dict[str, Any]:
+def _run(run: SweptRun, left: dict[str, float]) -> dict[str, object]:
     kind = "failed" if run["verdict"] != "pass" else "repeat" if run["repeats"] else "passed"
     return {
         "x": left[str(run["at"])],
@@ -100,7 +99,7 @@ def _points(runs: Sequence[SweptRun]) -> list[str]:
 
 def _bands(
     points: Sequence[str], left: dict[str, float], width: float, depth: int
-) -> list[dict[str, Any]]:
+) -> list[dict[str, object]]:
     """Neighbouring points of one turn, or at depth 2 of one step in it."""
     bands = []
     for place, group in groupby(points, key=lambda at: _place(at)[:depth]):

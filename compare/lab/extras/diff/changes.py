@@ -26,14 +26,14 @@ _NOT_A_COST = ("lines", "ratio")
 
 
 @dataclass(frozen=True)
-class Change:
+class RowChange:
     where: str
     what: str
     effect: Effect
     detail: str
 
 
-def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[Change]]:
+def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[RowChange]]:
     """Returns how many rows both have, and what changed."""
     names = [{row.get("impl") for row in rows} - {"floor"} for rows in (before, after)]
     # One impl on each side is compared whatever they are called.
@@ -47,13 +47,15 @@ def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[Change]
     }
     new = {_where(row, key): row for row in after}
     changes = [
-        Change(where, *found)
+        RowChange(where, *found)
         for where in old
         if where in new
         for found in _compare(old[where], new[where])
     ]
     for side, rows, others in (("A", old, new), ("B", new, old)):
-        changes += [Change(w, "row", "change", f"only in {side}") for w in rows if w not in others]
+        changes += [
+            RowChange(w, "row", "change", f"only in {side}") for w in rows if w not in others
+        ]
     return len(old.keys() & new.keys()), changes
 
 
@@ -128,17 +130,17 @@ _SIGNS = {"turns": "run", "metric": "bench", "conversation": "replay", "pass_k":
 
 
 @dataclass(frozen=True)
-class Difference:
+class Diff:
     compared: int
     versions: list[str]
-    changes: list[Change]
+    changes: list[RowChange]
 
     @property
     def regressions(self) -> int:
         return sum(change.effect == "regression" for change in self.changes)
 
 
-def difference(before: Document, after: Document, *, across_profiles: bool = False) -> Difference:
+def difference(before: Document, after: Document, *, across_profiles: bool = False) -> Diff:
     """With `across_profiles`, stock rows are set beside hardened ones."""
     try:
         (kind, old), (other, new) = _rows(before), _rows(after)
@@ -160,7 +162,7 @@ def difference(before: Document, after: Document, *, across_profiles: bool = Fal
             "A and B have no row in common; use the same impls, wire and profile, "
             "or add --across-profiles to set stock beside hardened"
         )
-    return Difference(compared, versions, changes)
+    return Diff(compared, versions, changes)
 
 
 def _one_profile_each(old: list[Row], new: list[Row]) -> tuple[list[Row], list[Row]]:

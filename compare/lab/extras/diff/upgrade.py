@@ -12,7 +12,7 @@ from compare.core.system import paths
 from compare.core.system.terminal import progress
 from compare.lab.check import reporting
 from compare.lab.check.rows import CHECK, KEY
-from compare.lab.extras.diff.changes import Difference, difference
+from compare.lab.extras.diff.changes import Diff, difference
 from compare.lab.impls import locks
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Profile, columns_of
@@ -21,7 +21,7 @@ from compare.shared.errors import InputError
 
 def upgrade(
     impls: Sequence[Impl], profiles: Sequence[Profile], scenarios: Sequence[str] | None
-) -> Difference | None:
+) -> Diff | None:
     """None if nothing is newer. No lock is replaced until both checks have run."""
     if any(impl.folder.is_relative_to(paths.PACKAGE.resolve()) for impl in impls):
         raise InputError("an installed impl cannot be changed; copy it with `compare new --from`")
