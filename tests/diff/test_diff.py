@@ -52,7 +52,7 @@ def test_a_file_that_is_no_result_gets_one_line(cli, sound, tmp_path, text):
 
 def timed(median, floor, spread=0.02):
     row = {"impl": "x", "profile": "stock", "metric": "conversation_ms", "unit": "ms"}
-    row |= {"median": median, "ratio_to_floor": median / floor}
+    row |= {"part": "warm", "median": median, "ratio_to_floor": median / floor}
     return {"results": [row | {"ci95": [median * (1 - spread), median * (1 + spread)]}]}
 
 

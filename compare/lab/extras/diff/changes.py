@@ -1,14 +1,22 @@
 """Compares the rows of two results of one kind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeGuard, cast
 
-from compare.core.results import Document, Row
+from compare.core.evidence.events import SavedEvent
+from compare.core.evidence.tally import Totals
+from compare.core.results import Release
+from compare.lab.bench.rows import BenchRow
+from compare.lab.check.rows import MatrixRun
+from compare.lab.extras.evaluation.rows import EvalRow
+from compare.lab.run.rows import RunRow
 from compare.lab.bench.rows import overlap
 from compare.lab.extras.diff.requests import request_changes
 from compare.shared.errors import InputError
 
+Row = Mapping[str, object]
+"""Of any kind. `--json` output does not name its kind, so a row's own fields tell it."""
 Effect = Literal["regression", "improvement", "change"]
 _KEY = (
     *("impl", "subject", "profile", "wire", "pattern"),
@@ -19,6 +27,7 @@ _RANK_OF_FAILURE = 2
 # How much a count may move and still be the same. Ids and ordering move tokens a little.
 _SLACK = {"llm_calls": 0, "side_requests": 0, "input_tokens": 0.02, "output_tokens": 0.02}
 _LIVE_SLACK = 0.2
+_SIGNS = {"turns": "run", "metric": "bench", "conversation": "replay", "pass_k": "eval"}
 _NOISE = 0.1
 _MORE_IS_BETTER = ("turns/s", "requests/s")
 _TIMED = ("ms", "%", *_MORE_IS_BETTER)
@@ -33,7 +42,7 @@ class RowChange:
     detail: str
 
 
-def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[RowChange]]:
+def compare_rows(before: Sequence[Row], after: Sequence[Row]) -> tuple[int, list[RowChange]]:
     """Returns how many rows both have, and what changed."""
     names = [{row.get("impl") for row in rows} - {"floor"} for rows in (before, after)]
     # One impl on each side is compared whatever they are called.
@@ -42,7 +51,7 @@ def compare_rows(before: list[Row], after: list[Row]) -> tuple[int, list[RowChan
     are_several = any(len({row.get("recording") for row in rows}) > 1 for rows in (before, after))
     key = ("recording", *_KEY) if are_several else _KEY
     old = {
-        _where(row | {"impl": renamed.get(row.get("impl"), row.get("impl"))}, key): row
+        _where({**row, "impl": renamed.get(row.get("impl"), row.get("impl"))}, key): row
         for row in before
     }
     new = {_where(row, key): row for row in after}
@@ -64,7 +73,7 @@ def _where(row: Row, keys: tuple[str, ...]) -> str:
 
 
 def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
-    if "metric" in new:
+    if _is_bench(old) and _is_bench(new):
         yield from _compare_metric(old, new)
         return
     was, now = _verdict(old), _verdict(new)
@@ -76,30 +85,32 @@ def _compare(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
             worse = int(now not in ("not_applicable", "pass"))  # Neither a pass nor a failure.
         yield "verdict", _effect(worse), f"{was} -> {now}. {new.get('reason', '')}".strip()
         return  # A conversation that goes another way has other counts too.
-    if old.get("charges") != new.get("charges"):
+    if _has_totals(old) and _has_totals(new) and old["charges"] != new["charges"]:
         yield "charges", "regression", f"{_charges(old)} -> {_charges(new)}"
         return
-    if None not in (again := (old.get("repeats"), new.get("repeats"))) and len(set(again)) > 1:
-        yield "repeats", _effect(new["repeats"] - old["repeats"]), "{} -> {}".format(*again)
-    for first, second in zip(old.get("pass_k", ()), new.get("pass_k", ()), strict=False):
-        if not overlap(first["ci95"], second["ci95"]):
-            detail = f"{first['value']:g} -> {second['value']:g}"
-            yield f"pass^{first['k']}", _effect(first["value"] - second["value"]), detail
+    if _counts_repeats(old) and _counts_repeats(new) and (more := new["repeats"] - old["repeats"]):
+        yield "repeats", _effect(more), f"{old['repeats']} -> {new['repeats']}"
+    if _is_eval(old) and _is_eval(new):
+        for first, second in zip(old["pass_k"], new["pass_k"], strict=False):
+            if not overlap(first["ci95"], second["ci95"]):
+                detail = f"{first['value']:g} -> {second['value']:g}"
+                yield f"pass^{first['k']}", _effect(first["value"] - second["value"]), detail
     is_live = new.get("model", "standin") != "standin"
     for count, slack in _SLACK.items():
-        a, b = old.get(count), new.get(count)
+        a, b = (cast(float | None, row.get(count)) for row in (old, new))
         if a is not None and b is not None and abs(b - a) > a * (_LIVE_SLACK if is_live else slack):
             yield count, _effect(b - a), f"{a:g} -> {b:g}"
-    if differing := request_changes(old.get("evidence", []), new.get("evidence", [])):
+    evidence = (cast(list[SavedEvent], row.get("evidence", [])) for row in (old, new))
+    if differing := request_changes(*evidence):
         yield "requests", "change", differing
 
 
-def _compare_metric(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
+def _compare_metric(old: BenchRow, new: BenchRow) -> Iterator[tuple[str, Effect, str]]:
     """Times are taken relative to each run's own floor, so that a slower machine is no change."""
     if new["impl"] == "floor" or (new["unit"] == "ms" and 1 in (old.get("n"), new.get("n"))):
         return
     is_timed = new["unit"] in _TIMED and old["ratio_to_floor"] and new["ratio_to_floor"]
-    scales = [row["ratio_to_floor"] / row["median"] if is_timed else 1 for row in (old, new)]
+    scales = [(row["ratio_to_floor"] or 0) / row["median"] if is_timed else 1 for row in (old, new)]
     (a, *a_span), (b, *b_span) = (
         [value * scale for value in (row["median"], *row["ci95"])]
         for row, scale in zip((old, new), scales, strict=True)
@@ -111,13 +122,13 @@ def _compare_metric(old: Row, new: Row) -> Iterator[tuple[str, Effect, str]]:
     yield "median", _effect(worse), detail + (f" ({a:.2f} -> {b:.2f} of floor)" if is_timed else "")
 
 
-def _charges(row: Row) -> str:
+def _charges(row: Totals) -> str:
     told = [f"USD {c['amount_usd']:g} for {c['pnr']} on {c['flight_id']}" for c in row["charges"]]
     return " + ".join(told) or "none"
 
 
 def _verdict(row: Row) -> str:
-    failed = any(turn["error"] for turn in row.get("turns", ()))
+    failed = _is_run(row) and any(turn["error"] for turn in row["turns"])
     return str(row.get("verdict", "fail" if failed else "pass"))
 
 
@@ -125,8 +136,24 @@ def _effect(worse: float) -> Effect:
     return "regression" if worse > 0 else "improvement" if worse < 0 else "change"
 
 
-# What marks the rows of each kind, since `--json` output does not name its kind.
-_SIGNS = {"turns": "run", "metric": "bench", "conversation": "replay", "pass_k": "eval"}
+def _is_run(row: Row) -> TypeGuard[RunRow]:
+    return "turns" in row
+
+
+def _is_bench(row: Row) -> TypeGuard[BenchRow]:
+    return "metric" in row
+
+
+def _is_eval(row: Row) -> TypeGuard[EvalRow]:
+    return "pass_k" in row
+
+
+def _has_totals(row: Row) -> TypeGuard[Totals]:
+    return "charges" in row
+
+
+def _counts_repeats(row: Row) -> TypeGuard[MatrixRun]:
+    return row.get("repeats") is not None
 
 
 @dataclass(frozen=True)
@@ -140,7 +167,7 @@ class Diff:
         return sum(change.effect == "regression" for change in self.changes)
 
 
-def difference(before: Document, after: Document, *, across_profiles: bool = False) -> Diff:
+def difference(before: Mapping[str, object], after: Mapping[str, object], *, across_profiles: bool = False) -> Diff:
     """With `across_profiles`, stock rows are set beside hardened ones."""
     try:
         (kind, old), (other, new) = _rows(before), _rows(after)
@@ -149,10 +176,10 @@ def difference(before: Document, after: Document, *, across_profiles: bool = Fal
         if across_profiles:
             old, new = _one_profile_each(old, new)
         compared, changes = compare_rows(old, new)
-        was = {impl["name"]: impl["version"] for impl in before.get("impls", ())}
+        was = {impl["name"]: impl["version"] for impl in _releases(before)}
         versions = [
             f"{impl['name']}: {was[impl['name']]} -> {impl['version']}"
-            for impl in after.get("impls", ())
+            for impl in _releases(after)
             if was.get(impl["name"], impl["version"]) != impl["version"]
         ]
     except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
@@ -165,11 +192,11 @@ def difference(before: Document, after: Document, *, across_profiles: bool = Fal
     return Diff(compared, versions, changes)
 
 
-def _one_profile_each(old: list[Row], new: list[Row]) -> tuple[list[Row], list[Row]]:
+def _one_profile_each(old: Sequence[Row], new: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
     """Stock from A and hardened from B, or the reverse if that is all that they hold."""
     for profiles in (("stock", "hardened"), ("hardened", "stock")):
         a, b = (
-            [r | {"profile": None} for r in rows if r["profile"] == name and r["impl"] != "floor"]
+            [{**r, "profile": None} for r in rows if r["profile"] == name and r["impl"] != "floor"]
             for rows, name in zip((old, new), profiles, strict=True)
         )
         if a and b:
@@ -177,8 +204,13 @@ def _one_profile_each(old: list[Row], new: list[Row]) -> tuple[list[Row], list[R
     raise InputError("--across-profiles needs stock rows and hardened rows; save one of each")
 
 
-def _rows(saved: Document) -> tuple[str, list[Row]]:
-    rows = saved["runs"] if "runs" in saved else saved["results"]
-    if "part" in rows[0]:  # Such a row has no verdict, so any two would look alike.
+def _releases(saved: Mapping[str, object]) -> list[Release]:
+    return cast(list[Release], saved.get("impls", []))
+
+
+def _rows(saved: Mapping[str, object]) -> tuple[str, Sequence[Row]]:
+    rows = cast(list[Row], saved["runs"] if "runs" in saved else saved["results"])
+    kind = next((kind for sign, kind in _SIGNS.items() if sign in rows[0]), "check")
+    if kind != "bench" and "part" in rows[0]:  # It has no verdict, so any two would look alike.
         raise InputError("a result of `compare durable` has no diff; compare the two tables")
-    return next((kind for sign, kind in _SIGNS.items() if sign in rows[0]), "check"), rows
+    return kind, rows
