@@ -8,7 +8,7 @@ import pytest
 
 from compare.core import results
 from compare.core.system import paths
-from compare.lab.check.rows import CHECK
+from compare.lab.check.rows import CHECK, FUZZ
 from compare.lab.impls.folders import select_impls
 from compare.lab.kinds import KINDS
 from compare.shared.errors import InputError
@@ -32,7 +32,7 @@ def checked(*impls, scenario="reference"):
         **{"profile": "stock", "wire": "anthropic", "pattern": "react", "scenario": scenario},
         **{"verdict": "pass", "expected": "pass"},
     }
-    return results.document("check", impls, results=[row | {"impl": i.name} for i in impls])
+    return results.header(CHECK, impls) | {"results": [row | {"impl": i.name} for i in impls]}
 
 
 def cells(folder):
@@ -129,3 +129,18 @@ def test_saving_to_stdout_keeps_what_is_there(capfd, tmp_path):
     os.write(1, b"before\n")
     results.save(link, {"schema": 1})
     assert capfd.readouterr().out == 'before\n{"schema":1}\n'
+
+
+def test_fields_that_no_type_names_survive_a_merge(folder):
+    first = checked(NATIVE)
+    first["results"][0]["later"] = {"added": 1}
+    results.remember(CHECK, first, KEY)
+    results.remember(CHECK, checked(NATIVE, scenario="hang"), KEY)
+    assert results.latest(CHECK, folder)["results"][0] == first["results"][0]
+
+
+def test_a_search_whose_impl_did_not_start_opens_again(folder):
+    row = {"impl": "native", "profile": "stock", "wire": "anthropic", "scenario": "fuzz"}
+    row |= {"seed": 0, "schedules": 5, "verdict": "error", "reason": "It did not start: no"}
+    results.remember(FUZZ, results.header(FUZZ, [NATIVE]) | {"results": [row]}, KEY)
+    assert results.latest(FUZZ, folder)["results"] == [row]

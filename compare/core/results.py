@@ -1,5 +1,8 @@
 """Saved results: one versioned JSON document, of the kind of command that made it.
 
+The package that makes a kind of result declares its `Kind` and the type of its rows. That one type
+serves the writer, the check on reading and every reader.
+
 A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`. Results on other
 releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`, and those
 on an engine (`--durable`) under `engines/ENGINE/`. Those with another payment service
@@ -18,9 +21,18 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, Generic, NotRequired, Protocol, TypeGuard, cast
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NotRequired,
+    Protocol,
+    TypeGuard,
+    TypeVar,
+    cast,
+)
 
-from typing_extensions import TypedDict, TypeVar  # Before Python 3.12, pydantic checks only these.
+from typing_extensions import TypedDict  # Pydantic checks only this one before Python 3.12.
 
 from compare.core.evidence.events import Event, SavedEvent
 from compare.core.processes.parallel import cores
@@ -34,12 +46,7 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 MAX_BYTES = 1 << 30
-ON_TRIAL: Final = "on_trial"
-DURABLE: Final = "durable"
-PAYMENTS: Final = "payments"
-INTERRUPTED: Final = "interrupted"
-Row = dict[str, Any]
-R = TypeVar("R", default=Any)
+R = TypeVar("R")
 
 
 class Machine(TypedDict):
@@ -113,10 +120,7 @@ D = TypeVar("D", bound=_Results)
 
 @dataclass(frozen=True)
 class Kind(Generic[H]):
-    """A kind of document. The package that makes one declares it, beside the type of its rows.
-
-    Documents are plain dicts, so a field that `shape` does not name is kept as it was stored.
-    """
+    """Documents are plain dicts, so a field that `shape` does not name is kept as it was stored."""
 
     name: str
     shape: type[H]
@@ -154,10 +158,6 @@ def header(kind: Kind[Any], impls: Iterable[Measured]) -> Header:
     if on_trial := [impl.name for impl in impls if impl.is_on_trial]:
         made["on_trial"] = on_trial
     return made
-
-
-def document(kind: str, impls: Iterable[Measured], **fields: Any) -> Any:
-    return {**header(Kind(kind, Header), impls), **fields}
 
 
 def _processor() -> str:
@@ -258,10 +258,11 @@ def remember(kind: Kind[D], saved: D, merge_on: Sequence[str] = ()) -> None:
     Without, the whole earlier result goes: figures that only compare within one run must not mix.
     Impls on trial go to `trials_dir` instead, and so does a whole result that they are part of.
     """
-    on_trial = saved.get("on_trial", [])
+    head: Header = saved
+    on_trial = head.get("on_trial", [])
     apart = [i for i in saved["impls"] if i["name"] in on_trial or (on_trial and not merge_on)]
     own = [impl for impl in saved["impls"] if impl not in apart]
-    below = engine_folder(saved.get("durable")) / payments_folder(saved.get("payments"))
+    below = engine_folder(head.get("durable")) / payments_folder(head.get("payments"))
     try:
         if apart:
             _keep(kind, trials_dir() / below, {**saved, "impls": apart}, ())

@@ -141,7 +141,7 @@ def test_passes_are_counted_over_what_all_ran_and_a_missing_cell_is_no_pass():
 def test_a_trial_leaves_the_report_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setenv("COMPARE_RESULTS", str(tmp_path))
     shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, ["native"])
-    trial = {"impls": [shipped["impls"][0] | {"version": "2.20.0"}], results.ON_TRIAL: ["native"]}
+    trial = {"impls": [shipped["impls"][0] | {"version": "2.20.0"}], "on_trial": ["native"]}
     results.remember(CHECK, shipped | trial | {"results": shipped["results"][:1]}, ["scenario"])
     (entry,) = gather(select_impls(["native"]), shipped_only=False).entries
     assert len(entry.cells) == len(shipped["results"])

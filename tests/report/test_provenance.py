@@ -13,9 +13,13 @@ def measure(part, cpu, day="2026-01-01"):
     subject = floor()
     subject.note(f"{part}_ms", 1)
     rows = summarise([subject], part)
-    saved = results.document(
-        "bench", [subject.impl], model="standin", seed=0, quick=False, errors=[], results=rows
-    )
+    saved = results.header(BENCH, [subject.impl]) | {
+        "model": "standin",
+        "seed": 0,
+        "quick": False,
+        "errors": [],
+        "results": rows,
+    }
     machine = {"cpu": cpu, "cores": 2, "system": "Linux", "python": "3.11"}
     keep_parts(saved | {"machine": machine, "created": f"{day}T00:00:00"})
 
@@ -44,7 +48,7 @@ def test_a_part_that_is_kept_keeps_its_day(tmp_path, monkeypatch):
     measure("weight", "Server", "2026-02-02")
     measure("latency", "Server", "2026-03-03")
     sources = gather([], shipped_only=False)
-    assert {row["part"]: row["saved"][:10] for row in sources.rows("bench")} == {
+    assert {row["part"]: row["saved"][:10] for row in sources.bench} == {
         "memory": "2026-01-01",
         "weight": "2026-02-02",
         "latency": "2026-03-03",

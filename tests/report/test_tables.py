@@ -66,7 +66,8 @@ def test_a_sweep_on_other_payments_stands_beside_the_usual_one(tmp_path, monkeyp
 
     def keep(kind, row, **more):
         results.remember(
-            KINDS[kind], results.document(kind, impls, model="standin", results=[row], **more)
+            KINDS[kind],
+            results.header(KINDS[kind], impls) | {"model": "standin", "results": [row]} | more,
         )
 
     whole = {"title": "", "why": "", "links": [], "evidence": [], "charges": [], "expected": "pass"}

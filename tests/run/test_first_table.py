@@ -10,6 +10,7 @@ from compare.lab.airline.setup import set_up
 from compare.lab.impls.folders import load_impl, select_impls
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import Variant
+from compare.lab.kinds import KINDS
 from compare.lab.run import shipped, warmth
 from compare.lab.run.conversation import play
 from compare.shared.spec import REFERENCE_CASE
@@ -33,7 +34,7 @@ def loads(tmp_path, monkeypatch):
         sizes = [{"metric": "installed_mb", "median": 32.6}]
         for kind, kept in (("check", rows), ("bench", sizes)):
             file = tmp_path / kind / f"{impl.name}.json.gz"
-            documents[file] = results.document(kind, [impl], results=kept)
+            documents[file] = results.header(KINDS[kind], [impl]) | {"results": kept}
             results.save(file, documents[file])
     monkeypatch.setattr(paths, "SHIPPED_RESULTS", tmp_path)
     monkeypatch.setattr(results, "load", lambda file, *_: parsed.append(file) or documents[file])

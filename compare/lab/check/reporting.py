@@ -181,7 +181,7 @@ def _kept(
     if was_interrupted and not rows:
         raise KeyboardInterrupt
     saved: Document[R] = {
-        **results.header(kind, _impls(columns)),
+        **results.header(kind, _impls(columns)),  # type: ignore[typeddict-item]  # No other key.
         "model": STANDIN,
         "results": rows,
     }

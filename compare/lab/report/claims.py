@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from compare.lab.bench.table import are_tied
 from compare.core.evidence.messages import JsonObject
+from compare.lab.bench.table import are_tied
 from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice, has_code
 from compare.lab.report import circumstances
 from compare.lab.report.advice import advice

@@ -1,6 +1,5 @@
 """The report as one HTML file."""
 
-
 from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import (
     addresses,

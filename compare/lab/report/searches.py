@@ -1,9 +1,9 @@
 """Tables of the faults that no scenario scripts: the sweep, and the random schedules."""
 
 from compare.core.table import MISSING, Table
-from compare.lab.check.rows import charged_twice
+from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import circumstances
-from compare.lab.report.sources import Sources, SweptRun
+from compare.lab.report.sources import Sources
 
 _FAULTS = {
     "kill": "Kills",
@@ -18,7 +18,7 @@ def sweeps(sources: Sources, *, charging: bool = False) -> Table:
     """With `charging`, of the runs that were made with `--payments lookup` or `blind`."""
     runs = [run for run in sources.swept if ("payments" in run) == charging]
     faults = _FAULTS | ({"late_commit": "Late commits"} if charging else {})
-    columns: dict[tuple[str, ...], list[SweptRun]] = {}
+    columns: dict[tuple[str, ...], list[MatrixRun]] = {}
     for run in sorted(runs, key=lambda run: (run.get("payments"), run["profile"], run["impl"])):
         payments = [run["payments"]] if charging else []
         columns.setdefault((run["impl"], run["profile"], run["wire"], *payments), []).append(run)
@@ -43,7 +43,7 @@ def sweeps(sources: Sources, *, charging: bool = False) -> Table:
 
 
 def random_faults(sources: Sources, *, charging: bool = False) -> Table:
-    found = [r for r in sources.rows("fuzz") if "failures" in r and ("payments" in r) == charging]
+    found = [r for r in sources.fuzzed if "failures" in r and ("payments" in r) == charging]
     rows = [
         (
             *(row["impl"], row["profile"], row["wire"], *([row["payments"]] if charging else [])),

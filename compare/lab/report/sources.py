@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, cast
+from typing import Any, cast
 
 from compare.core import results
 from compare.core.results import Document, H, Kind
 from compare.core.system import paths
-from compare.lab.bench.rows import BenchRow
+from compare.lab.bench.rows import BENCH, BenchRow
 from compare.lab.check.files import bundled_files
 from compare.lab.check.repeats import causes
-from compare.lab.check.rows import CHARGING_GROUPS, CHECK, KEY, SWEEP_KEY, MatrixRun
+from compare.lab.check.rows import CHARGING_GROUPS, CHECK, KEY, SWEEP_KEY, FuzzRun, MatrixRun
 from compare.lab.extras.durability.rows import DurableRow
 from compare.lab.extras.evaluation.rows import EvalRow
 from compare.lab.extras.replay.rows import ReplayRow
@@ -20,21 +20,17 @@ from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
 from compare.lab.kinds import KINDS
 from compare.shared.errors import InputError
+from compare.testing.rows import SavedTest
 from compare.testing.saved import saved_test
 
 PROFILES = ("stock", "hardened")
-
-
-class SweptRun(MatrixRun):
-    payments: NotRequired[str]
-    """The payment service, unless it is the idempotent one."""
 
 
 @dataclass(frozen=True)
 class Entry:
     """One impl, and its cells of the matrix."""
 
-    about: dict[str, Any]
+    about: results.Release
     measured: str
     """The day of each result that its cells come from, the shipped one first."""
     cells: list[MatrixRun]
@@ -43,7 +39,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return str(self.about["name"])
+        return self.about["name"]
 
     @cached_property
     def wire(self) -> str:
@@ -76,17 +72,18 @@ class Entry:
 @dataclass(frozen=True)
 class Sources:
     entries: list[Entry]
-    documents: dict[str, Document]
+    documents: dict[str, Document[Any]]
     """The other kinds of result that there are: bench, fuzz, sweep, durable, replay and eval.
 
     Each of their rows says when it was `saved`.
     """
-    test: Document | None = None
+    test: SavedTest | None = None
     """The user's latest `compare test`."""
 
     def rows(self, kind: str) -> list[Any]:
+        """For what treats every kind alike. The properties below give each kind its type."""
         names = {"floor", *(entry.name for entry in self.entries)}
-        rows = self.documents.get(kind, {}).get("results", [])
+        rows = self.documents[kind]["results"] if kind in self.documents else []
         return [row for row in rows if row["impl"] in names]
 
     def document(self, kind: Kind[H]) -> H | None:
@@ -113,8 +110,12 @@ class Sources:
         return self.rows("durable")
 
     @cached_property
-    def swept(self) -> list[SweptRun]:
-        return cast("list[SweptRun]", self.rows("sweep"))
+    def swept(self) -> list[MatrixRun]:
+        return self.rows("sweep")
+
+    @cached_property
+    def fuzzed(self) -> list[FuzzRun]:
+        return self.rows("fuzz")
 
     @cached_property
     def checked(self) -> str:
@@ -189,7 +190,7 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     return Sources(entries, documents, None if shipped_only else saved_test())
 
 
-def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Document | None:
+def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Document[Any] | None:
     bundled = [name for name, impl in known.items() if impl and impl.is_bundled]
     used = [
         _dated(saved)
@@ -201,20 +202,20 @@ def _by_impl(kind: str, known: dict[str, Impl | None], own: Path | None) -> Docu
             saved := results.latest(KINDS[kind], folder / results.payments_folder(payments), [name])
         )
     ]
-    fields = ("impl", *SWEEP_KEY, "durable", "part", results.PAYMENTS)
+    fields = ("impl", *SWEEP_KEY, "durable", "part", "payments")
     rows = {tuple(map(row.get, fields)): row for saved in used for row in saved["results"]}
-    return used[-1] | {"results": list(rows.values())} if used else None
+    return {**used[-1], "results": list(rows.values())} if used else None
 
 
-def _dated(saved: Document) -> Document:
+def _dated(saved: Document[Any]) -> Document[Any]:
     """Rows of several files meet in one table, so each takes along what its file says of it."""
-    earlier = saved.get("measured_earlier", {})
-    payments = {key: saved[key] for key in [results.PAYMENTS] if key in saved}
+    earlier = saved.get("measured_earlier", {}) if BENCH.holds(saved) else {}
+    payments = {"payments": saved["payments"]} if "payments" in saved else {}
     rows = [
         row | payments | {"saved": earlier.get(row.get("part"), saved["created"])}
         for row in saved["results"]
     ]
-    return saved | {"results": rows}
+    return {**saved, "results": rows}
 
 
 def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
@@ -227,7 +228,7 @@ def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
     used = {origin: saved for origin, saved in found.items() if saved}
     if not used:
         raise InputError(f"there are no results for {name}; run `compare check` or add --refresh")
-    cells = {tuple(row[key] for key in KEY): row for s in used.values() for row in s["results"]}
+    cells = {tuple(map(row.get, KEY)): row for s in used.values() for row in s["results"]}
     measured = ", ".join(f"{saved['created'][:10]} ({origin})" for origin, saved in used.items())
     return Entry(
         [*used.values()][-1]["impls"][0], measured, _ordered([*map(_current, cells.values())]), impl

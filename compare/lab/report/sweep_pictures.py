@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from compare.core.evidence.phrases import on_wires
 from compare.lab.check.points import CONVERSATIONS
-from compare.lab.check.rows import CHARGING_GROUPS
+from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun
 from compare.lab.report import addresses, english
-from compare.lab.report.sources import PROFILES, Sources, SweptRun
+from compare.lab.report.sources import PROFILES, Sources
 from compare.lab.report.templating import render
 
 FAULTS = {
@@ -26,7 +26,7 @@ _LEFT, _WIDTH, _TOP, _ROW = 124, 282, 156, 12
 
 def pictures(sources: Sources) -> list[Markup]:
     """One for each payment service, profile and conversation that was swept."""
-    groups: dict[tuple[str | None, str, str], list[SweptRun]] = {}
+    groups: dict[tuple[str | None, str, str], list[MatrixRun]] = {}
     for run in (run for run in sources.swept if run["at"] and run["fault"] in FAULTS):
         groups.setdefault((run.get("payments"), run["profile"], run["scenario"]), []).append(run)
     return [
@@ -36,7 +36,7 @@ def pictures(sources: Sources) -> list[Markup]:
     ]
 
 
-def _picture(title: str, runs: Sequence[SweptRun]) -> Markup:
+def _picture(title: str, runs: Sequence[MatrixRun]) -> Markup:
     subjects = sorted({(run["impl"], run["wire"]) for run in runs})
     names = [impl for impl, _ in subjects]
     points = _points(runs)
@@ -75,7 +75,7 @@ def _picture(title: str, runs: Sequence[SweptRun]) -> Markup:
     )
 
 
-def _run(run: SweptRun, left: dict[str, float]) -> dict[str, object]:
+def _run(run: MatrixRun, left: dict[str, float]) -> dict[str, object]:
     kind = "failed" if run["verdict"] != "pass" else "repeat" if run["repeats"] else "passed"
     return {
         "x": left[str(run["at"])],
@@ -85,7 +85,7 @@ def _run(run: SweptRun, left: dict[str, float]) -> dict[str, object]:
     }
 
 
-def _points(runs: Sequence[SweptRun]) -> list[str]:
+def _points(runs: Sequence[MatrixRun]) -> list[str]:
     """Impls take different steps, so a point that only some have goes after the one it follows."""
     merged: list[str] = []
     for subject in dict.fromkeys((run["impl"], run["wire"]) for run in runs):

@@ -7,12 +7,13 @@ The results hold all their evidence and take seconds to parse, so each file is o
 import contextlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 from compare.core import results
+from compare.core.evidence.messages import JsonObject
 from compare.core.system import paths
 from compare.core.system.files import short_digest, write_whole
 from compare.lab.bench.rows import BENCH
@@ -25,7 +26,13 @@ from compare.shared.errors import InputError
 _OUTLINES = "outlines-v1.json"
 _CHARGING = ("lookup-", "blind-")
 _METRICS = ("installed_mb",)
-Outline = dict[str, Any]
+
+
+class Outline(TypedDict):
+    versions: list[str]
+    facts: JsonObject
+    """Of a benchmark, medians by metric. Of a check, verdict and repeats by wire and scenario."""
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -70,9 +77,9 @@ def standings(impls: Sequence[Impl]) -> dict[Impl, Standing]:
     return found
 
 
-def _current(outlines: dict[str, Outline], kind: str, impl: Impl) -> dict[str, Any]:
-    outline = outlines.get(f"{kind}/{impl.name}.json.gz", {})
-    return dict(outline["facts"]) if outline.get("versions") == [impl.version] else {}
+def _current(outlines: dict[str, Outline], kind: str, impl: Impl) -> JsonObject:
+    outline = outlines.get(f"{kind}/{impl.name}.json.gz")
+    return outline["facts"] if outline and outline["versions"] == [impl.version] else {}
 
 
 def _outlines() -> dict[str, Outline]:
@@ -83,9 +90,7 @@ def _outlines() -> dict[str, Outline]:
     for file in sorted([*folder.glob("check/*.json.gz"), *folder.glob("bench/*.json.gz")]):
         digest = short_digest(file.read_bytes())
         with contextlib.suppress(InputError):  # Its impl is then shown as not measured.
-            outline = known.get(digest) or _outline(results.load(file, CHECK, BENCH)) | {
-                "digest": digest
-            }
+            outline = known.get(digest) or _outline(results.load(file, CHECK, BENCH), digest)
             outlines[str(file.relative_to(folder))] = outline
     if any(outline["digest"] not in known for outline in outlines.values()):
         with contextlib.suppress(OSError):
@@ -93,21 +98,29 @@ def _outlines() -> dict[str, Outline]:
     return outlines
 
 
-def _outline(saved: results.Document) -> Outline:
-    facts: dict[str, Any] = {}
-    for row in saved["results"]:
-        if row.get("metric") in _METRICS:
-            facts[row["metric"]] = row["median"]
-        elif (row["profile"], row.get("pattern")) == ("stock", Variant.pattern):
-            cell = [row["verdict"], row.get("repeats")]
-            facts.setdefault(row["wire"], {})[row["scenario"]] = cell
-    return {"versions": [impl["version"] for impl in saved["impls"]], "facts": facts}
+def _outline(saved: Mapping[str, object], digest: str) -> Outline:
+    facts: JsonObject = {}
+    if BENCH.holds(saved):
+        facts = {
+            row["metric"]: row["median"] for row in saved["results"] if row["metric"] in _METRICS
+        }
+    for run in saved["results"] if CHECK.holds(saved) else ():
+        if (run["profile"], run["pattern"]) == ("stock", Variant.pattern):
+            facts.setdefault(run["wire"], {})[run["scenario"]] = [
+                run["verdict"],
+                run.get("repeats"),
+            ]
+    impls = cast(list[results.Release], saved.get("impls", []))
+    return {"versions": [impl["version"] for impl in impls], "facts": facts, "digest": digest}
 
 
 def _read(file: Path) -> list[Outline]:
     try:
         stored = json.loads(file.read_bytes())
-        return [{key: one[key] for key in ("digest", "versions", "facts")} for one in stored]
+        return [
+            Outline(digest=one["digest"], versions=one["versions"], facts=one["facts"])
+            for one in stored
+        ]
     except (OSError, ValueError, TypeError, KeyError):
         return []
 

@@ -7,12 +7,11 @@ from typing import Literal, TypeGuard, cast
 from compare.core.evidence.events import SavedEvent
 from compare.core.evidence.tally import Totals
 from compare.core.results import Release
-from compare.lab.bench.rows import BenchRow
+from compare.lab.bench.rows import BenchRow, overlap
 from compare.lab.check.rows import MatrixRun
+from compare.lab.extras.diff.requests import request_changes
 from compare.lab.extras.evaluation.rows import EvalRow
 from compare.lab.run.rows import RunRow
-from compare.lab.bench.rows import overlap
-from compare.lab.extras.diff.requests import request_changes
 from compare.shared.errors import InputError
 
 Row = Mapping[str, object]
@@ -167,7 +166,9 @@ class Diff:
         return sum(change.effect == "regression" for change in self.changes)
 
 
-def difference(before: Mapping[str, object], after: Mapping[str, object], *, across_profiles: bool = False) -> Diff:
+def difference(
+    before: Mapping[str, object], after: Mapping[str, object], *, across_profiles: bool = False
+) -> Diff:
     """With `across_profiles`, stock rows are set beside hardened ones."""
     try:
         (kind, old), (other, new) = _rows(before), _rows(after)
@@ -192,7 +193,9 @@ def difference(before: Mapping[str, object], after: Mapping[str, object], *, acr
     return Diff(compared, versions, changes)
 
 
-def _one_profile_each(old: Sequence[Row], new: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
+def _one_profile_each(
+    old: Sequence[Row], new: Sequence[Row]
+) -> tuple[Sequence[Row], Sequence[Row]]:
     """Stock from A and hardened from B, or the reverse if that is all that they hold."""
     for profiles in (("stock", "hardened"), ("hardened", "stock")):
         a, b = (
