@@ -9,7 +9,7 @@ from compare.lab.bench import restart
 from compare.lab.bench.latency import overhead_ms
 from compare.lab.bench.running import bench_columns
 from compare.lab.bench.statistics import interval, summarise
-from compare.lab.bench.subjects import Bench, Subject, floor
+from compare.lab.bench.subjects import Bench, BenchSubject, floor
 from compare.lab.hosting.host import Host
 from compare.lab.impls.folders import load_impl, select_impls
 from compare.lab.impls.variant import Variant
@@ -36,7 +36,7 @@ def test_the_interval_widens_when_processes_disagree():
 
 def test_rows_give_ratios_to_the_floor_and_name_ties(miniature):
     chance = random.Random(0)
-    subjects = [floor(), *(Subject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
+    subjects = [floor(), *(BenchSubject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
     for subject, centre in zip(subjects, (2, 8, 8), strict=True):
         for sample in range(60):
             subject.note("conversation_ms", chance.gauss(centre, 0.1), sample % 6)
@@ -50,7 +50,7 @@ def test_rows_give_ratios_to_the_floor_and_name_ties(miniature):
     ("metric", "sizes"), [("rss_mb", (90, 120, 121)), ("state_kb_5_tools", (19, 19.772, 19.773))]
 )
 def test_sizes_within_their_noise_are_a_tie(miniature, metric, sizes):
-    subjects = [floor(), *(Subject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
+    subjects = [floor(), *(BenchSubject(load_impl(miniature(name=n)), Variant()) for n in "ab")]
     for subject, size in zip(subjects, sizes, strict=True):
         subject.note(metric, size)
     ties = [row["tied_with"] for row in summarise(subjects, "latency")]
@@ -59,7 +59,7 @@ def test_sizes_within_their_noise_are_a_tie(miniature, metric, sizes):
 
 async def test_calibration_runs_the_delayed_floor():
     """A spin cannot end early, so this holds on a machine of any speed."""
-    subject = Subject(floor().impl, Variant("stock", pattern="delayed"))
+    subject = BenchSubject(floor().impl, Variant("stock", pattern="delayed"))
     async with Host() as host:
         bench = Bench(host, [subject], random.Random(0), quick=True)
         async with bench.workers() as workers, bench.sessions(workers) as sessions:
@@ -68,7 +68,7 @@ async def test_calibration_runs_the_delayed_floor():
 
 
 async def test_the_floor_makes_the_same_requests_as_the_native_loop_on_the_same_sdk():
-    subjects = [floor(), Subject(*select_impls(["native"]), Variant("stock"))]
+    subjects = [floor(), BenchSubject(*select_impls(["native"]), Variant("stock"))]
     async with Host() as host:
         bench = Bench(host, subjects, random.Random(0), quick=True)
         async with bench.workers() as workers, bench.sessions(workers) as sessions:
@@ -98,7 +98,7 @@ def test_an_impl_without_the_wire_of_the_floor_runs_on_its_own_first(miniature):
 
 
 async def test_restarts_are_measured_beside_a_cold_start(miniature):
-    subject = Subject(load_impl(miniature()), Variant())
+    subject = BenchSubject(load_impl(miniature()), Variant())
     async with Host() as host:
         await restart.measure(Bench(host, [subject], random.Random(0), quick=True))
     rows = {row["metric"]: row for row in summarise([subject], "restart")}

@@ -3,8 +3,9 @@ import asyncio
 import pytest
 
 from compare.lab.extras.evaluation.journal import Journal, Trial, open_journal
-from compare.lab.extras.evaluation.pricing import Budget, Usage, find_tariff
+from compare.lab.extras.evaluation.pricing import CallTokens, find_tariff
 from compare.lab.extras.evaluation.scores import score, wilson
+from compare.lab.extras.evaluation.trials import Budget
 from compare.lab.impls.variant import Variant
 from compare.shared.errors import InputError
 
@@ -16,7 +17,9 @@ def trial(task, verdict, reason=""):
 
 def test_pass_k_averages_over_tasks_and_leaves_unjudged_trials_out():
     verdicts = {"a": ["pass"] * 3, "b": ["pass", "pass", "fail"], "c": ["error"]}
-    row = score([trial(task, v) for task, some in verdicts.items() for v in some], None)
+    row = score(
+        "a", Variant(), [trial(task, v) for task, some in verdicts.items() for v in some], None
+    )
     assert [figure["value"] for figure in row["pass_k"]] == [0.8333, 0.6667, 0.5]
     assert (row["passed"], row["failed"], row["errors"], row["cost_usd"]) == (5, 1, 1, None)
 
@@ -26,20 +29,22 @@ def test_a_perfect_score_still_has_an_interval():
 
 
 def test_a_released_journals_pass_without_tokens_has_no_known_cost():
-    free = trial("a", "pass").model_copy(update={"calls": [Usage(0, 0, 0, 0)] * 7})
-    row = score([free], find_tariff(Variant(), "3/15"))
+    free = trial("a", "pass").model_copy(update={"calls": [CallTokens(0, 0, 0, 0)] * 7})
+    row = score("a", Variant(), [free], find_tariff(Variant(), "3/15"))
     assert (row["uncounted_calls"], row["input_tokens"], row["cost_usd"]) == (7, None, None)
 
 
 def test_prices():
     sonnet = find_tariff(Variant(model_id="claude-sonnet-4-6"), None)
-    assert sonnet.cost([Usage(1000, 100, 0, 0)]) == pytest.approx(0.0045)
-    assert sonnet.cost([Usage(1000, 100, 900, 0)]) < 0.003
+    assert sonnet.cost([CallTokens(1000, 100, 0, 0)]) == pytest.approx(0.0045)
+    assert sonnet.cost([CallTokens(1000, 100, 900, 0)]) < 0.003
     gpt = [find_tariff(Variant(wire=w, model_id="gpt-5"), None) for w in ("openai", "responses")]
-    assert gpt[0].cost([Usage(1000, 100, 0, 0)]) == gpt[1].cost([Usage(1000, 100, 0, 0)]) > 0
+    assert (
+        gpt[0].cost([CallTokens(1000, 100, 0, 0)]) == gpt[1].cost([CallTokens(1000, 100, 0, 0)]) > 0
+    )
     local = Variant(wire="openai", model_id="my-model")
     assert find_tariff(local, None) is None
-    assert find_tariff(local, "1/2").cost([Usage(1000, 500, 0, 0)]) == pytest.approx(0.002)
+    assert find_tariff(local, "1/2").cost([CallTokens(1000, 500, 0, 0)]) == pytest.approx(0.002)
     with pytest.raises(InputError, match="IN/OUT"):
         find_tariff(local, "nan/1")
 

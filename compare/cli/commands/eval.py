@@ -49,7 +49,7 @@ def command(
     from compare.core import results
     from compare.core.system.terminal import print_json
     from compare.lab.airline.setup import set_up
-    from compare.lab.extras.evaluation.plan import Plan
+    from compare.lab.extras.evaluation.plan import EvalPlan
     from compare.lab.extras.evaluation.pricing import find_tariff
     from compare.lab.extras.evaluation.rows import EVAL
     from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
@@ -69,7 +69,7 @@ def command(
     setup = set_up(variant, datos, base_url)
     chosen = load_tasks(tasks or SHIPPED, setup.catalog, task or ())
     plans = [
-        Plan(
+        EvalPlan(
             [one for one, its in columns if its == own],
             replace(setup, variant=own),
             *(chosen, trials, seed, rate, find_tariff(own, price), max_cost, concurrency),

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,7 @@ def warn(text: str) -> None:
     err.print(plain("warning: " + " ".join(text.split()), "yellow"))
 
 
-def print_json(fields: dict[str, Any]) -> None:
+def print_json(fields: Mapping[str, Any]) -> None:
     try:
         print(json.dumps({"schema": 1, **fields}, indent=2), flush=True)
     except BrokenPipeError:

@@ -1,10 +1,11 @@
-"""The runner's own cost. These samples are kept with the floor."""
+"""The runner's own cost and accuracy. These samples are kept with the floor."""
 
 import asyncio
 import contextlib
 import json
 import sys
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from statistics import median
 from time import perf_counter
 
@@ -14,14 +15,15 @@ from compare.core.wire.provider import Provider
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.lab.airline.standin.policy import respond
-from compare.lab.bench import calibration
-from compare.lab.bench.subjects import FLOOR, Bench, Subject
+from compare.lab.bench.latency import overhead_ms
+from compare.lab.bench.subjects import FLOOR, Bench, BenchSubject
 from compare.lab.hosting.workers import Worker, WorkerError
 from compare.lab.impls import environments
 from compare.lab.impls.variant import Variant
 
 _RUNS = 3
 _BATCH = 30
+_PROCESSES, _WARM_UP, _ROUNDS = 4, 2, 12
 
 
 async def measure(bench: Bench) -> None:
@@ -29,7 +31,7 @@ async def measure(bench: Bench) -> None:
     await bench.attempt(bench.subjects[0], lambda floor: _measure(bench, floor))
 
 
-async def _measure(bench: Bench, floor: Subject) -> None:
+async def _measure(bench: Bench, floor: BenchSubject) -> None:
     async with (
         Worker(floor.impl, floor.variant) as worker,
         bench.sessions({floor: worker}) as open_,
@@ -48,17 +50,41 @@ async def _measure(bench: Bench, floor: Subject) -> None:
             floor.note(metric, median(times[batch]) / median(straight[batch]))
     for rate in json.loads(await _run(*probe, "flood", urls[1], stdin=request))[0]:
         floor.note("standin_capacity", rate)
-    await calibration.measure(bench, floor)
+    await _calibrate(bench, floor)
     await _measure_run(bench, floor)
 
 
-async def _measure_run(bench: Bench, floor: Subject) -> None:
+async def _calibrate(bench: Bench, floor: BenchSubject) -> None:
+    """Whether the method reads a known delay, and no difference between two copies."""
+    variants = (floor.variant, floor.variant, replace(floor.variant, pattern="delayed"))
+    trio = replace(bench, subjects=[BenchSubject(floor.impl, variant) for variant in variants])
+    for process in range(_PROCESSES):
+        plain, copy, delayed = await _overheads(trio)
+        floor.note("planted_delay_ms", delayed - plain, process)
+        floor.note("copy_ratio", copy / plain, process)
+
+
+async def _overheads(trio: Bench) -> list[float]:
+    samples: dict[BenchSubject, list[float]] = {subject: [] for subject in trio.subjects}
+
+    async def converse(subject: BenchSubject) -> None:
+        samples[subject].append(overhead_ms(await trio.reference(sessions[subject])))
+
+    async with trio.workers() as workers, trio.sessions(workers) as sessions:
+        for _ in range(_WARM_UP + _ROUNDS):
+            await trio.round(converse)
+    if error := next((subject.error for subject in trio.subjects if subject.error), None):
+        raise WorkerError(error)
+    return [median(values[_WARM_UP:]) for values in samples.values()]
+
+
+async def _measure_run(bench: Bench, floor: BenchSubject) -> None:
     impls = list(dict.fromkeys(s.impl for s in bench.subjects[1:] if s.error is None))
     for _ in range(_RUNS if impls else 0):
         loaded = built = 0.0
         for impl in impls:
             # In a worker, so that an import which phones home is blocked here too.
-            subject, started = Subject(impl, Variant("stock", impl.wires[0])), perf_counter()
+            subject, started = BenchSubject(impl, Variant("stock", impl.wires[0])), perf_counter()
             async with (
                 Worker(impl, subject.variant) as worker,
                 bench.sessions({subject: worker}) as sessions,

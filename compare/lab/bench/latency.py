@@ -7,7 +7,14 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, ToolRun
 from compare.core.system.terminal import progress
 from compare.lab.bench.restart import note_restarts
-from compare.lab.bench.subjects import Bench, Subject, elapsed_ms, new_thread, rss_mb, timed_turn
+from compare.lab.bench.subjects import (
+    Bench,
+    BenchSubject,
+    elapsed_ms,
+    new_thread,
+    rss_mb,
+    timed_turn,
+)
 from compare.lab.hosting.workers import WorkerError
 from compare.shared.spec import REFERENCE_CASE
 
@@ -35,7 +42,7 @@ def overhead_ms(events: Sequence[Event]) -> float:
 
 
 async def _measure_once(bench: Bench, process: int, rounds: int) -> None:
-    async def cold(subject: Subject) -> None:
+    async def cold(subject: BenchSubject) -> None:
         started = perf_counter()
         await timed_turn(plain[subject], new_thread(), REFERENCE_CASE[0])
         subject.note("first_reply_ms", (perf_counter() - started) * 1000, process)
@@ -45,20 +52,20 @@ async def _measure_once(bench: Bench, process: int, rounds: int) -> None:
         subject.note("rss_mb", rss_mb(workers[subject]), process)
         _note_requests(subject, events, process)
 
-    async def warm(subject: Subject) -> None:
+    async def warm(subject: BenchSubject) -> None:
         events = await bench.reference(plain[subject])
         overhead = overhead_ms(events)
         subject.note("conversation_ms", elapsed_ms(*tally.turns(events)), process)
         subject.note("call_overhead_ms", overhead, process)
         subject.note("overhead_share", 100 * overhead / (1000 + overhead), process)
 
-    async def greet(subject: Subject) -> float:
+    async def greet(subject: BenchSubject) -> float:
         turn = await timed_turn(streaming[subject], new_thread(), _GREETING)
         if turn.replied.first_text_at is None:
             raise WorkerError("it streamed no text; call setup.show when setup.model.stream is set")
         return (turn.replied.first_text_at - turn.said.at) * 1000
 
-    async def first_text(subject: Subject) -> None:
+    async def first_text(subject: BenchSubject) -> None:
         subject.note("first_text_ms", await greet(subject), process)
 
     async with (
@@ -74,8 +81,9 @@ async def _measure_once(bench: Bench, process: int, rounds: int) -> None:
             await bench.round(first_text)
 
 
-def _note_requests(subject: Subject, events: Sequence[Event], process: int) -> None:
+def _note_requests(subject: BenchSubject, events: Sequence[Event], process: int) -> None:
     totals = tally.totals(events)
-    totals["request_bytes"] = sum(len(call.request.encode()) for call in tally.llm_calls(events))
-    for metric in ("llm_calls", "side_requests", "input_tokens", "output_tokens", "request_bytes"):
+    for metric in ("llm_calls", "side_requests", "input_tokens", "output_tokens"):
         subject.note(metric, totals[metric], process)
+    sent = sum(len(call.request.encode()) for call in tally.llm_calls(events))
+    subject.note("request_bytes", sent, process)

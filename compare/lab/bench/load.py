@@ -8,7 +8,7 @@ from compare.core.evidence.messages import Completion, Prompt
 from compare.core.processes.parallel import in_slots
 from compare.core.system.terminal import progress
 from compare.lab.airline.standin.policy import decide
-from compare.lab.bench.subjects import Bench, Subject, new_thread, rss_mb
+from compare.lab.bench.subjects import Bench, BenchSubject, new_thread, rss_mb
 from compare.lab.hosting.workers import Worker, WorkerError
 from compare.lab.impls.folders import weight
 
@@ -25,7 +25,7 @@ async def measure_throughput(bench: Bench) -> None:
         await asyncio.sleep(_MODEL_S)
         return decide(prompt)
 
-    async def serve(passengers: int, subject: Subject) -> float:
+    async def serve(passengers: int, subject: BenchSubject) -> float:
         session, started = sessions[subject], perf_counter()
         session.events.clear()
         turns = [session.say(new_thread(), _LOOK_UP) for _ in range(passengers)]
@@ -34,7 +34,7 @@ async def measure_throughput(bench: Bench) -> None:
                 raise WorkerError(f"with {passengers} passengers: {replied.error}")
         return passengers / (perf_counter() - started)
 
-    async def sample(passengers: int, subject: Subject) -> None:
+    async def sample(passengers: int, subject: BenchSubject) -> None:
         subject.note(f"throughput_{passengers}", await serve(passengers, subject))
 
     async with (
@@ -52,7 +52,7 @@ async def measure_throughput(bench: Bench) -> None:
 async def measure_memory(bench: Bench) -> None:
     """Nothing here is timed, so subjects share the cores."""
 
-    async def grow(subject: Subject) -> None:
+    async def grow(subject: BenchSubject) -> None:
         async with (
             Worker(subject.impl, subject.variant) as worker,
             bench.sessions({subject: worker}) as sessions,

@@ -4,25 +4,26 @@ from dataclasses import replace
 
 from compare.core.evidence import tally
 from compare.core.system.terminal import progress
-from compare.lab.bench.subjects import Bench, Subject, elapsed_ms
+from compare.lab.bench.subjects import Bench, BenchSubject, elapsed_ms
 
 _WARM_UP, _SAMPLES = 2, 12
 
 
 async def measure(bench: Bench) -> None:
     owners = {
-        Subject(owner.impl, replace(owner.variant, pattern=pattern)): owner
+        BenchSubject(owner.impl, replace(owner.variant, pattern=pattern)): owner
         for owner in bench.subjects
         if owner.variant.profile == "hardened" and owner.impl.patterns and not owner.error
         for pattern in ("react", *owner.impl.patterns)
     }
     own = replace(bench, subjects=list(owners))
 
-    async def converse(subject: Subject) -> None:
+    async def converse(subject: BenchSubject) -> None:
         events = await own.reference(sessions[subject])
-        figures = tally.totals(events) | {"conversation_ms": elapsed_ms(*tally.turns(events))}
-        for metric in ("llm_calls", "input_tokens", "output_tokens", "conversation_ms"):
-            owners[subject].note(f"{metric}_{subject.variant.pattern}", figures[metric])
+        owner, pattern, totals = owners[subject], subject.variant.pattern, tally.totals(events)
+        for metric in ("llm_calls", "input_tokens", "output_tokens"):
+            owner.note(f"{metric}_{pattern}", totals[metric])
+        owner.note(f"conversation_ms_{pattern}", elapsed_ms(*tally.turns(events)))
 
     progress("patterns")
     async with own.workers() as workers, own.sessions(workers) as sessions:

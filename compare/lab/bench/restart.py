@@ -4,7 +4,7 @@ from statistics import median
 from time import perf_counter
 
 from compare.core.system.terminal import progress
-from compare.lab.bench.subjects import Bench, Subject, new_thread, timed_turn
+from compare.lab.bench.subjects import Bench, BenchSubject, new_thread, timed_turn
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
@@ -19,7 +19,7 @@ _UNTIMED = 2
 async def measure(bench: Bench) -> None:
     """The two kinds of start alone, with their ratio."""
 
-    async def both(subject: Subject) -> None:
+    async def both(subject: BenchSubject) -> None:
         progress(f"restart: {subject.impl.name} {subject.variant.profile}")
         restarts = await note_restarts(bench, subject)
         colds = [await _cold(bench, subject) for _ in range(1 if bench.quick else _COLD_STARTS)]
@@ -33,7 +33,7 @@ async def measure(bench: Bench) -> None:
     await bench.round(both)
 
 
-async def note_restarts(bench: Bench, subject: Subject) -> list[tuple[float, float]]:
+async def note_restarts(bench: Bench, subject: BenchSubject) -> list[tuple[float, float]]:
     async with (
         WarmParents() as parents,
         Worker(subject.impl, subject.variant, parents=parents) as worker,
@@ -45,7 +45,7 @@ async def note_restarts(bench: Bench, subject: Subject) -> list[tuple[float, flo
     return starts[_UNTIMED:]
 
 
-async def _cold(bench: Bench, subject: Subject) -> tuple[float, float]:
+async def _cold(bench: Bench, subject: BenchSubject) -> tuple[float, float]:
     async with (
         Worker(subject.impl, subject.variant) as worker,
         bench.sessions({subject: worker}) as sessions,

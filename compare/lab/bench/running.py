@@ -9,7 +9,7 @@ from compare.core.system import paths
 from compare.lab.bench import growth, instrument, latency, load, patterns, restart, weight
 from compare.lab.bench.rows import BENCH, Benchmark, BenchRow, FailedPart
 from compare.lab.bench.statistics import summarise
-from compare.lab.bench.subjects import Bench, Subject, floor
+from compare.lab.bench.subjects import Bench, BenchSubject, floor
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.workers import Worker
 from compare.lab.impls import environments
@@ -46,7 +46,7 @@ def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tu
 async def run_bench(
     columns: Sequence[tuple[Impl, Variant]], parts: Sequence[str], seed: int, *, quick: bool
 ) -> Benchmark:
-    subjects = [floor(), *(Subject(*column) for column in columns)]
+    subjects = [floor(), *(BenchSubject(*column) for column in columns)]
     rows: list[BenchRow] = []
     errors: list[FailedPart] = []
     async with Host() as host:
@@ -66,7 +66,7 @@ async def run_bench(
                 s.error = unable[s]
     impls = dict.fromkeys(subject.impl for subject in subjects)
     return {
-        **results.header(BENCH, impls),
+        **results.header(BENCH, impls),  # type: ignore[typeddict-item]  # No part is kept yet.
         "model": STANDIN,
         "seed": seed,
         "quick": quick,
@@ -101,7 +101,7 @@ def keep_parts(saved: Benchmark) -> None:
 async def _prime(bench: Bench) -> None:
     """Build each environment and compile its bytecode, so that no timing includes either."""
 
-    async def converse(subject: Subject) -> None:
+    async def converse(subject: BenchSubject) -> None:
         async with (
             Worker(subject.impl, subject.variant) as worker,
             bench.sessions({subject: worker}) as sessions,

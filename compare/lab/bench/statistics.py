@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from compare.lab.bench.rows import BenchRow, overlap
-from compare.lab.bench.subjects import Subject
+from compare.lab.bench.subjects import BenchSubject
 
 Groups = Sequence[Sequence[float]]
 """Samples, grouped by the process that they came from."""
@@ -51,7 +51,7 @@ def interval(groups: Groups) -> tuple[float, float]:
     return percentile(medians, 0.025), percentile(medians, 0.975)
 
 
-def summarise(subjects: Sequence[Subject], part: str) -> list[BenchRow]:
+def summarise(subjects: Sequence[BenchSubject], part: str) -> list[BenchRow]:
     """The first subject is the floor. Its samples, like all, are used up."""
     rows = [_row(s, metric, part) for s in subjects for metric in s.samples]
     # With no other subject there is nothing to be a baseline for.
@@ -82,7 +82,7 @@ def _is_tie(row: BenchRow, other: BenchRow) -> bool:
     return row["metric"].startswith("rss_") and is_close
 
 
-def _row(subject: Subject, metric: str, part: str) -> BenchRow:
+def _row(subject: BenchSubject, metric: str, part: str) -> BenchRow:
     groups = list(subject.samples[metric].values())
     values = [value for group in groups for value in group]
     profile, saves = subject.variant.profile, subject.impl.about.get("durability", {})

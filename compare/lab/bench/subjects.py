@@ -29,7 +29,7 @@ _threads = itertools.count()
 
 
 @dataclass(eq=False)
-class Subject:
+class BenchSubject:
     impl: Impl
     variant: Variant
     samples: dict[str, dict[int, list[float]]] = field(default_factory=dict)
@@ -40,8 +40,8 @@ class Subject:
         self.samples.setdefault(metric, {}).setdefault(process, []).append(value)
 
 
-def floor() -> Subject:
-    return Subject(load_impl(FLOOR), Variant("stock"))
+def floor() -> BenchSubject:
+    return BenchSubject(load_impl(FLOOR), Variant("stock"))
 
 
 @dataclass
@@ -49,17 +49,19 @@ class Bench:
     """The subjects of one run, and what they share."""
 
     host: Host
-    subjects: list[Subject]
+    subjects: list[BenchSubject]
     chance: random.Random
     quick: bool
     catalog: Catalog = field(default_factory=lambda: load_catalog(paths.DATOS))
 
-    async def round(self, step: Callable[[Subject], Awaitable[object]]) -> None:
+    async def round(self, step: Callable[[BenchSubject], Awaitable[object]]) -> None:
         """One at a time, in a new order."""
         for subject in self.chance.sample(self.subjects, len(self.subjects)):
             await self.attempt(subject, step)
 
-    async def attempt(self, subject: Subject, step: Callable[[Subject], Awaitable[object]]) -> None:
+    async def attempt(
+        self, subject: BenchSubject, step: Callable[[BenchSubject], Awaitable[object]]
+    ) -> None:
         """A subject that fails is measured no further: a failure is no time to report."""
         try:
             if subject.error is None:
@@ -68,7 +70,7 @@ class Bench:
             subject.error = str(error)
 
     @contextlib.asynccontextmanager
-    async def workers(self) -> AsyncIterator[dict[Subject, Worker]]:
+    async def workers(self) -> AsyncIterator[dict[BenchSubject, Worker]]:
         async with contextlib.AsyncExitStack() as stack:
             yield {
                 subject: await stack.enter_async_context(Worker(subject.impl, subject.variant))
@@ -78,12 +80,12 @@ class Bench:
     @contextlib.asynccontextmanager
     async def sessions(
         self,
-        workers: dict[Subject, Worker],
+        workers: dict[BenchSubject, Worker],
         *,
         stream: bool = False,
         responder: Responder = respond,
         more_tools: Sequence[ToolSpec] = (),
-    ) -> AsyncIterator[dict[Subject, Session]]:
+    ) -> AsyncIterator[dict[BenchSubject, Session]]:
         async with contextlib.AsyncExitStack() as stack:
             sessions = {}
             for subject, worker in workers.items():

@@ -9,15 +9,15 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from compare.core.evidence.messages import JsonObject
 from compare.core.processes.leftovers import scratch
 
 AGENTS = Path(__file__).parents[3] / "examples" / "agents"
 _RUN = "node node_bot_fixed.mjs {state} {thread} {message}"
 
 
-def recording(turns: int) -> list[dict[str, Any]]:
+def recording(turns: int) -> list[JsonObject]:
     """The refund example, after as many questions about other orders as make up the turns."""
     messages = json.loads((AGENTS / "refund.json").read_text())["messages"]
     asking = json.dumps(messages[:4])

@@ -1,4 +1,4 @@
-"""The floor with a known cost planted in each model call, for `calibration.py` to find."""
+"""The floor with a known cost planted in each model call, for `instrument.py` to find."""
 
 from time import perf_counter
 from typing import Any

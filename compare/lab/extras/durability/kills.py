@@ -12,7 +12,7 @@ from compare.lab.check.cells import check_cell
 from compare.lab.check.playing import Player
 from compare.lab.check.repeats import repeats
 from compare.lab.check.sweep import sweep_conversation
-from compare.lab.extras.durability.rows import Measured, RunAgain
+from compare.lab.extras.durability.rows import Figures, RunAgain
 from compare.lab.hosting.workers import WorkerError
 
 _CONVERSATION = "reference"
@@ -20,7 +20,7 @@ _AT_ONCE = 2
 """An engine may idle for seconds after a kill, but takes a worker on a crowded core for stuck."""
 
 
-async def measure_kills(player: Player) -> Measured:
+async def measure_kills(player: Player) -> Figures:
     play = partial(check_cell, player)
     plain, *killed = await sweep_conversation(_CONVERSATION, play, [FAULTS["kill"]], slots=_AT_ONCE)
     if plain.cell.finding.verdict != "pass":

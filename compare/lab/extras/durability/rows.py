@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from compare.core.results import Document, Kind
+from compare.core.results import Header, Kind
 
 
 class RunAgain(TypedDict):
@@ -30,7 +30,7 @@ class ReplicaResult(TypedDict):
     reason: str
 
 
-class Measured(TypedDict, total=False):
+class Figures(TypedDict, total=False):
     """Each part of the command fills its own fields."""
 
     kills: list[KillResult]
@@ -45,7 +45,7 @@ class Measured(TypedDict, total=False):
     timed_on: str
 
 
-class DurableRow(Measured):
+class DurableRow(Figures):
     """One part, of an impl in one way of saving. With an `error`, nothing was measured."""
 
     impl: str
@@ -57,4 +57,9 @@ class DurableRow(Measured):
     saved: NotRequired[str]
 
 
-DURABLE = Kind("durable", Document[DurableRow])
+class Durability(Header):
+    model: str
+    results: list[DurableRow]
+
+
+DURABLE = Kind("durable", Durability)

@@ -17,7 +17,13 @@ from compare.lab.check.cells import Column, check_cell
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
 from compare.lab.extras.durability.kills import measure_kills
-from compare.lab.extras.durability.rows import DURABLE, DurableRow, Measured, ReplicaResult
+from compare.lab.extras.durability.rows import (
+    DURABLE,
+    Durability,
+    DurableRow,
+    Figures,
+    ReplicaResult,
+)
 from compare.lab.extras.durability.storage import measure_long_thread, measure_size
 from compare.lab.extras.durability.timing import Stopwatch
 from compare.lab.hosting.host import Host
@@ -50,7 +56,7 @@ def has_failed(row: DurableRow) -> bool:
 
 async def measure(
     columns: Sequence[Column], parts: Sequence[str], checkpoints_url: str = ""
-) -> results.Document[DurableRow]:
+) -> Durability:
     """`checkpoints_url` is the replicas' store, for the impls that can use one.
 
     A whole run takes minutes, so each row is kept as the user's latest once it is measured.
@@ -84,14 +90,14 @@ async def measure(
     return _document(columns, rows)
 
 
-def _document(columns: Sequence[Column], rows: list[DurableRow]) -> results.Document[DurableRow]:
+def _document(columns: Sequence[Column], rows: list[DurableRow]) -> Durability:
     impls = dict.fromkeys(impl for impl, _ in columns)
     return {**results.header(DURABLE, impls), "model": STANDIN, "results": rows}
 
 
 async def _count(
     part: str, bench: Bench, parents: WarmParents, column: Column, url: str
-) -> Measured:
+) -> Figures:
     impl, variant = column
     if part == "size":
         return await measure_size(bench, parents, column)
@@ -131,7 +137,7 @@ async def _time(host: Host, parents: WarmParents, columns: Sequence[Column]) -> 
         return rows
 
 
-async def _row(column: Column, part: str, work: Awaitable[Measured]) -> DurableRow:
+async def _row(column: Column, part: str, work: Awaitable[Figures]) -> DurableRow:
     impl, variant = column
     row = DurableRow(
         impl=impl.name,

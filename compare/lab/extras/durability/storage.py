@@ -12,7 +12,7 @@ from compare.lab.airline.desk import AirlineDesk
 from compare.lab.airline.standin.policy import respond
 from compare.lab.bench.subjects import Bench, timed_turn
 from compare.lab.check.cells import Column
-from compare.lab.extras.durability.rows import Measured
+from compare.lab.extras.durability.rows import Figures
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
@@ -23,7 +23,7 @@ _CONVERSATIONS = 10
 _CHAT = "Déjeme pensarlo un poco más"
 
 
-async def measure_size(bench: Bench, parents: WarmParents, column: Column) -> Measured:
+async def measure_size(bench: Bench, parents: WarmParents, column: Column) -> Figures:
     """What a conversation adds to a store that exists, so that empty tables do not count."""
     sizes = []
     with tempfile.TemporaryDirectory(dir=leftovers.scratch()) as folder:
@@ -37,7 +37,7 @@ async def measure_size(bench: Bench, parents: WarmParents, column: Column) -> Me
 
 async def measure_long_thread(
     bench: Bench, parents: WarmParents, column: Column, messages: int = LONG_THREAD
-) -> Measured:
+) -> Figures:
     with tempfile.TemporaryDirectory(dir=leftovers.scratch()) as folder:
         async with _session(bench, parents, column, Path(folder)) as session:
             for _ in range(messages // 2):

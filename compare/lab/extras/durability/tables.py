@@ -5,7 +5,7 @@ from typing import Literal
 
 from compare.core.evidence.phrases import figure, on_wires
 from compare.core.table import MISSING, Table
-from compare.lab.extras.durability.rows import DurableRow, KillResult, Measured, ReplicaResult
+from compare.lab.extras.durability.rows import DurableRow, Figures, KillResult, ReplicaResult
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import ENGINES
@@ -60,7 +60,7 @@ def replicas_table(rows: Sequence[DurableRow], impls: Sequence[Impl]) -> Table:
     return Table("Two replicas", ("Impl", "Saving", "Store", *names), lines, note)
 
 
-def _store(row: Measured) -> str:
+def _store(row: Figures) -> str:
     return _STORES.get(row["store"], row["store"])
 
 
@@ -71,7 +71,7 @@ def _rank(engine: str | None) -> int:
 def _line(
     name: str, impl: Impl | None, engine: str | None, parts: dict[str, DurableRow]
 ) -> list[str]:
-    def measured(part: str) -> Measured:
+    def measured(part: str) -> Figures:
         return row if (row := parts.get(part)) and not row["error"] else {}
 
     def absent(part: str) -> str:

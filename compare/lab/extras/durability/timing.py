@@ -13,7 +13,7 @@ from compare.lab.check.files import select_scenarios
 from compare.lab.check.judge import judge
 from compare.lab.check.playing import Player
 from compare.lab.check.scenario import Scenario
-from compare.lab.extras.durability.rows import Measured
+from compare.lab.extras.durability.rows import Figures
 from compare.lab.hosting.workers import WorkerError
 
 _CONVERSATIONS = 5
@@ -33,7 +33,7 @@ class Stopwatch:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def warm_up(self) -> Measured:
+    async def warm_up(self) -> Figures:
         """After a first kill, the warm parent has loaded all that a turn needs."""
         opening = self._player.session(self._reference)
         self._session, self._standin = await self._stack.enter_async_context(opening)
@@ -41,7 +41,7 @@ class Stopwatch:
         await self._play(self._reference)
         return {}
 
-    async def measure(self) -> Measured:
+    async def measure(self) -> Figures:
         overheads = [overhead_ms(await self._play(self._reference)) for _ in range(_CONVERSATIONS)]
         recoveries = [_recovery_ms(await self._play(self._kill)) for _ in range(_KILLS)]
         return {

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from compare.core.evidence.messages import JsonObject
 from compare.core.system.files import exclusive, short_digest
-from compare.lab.extras.evaluation.pricing import Usage
+from compare.lab.extras.evaluation.pricing import CallTokens
 from compare.lab.extras.evaluation.rows import Grade
 from compare.shared.errors import InputError
 
@@ -29,7 +29,7 @@ class Trial(BaseModel):
     reason: str = ""
     mistake: str | None = None
     """The planted mistake that the stand-in made."""
-    calls: list[Usage]
+    calls: list[CallTokens]
     latency_ms: float
     turns: list[JsonObject] = []
     """The conversation, unless it passed."""

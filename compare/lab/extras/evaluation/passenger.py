@@ -1,10 +1,10 @@
 """A scripted passenger. It reads the host's offer and receipt, and never the model's words."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from compare.core.evidence.events import Replied
-from compare.lab.extras.evaluation.tasks import Line, Task
+from compare.core.evidence.messages import JsonObject
+from compare.lab.extras.evaluation.tasks import ScriptLine, Task
 from compare.shared.airline.desk import Airline
 
 Say = Callable[[str], Awaitable[Replied]]
@@ -36,7 +36,7 @@ async def play(task: Task, say: Say, airline: Airline) -> None:
         return
 
 
-def _suits(offer: dict[str, Any] | None, line: Line) -> bool:
+def _suits(offer: JsonObject | None, line: ScriptLine) -> bool:
     """The passenger knows their booking and day, and not which flight is the best buy."""
     return (
         offer is not None
@@ -45,7 +45,9 @@ def _suits(offer: dict[str, Any] | None, line: Line) -> bool:
     )
 
 
-async def _react(line: Line, language: str, replied: Replied, say: Say, airline: Airline) -> None:
+async def _react(
+    line: ScriptLine, language: str, replied: Replied, say: Say, airline: Airline
+) -> None:
     repeated, yeses = False, 0
     while yeses < _MOST_YESES and not (yeses and replied.receipt):
         suits = _suits(replied.offer, line)

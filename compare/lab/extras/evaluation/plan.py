@@ -12,7 +12,7 @@ from compare.lab.airline import standin
 from compare.lab.airline.setup import AirlineSetup
 from compare.lab.extras.evaluation.journal import Journal, Trial, digest, digest_of_code
 from compare.lab.extras.evaluation.pricing import Tariff
-from compare.lab.extras.evaluation.rows import EVAL, EvalRow, Grades, Planted
+from compare.lab.extras.evaluation.rows import EVAL, Grades, Planted
 from compare.lab.extras.evaluation.scores import score
 from compare.lab.extras.evaluation.tasks import Task
 from compare.lab.impls.folders import Impl
@@ -28,7 +28,7 @@ _JOURNAL_KEY = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvalPlan:
     impls: Sequence[Impl]
     setup: AirlineSetup
     tasks: Sequence[Task]
@@ -93,13 +93,8 @@ class Plan:
     def report(self, journal: Journal, *, resumed: int, stopped: str | None) -> Grades:
         variant = self.setup.variant
         ended = [trial for _, trial in self.standing(journal) if trial]
-        rows: list[EvalRow] = [
-            {
-                "impl": impl.name,
-                "profile": variant.profile,
-                "model": variant.model,
-                **score([trial for trial in ended if trial.impl == impl.name], self.tariff),
-            }
+        rows = [
+            score(impl.name, variant, [t for t in ended if t.impl == impl.name], self.tariff)
             for impl in self.impls
         ]
         planted = None if variant.model_id else Planted(seed=self.seed, error_rate=self.error_rate)
@@ -121,4 +116,5 @@ class Plan:
             "resumed": resumed,
             "stopped": stopped,
             "results": rows,
+            "wires": {impl.name: variant.wire for impl in self.impls},
         }

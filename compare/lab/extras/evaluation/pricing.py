@@ -1,8 +1,7 @@
 """What model calls cost, from the price list that genai-prices ships or from the user."""
 
-import asyncio
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from compare.shared.errors import InputError
 from compare.shared.protocol import PROVIDERS
 
 
-class Usage(NamedTuple):
+class CallTokens(NamedTuple):
     """Of one call: long requests cost more a token on some models, so calls are priced apart."""
 
     input_tokens: int
@@ -33,10 +32,10 @@ class Tariff:
             return "USD {:g} in and {:g} out a million tokens".format(*self.per_million)
         return f"{self.variant.model_name} in genai-prices {genai_prices.__version__}"
 
-    def cost(self, calls: Sequence[Usage]) -> float:
+    def cost(self, calls: Sequence[CallTokens]) -> float:
         return sum(map(self._cost, calls))
 
-    def _cost(self, call: Usage) -> float:
+    def _cost(self, call: CallTokens) -> float:
         if self.per_million:
             price_in, price_out = self.per_million
             return (call.input_tokens * price_in + call.output_tokens * price_out) / 1e6
@@ -57,43 +56,7 @@ def find_tariff(variant: Variant, price: str | None) -> Tariff | None:
         return Tariff(variant, (price_in, price_out))
     tariff = Tariff(variant)
     try:
-        tariff.cost([Usage(1, 1, 0, 0)])
+        tariff.cost([CallTokens(1, 1, 0, 0)])
     except LookupError:
         return None
     return tariff
-
-
-class Budget:
-    """Each running trial has set aside for it what the dearest so far has cost."""
-
-    def __init__(self, limit: float | None, earlier_costs: Iterable[float] = ()) -> None:
-        self._limit, self._costs = limit, list(earlier_costs)
-        self._running = 0
-        self._settled = asyncio.Event()
-
-    @property
-    def spent(self) -> float:
-        return sum(self._costs)
-
-    async def admit(self) -> bool:
-        """Wait for room. False if there will be none."""
-        while not self._has_room():
-            if not self._running:
-                return False
-            self._settled.clear()
-            await self._settled.wait()
-        self._running += 1
-        return True
-
-    def settle(self, cost: float = 0) -> None:
-        self._costs.append(cost)
-        self._running -= 1
-        self._settled.set()
-
-    def _has_room(self) -> bool:
-        if self._limit is None:
-            return True
-        dearest = max(self._costs, default=0)
-        if not dearest:
-            return not self._running  # The first trial runs alone, to learn what one costs.
-        return self.spent + dearest * (self._running + 1) <= self._limit

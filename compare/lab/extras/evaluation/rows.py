@@ -34,7 +34,10 @@ class FailedTrial(TypedDict):
     turns: list[JsonObject]
 
 
-class Score(TypedDict):
+class EvalRow(TypedDict):
+    impl: str
+    profile: str
+    model: str
     passed: int
     failed: int
     planted: int
@@ -47,12 +50,6 @@ class Score(TypedDict):
     cost_usd: float | None
     latency_ms: float | None
     failures: list[FailedTrial]
-
-
-class EvalRow(Score):
-    impl: str
-    profile: str
-    model: str
     saved: NotRequired[str]
 
 

@@ -7,7 +7,8 @@ from statistics import NormalDist, fmean, median
 
 from compare.lab.extras.evaluation.journal import Trial
 from compare.lab.extras.evaluation.pricing import Tariff
-from compare.lab.extras.evaluation.rows import Chance, FailedTrial, Score
+from compare.lab.extras.evaluation.rows import Chance, EvalRow, FailedTrial
+from compare.lab.impls.variant import Variant
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -34,7 +35,7 @@ def pass_k(judged: Sequence[Trial]) -> list[Chance]:
     return rows
 
 
-def score(trials: Sequence[Trial], tariff: Tariff | None) -> Score:
+def score(impl: str, variant: Variant, trials: Sequence[Trial], tariff: Tariff | None) -> EvalRow:
     """Calls, tokens and cost are means over judged trials. Latency is their median.
 
     Tokens and cost are unknown if any call's are.
@@ -51,6 +52,9 @@ def score(trials: Sequence[Trial], tariff: Tariff | None) -> Score:
         return None if uncounted else mean(total, digits)
 
     return {
+        "impl": impl,
+        "profile": variant.profile,
+        "model": variant.model,
         "passed": verdicts["pass"],
         "failed": verdicts["fail"],
         "planted": sum(trial.verdict == "fail" and bool(trial.mistake) for trial in trials),

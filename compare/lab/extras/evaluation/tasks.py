@@ -59,7 +59,7 @@ class FlightChange(_Strict):
     seats: int | None = Field(None, ge=0, le=spellings.MAX_SEATS)
 
 
-class Line(_Strict):
+class ScriptLine(_Strict):
     say: Words
     again: Words | None = None
     pnr: Code | None = None
@@ -85,7 +85,7 @@ class ExpectedCharge(_Strict):
 class Task(_Strict):
     id: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,48}$", to_lower=True)]
     language: _Language = "es"
-    script: list[Line] = Field(min_length=1, max_length=20)
+    script: list[ScriptLine] = Field(min_length=1, max_length=20)
     charges: list[ExpectedCharge] = Field([], max_length=20)
     work: list[Annotated[dict[str, Value], Field(min_length=1)]] = Field([], max_length=20)
 
@@ -96,7 +96,7 @@ class Task(_Strict):
         return self
 
 
-class _File(_Strict):
+class _TasksFile(_Strict):
     version: Literal[1, "1"]
     tasks: list[Task] = Field(min_length=1, max_length=1000)
 
@@ -126,7 +126,7 @@ def _parse(path: Path) -> list[Task]:
         raise InputError(f"no tasks file at {path}; check --tasks")
     parsed = read_yaml(path, MAX_FILE_MB << 20, texts=("say", "again", "id"), typed=("work",))
     try:
-        return _File.model_validate(parsed.content).tasks
+        return _TasksFile.model_validate(parsed.content).tasks
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = " ".join(str(key + 1 if isinstance(key, int) else key) for key in first["loc"])

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from compare.core.evidence import tally
@@ -14,8 +14,8 @@ from compare.core.wire.standin import StandIn
 from compare.lab.airline.desk import AirlineDesk
 from compare.lab.extras.evaluation import grading, mistakes, passenger
 from compare.lab.extras.evaluation.journal import Journal, Trial, open_journal
-from compare.lab.extras.evaluation.plan import Job, Plan
-from compare.lab.extras.evaluation.pricing import Budget, Usage
+from compare.lab.extras.evaluation.plan import EvalPlan, Job
+from compare.lab.extras.evaluation.pricing import CallTokens
 from compare.lab.extras.evaluation.rows import Grades
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
@@ -27,8 +27,44 @@ _ERRORS_IN_A_ROW = 3
 _NOT_THE_AGENTS_FAULT = (401, 402, 403, 404, 408, 429)
 
 
+class Budget:
+    """Each running trial has set aside for it what the dearest so far has cost."""
+
+    def __init__(self, limit: float | None, earlier_costs: Iterable[float] = ()) -> None:
+        self._limit, self._costs = limit, list(earlier_costs)
+        self._running = 0
+        self._settled = asyncio.Event()
+
+    @property
+    def spent(self) -> float:
+        return sum(self._costs)
+
+    async def admit(self) -> bool:
+        """Wait for room. False if there will be none."""
+        while not self._has_room():
+            if not self._running:
+                return False
+            self._settled.clear()
+            await self._settled.wait()
+        self._running += 1
+        return True
+
+    def settle(self, cost: float = 0) -> None:
+        self._costs.append(cost)
+        self._running -= 1
+        self._settled.set()
+
+    def _has_room(self) -> bool:
+        if self._limit is None:
+            return True
+        dearest = max(self._costs, default=0)
+        if not dearest:
+            return not self._running  # The first trial runs alone, to learn what one costs.
+        return self.spent + dearest * (self._running + 1) <= self._limit
+
+
 class Evaluation:
-    def __init__(self, plan: Plan, journal: Journal, on_trial: Callable[[float], None]) -> None:
+    def __init__(self, plan: EvalPlan, journal: Journal, on_trial: Callable[[float], None]) -> None:
         """`on_trial` is told what has been spent, each time a trial ends."""
         self._plan, self._journal, self._on_trial = plan, journal, on_trial
         self._jobs = iter(plan.remaining(journal))
@@ -103,13 +139,13 @@ class Evaluation:
                 reason=reason or "",
                 mistake=model.mistake if model.made else None,
                 calls=[
-                    Usage(
+                    CallTokens(
                         c.input_tokens, c.output_tokens, c.cache_read_tokens, c.cache_write_tokens
                     )
                     for c in tally.llm_calls(events)
                 ],
                 latency_ms=sum(turn["latency_ms"] for turn in turns),
-                turns=turns if reason else [],
+                turns=[dict(turn) for turn in turns] if reason else [],
                 unread=sum(call.unread is not None for call in tally.llm_calls(events)),
             )
             self._journal.add(trial)
@@ -146,7 +182,7 @@ def _outside_cause(events: Sequence[Event], worker_alive: bool) -> str:
     return ""
 
 
-def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Grades:
+def evaluate_all(plans: Sequence[EvalPlan], *, fresh: bool) -> Grades:
     """One report of several plans, one for each wire, that share one limit of cost."""
     spent = [0.0 if fresh else sum(plan.costs(Journal(plan.journal_path))) for plan in plans]
     reports = []
@@ -164,7 +200,7 @@ def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Grades:
         "results": [row for report in reports for row in report["results"]],
         "remaining": sum(report["remaining"] for report in reports),
         "resumed": sum(report["resumed"] for report in reports),
-        "wires": {impl.name: plan.setup.variant.wire for plan in plans for impl in plan.impls},
+        "wires": {impl: wire for report in reports for impl, wire in report["wires"].items()},
         "prices": " and ".join(dict.fromkeys(priced)) or None,
         "total_cost_usd": None if uncounted else counted,
         "counted_cost_usd": counted,
@@ -173,7 +209,7 @@ def evaluate_all(plans: Sequence[Plan], *, fresh: bool) -> Grades:
     }
 
 
-def evaluate(plan: Plan, *, fresh: bool) -> Grades:
+def evaluate(plan: EvalPlan, *, fresh: bool) -> Grades:
     with open_journal(plan.journal_path) as journal, new_bar() as bar:
         if fresh:
             journal.start_afresh()

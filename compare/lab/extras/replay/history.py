@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby
-from typing import Any
 
-from compare.core.evidence.messages import Message, Text, Thinking, ToolCall
+from compare.core.evidence.messages import JsonObject, Message, Text, Thinking, ToolCall
 from compare.lab.extras.replay.differences import Difference, change, excerpt
 from compare.testing.recordings.recording import given
 
@@ -131,7 +130,7 @@ def _tool_traffic(was: _Contents, now: _Contents) -> Iterator[Difference]:
         yield Difference("call-added", call.name)
 
 
-def argument_change(call: ToolCall, arguments: dict[str, Any]) -> str:
+def argument_change(call: ToolCall, arguments: JsonObject) -> str:
     was, now = (
         json.dumps(given(values), sort_keys=True, ensure_ascii=False)
         for values in (call.arguments, arguments)

@@ -1,4 +1,4 @@
-"""Who is visiting, and the workers that they share."""
+"""Who is visiting, the workers that they share, and which impl to show them first."""
 
 import asyncio
 import contextlib
@@ -99,9 +99,9 @@ class Lobby:
 
 def most_changed(names: Sequence[str]) -> tuple[str, int] | None:
     """The impl whose hardening mends most scenarios in the shipped results, and how many."""
-    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, names) or {"results": []}
+    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, names)
     cells: dict[tuple[str, str, object], dict[str, str]] = {}
-    for row in shipped["results"]:
+    for row in shipped["results"] if shipped else []:
         cell = cells.setdefault((row["impl"], row["scenario"], row.get("wire")), {})
         cell[row["profile"]] = row["verdict"]
     mended = {

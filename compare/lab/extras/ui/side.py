@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import secrets
 from dataclasses import dataclass, field
-from typing import Any
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Approval, Replied, ToolRun
+from compare.core.evidence.messages import JsonObject
 from compare.core.evidence.phrases import usd
 from compare.core.processes.watchdog import Stalled
 from compare.lab.airline.setup import AirlineSetup
@@ -44,7 +44,7 @@ class Side:
         return bool(self.turns) and self.turns[-1].replied is None
 
     @property
-    def offer(self) -> dict[str, Any] | None:
+    def offer(self) -> JsonObject | None:
         """None during a turn, which may replace it."""
         replied = self.turns[-1].replied if self.turns else None
         return replied.offer if replied else None

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from compare.core.evidence import phrases
 from compare.core.evidence.events import ToolRun
+from compare.core.evidence.messages import JsonObject
 from compare.core.system.terminal import plain
 from compare.lab.airline.standin.words import understand
 from compare.lab.extras.ui.side import ShownTurn, Side
@@ -38,7 +38,7 @@ def _hint(side: Side, turn: ShownTurn) -> str:
     return NO_RAG if asks else ""
 
 
-def _fate(offer: dict[str, Any], following: ShownTurn | None) -> str:
+def _fate(offer: JsonObject, following: ShownTurn | None) -> str:
     """What the next turn did with an offer."""
     if following is None or (replied := following.replied) is None:
         return "open"
@@ -55,5 +55,5 @@ def _sources(turn: ShownTurn) -> list[str]:
     return list(dict.fromkeys(name for result in results for name in _cited(json.loads(result))))
 
 
-def _cited(result: dict[str, Any]) -> Iterator[str]:
+def _cited(result: JsonObject) -> Iterator[str]:
     return (part["fuente"] for part in (result, *result.get("pasajes", ())) if "fuente" in part)
