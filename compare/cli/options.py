@@ -15,7 +15,7 @@ from compare.shared.protocol import PROVIDERS, Wire
 from compare.shared.spec import Payments
 
 if TYPE_CHECKING:
-    from compare.core.results import Skipped
+    from compare.core.results import SkippedImpl
 
 PRODUCTION = "Production options"
 Column = tuple[Impl, Variant]
@@ -214,7 +214,7 @@ def split_able(columns: Sequence[Column]) -> tuple[list[Column], dict[Impl, str]
     return runnable, lacking
 
 
-def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list["Skipped"]:
+def skipped_rows(lacking: dict[Impl, str], variant: Variant) -> list["SkippedImpl"]:
     """For JSON: each impl that did not run, what it lacks and, if it says so, why."""
     return [
         {"impl": impl.name, "lacks": lack, "why": why}

@@ -65,7 +65,7 @@ class Release(TypedDict):
     own_loop: bool
 
 
-class Skipped(TypedDict):
+class SkippedImpl(TypedDict):
     """An impl that did not run."""
 
     impl: str
@@ -96,7 +96,7 @@ class Document(Header, Generic[R]):
 
     model: NotRequired[str]
     results: list[R]
-    skipped: NotRequired[list[Skipped]]
+    skipped: NotRequired[list[SkippedImpl]]
 
 
 class _Results(Header):
@@ -129,7 +129,7 @@ class Kind(Generic[H]):
         return saved.get("kind") == self.name
 
 
-class Measured(Protocol):
+class DescribedImpl(Protocol):
     """What a header needs of an impl."""
 
     @property
@@ -141,7 +141,7 @@ class Measured(Protocol):
     def describe(self) -> Release: ...
 
 
-def header(kind: Kind[Any], impls: Iterable[Measured]) -> Header:
+def header(kind: Kind[Any], impls: Iterable[DescribedImpl]) -> Header:
     impls = list(impls)
     made = Header(
         schema=SCHEMA,

@@ -35,7 +35,7 @@ class Gathered:
 
 def document(
     outcome: Gathered,
-    impls: Sequence[results.Measured],
+    impls: Sequence[results.DescribedImpl],
     timing: dict[str, float],
     was_interrupted: bool,
 ) -> SavedTest:

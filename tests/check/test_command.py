@@ -2,7 +2,7 @@ import signal
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
-from compare.lab.check import reporting
+from compare.lab.check import running
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.variant import Variant
 
@@ -45,8 +45,8 @@ def test_ctrl_c_keeps_the_cells_that_had_finished(monkeypatch, request):
     # As the command does, since a background job starts with it ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    monkeypatch.setattr(reporting, "progress_bar", contextmanager(interrupt_after_one))
+    monkeypatch.setattr(running, "progress_bar", contextmanager(interrupt_after_one))
     columns = [(select_impls(["native"])[0], Variant("stock"))]
-    saved = reporting.check(columns, ["basics"], None, accept=False)
+    saved = running.check(columns, ["basics"], None, accept=False)
     assert saved["interrupted"] and 0 < len(saved["results"]) < 9
     assert {run["verdict"] for run in saved["results"]} == {"pass"}

@@ -8,7 +8,7 @@ import pytest
 from compare.core.system import paths
 from compare.lab.check.files import bundled_files
 from compare.lab.check.replicas import NAMES
-from compare.lab.check.reporting import check_replicas
+from compare.lab.check.running import check_replicas
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.variant import Variant
 

@@ -58,7 +58,7 @@ def command(
     from compare.cli.views import matrix
     from compare.cli.views.sweep import print_sweep
     from compare.core import results
-    from compare.lab.check import reporting
+    from compare.lab.check import running
 
     impls = options.choose(impl, releases)
     variant = Variant(
@@ -94,17 +94,17 @@ def command(
         raise InputError("expected verdicts belong to the locked release; drop --with")
 
     if fuzz:
-        found = reporting.search(columns, fuzz, seed, write_failures or Path("fuzz"), payments)
+        found = running.search(columns, fuzz, seed, write_failures or Path("fuzz"), payments)
         found["skipped"] = skipped
         return conclude(found, None if as_json else matrix.print_search, save, junit)
     if replicas:
-        saved = reporting.check_replicas(columns, scenario, payments)
+        saved = running.check_replicas(columns, scenario, payments)
     elif sweep:
-        saved = reporting.sweep_points(
+        saved = running.sweep_points(
             columns, scenario, fault, write_failures, all_evidence=bool(save), payments=payments
         )
     else:
-        saved = reporting.check(
+        saved = running.check(
             columns, scenario, datos, accept=update_expected, any_wire=not wire, payments=payments
         )
 

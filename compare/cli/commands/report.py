@@ -23,7 +23,7 @@ def command(
     from compare.core import results
     from compare.core.system import terminal
     from compare.lab.bench.running import QUICK_PARTS, keep_parts, run_bench
-    from compare.lab.check import reporting
+    from compare.lab.check import running
     from compare.lab.impls.folders import select_impls
     from compare.lab.report.files import write_report
     from compare.lab.report.sources import gather
@@ -36,7 +36,7 @@ def command(
     results.check_destination(page)
     if refresh:
         columns = columns_of(impls, options.profiles("both"))
-        reporting.check(columns, None, None, accept=False)
+        running.check(columns, None, None, accept=False)
         keep_parts(asyncio.run(run_bench(columns, QUICK_PARTS, 0, quick=True)))
 
     write_report(gather(impls, shipped_only=shipped, others=not impl), out)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from compare.core import results
 from compare.core.evidence.phrases import call_text
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.system.terminal import out, plain
 from compare.lab.check.rows import MatrixRun
+from compare.lab.run.rows import ThreadRow
 
 STYLES = {
     "passenger": "cyan",
@@ -36,7 +36,7 @@ def print_lines(lines: Sequence[Line], *, with_requests: bool = False) -> None:
             out.print(plain(_INDENT + line.request, "dim"), soft_wrap=True)
 
 
-def print_saved(thread: dict[str, Any]) -> None:
+def print_saved(thread: ThreadRow) -> None:
     count = len(thread["messages"])
     out.print(plain(f"{thread['impl']}, thread {thread['thread']}: {count} messages", "bold"))
     for message in thread["messages"]:

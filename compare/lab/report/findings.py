@@ -33,17 +33,19 @@ _MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
-class Topic:
+class AnsweredQuestion:
     question: str
     answer: str
     claims: Sequence[Claim] = ()
 
 
-def findings(sources: Sources) -> list[Topic]:
+def findings(sources: Sources) -> list[AnsweredQuestion]:
     """Their sentences name a wire only where it is not the one that `scope` names."""
     wire = sources.scoring_wire
     return [
-        Topic(question, " ".join(sentence(c, wire) for c in found) or NOT_MEASURED, found)
+        AnsweredQuestion(
+            question, " ".join(sentence(c, wire) for c in found) or NOT_MEASURED, found
+        )
         for question, answer in _QUESTIONS.items()
         for found in [list(answer(sources))]
     ]

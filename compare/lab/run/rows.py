@@ -1,10 +1,11 @@
 """The rows of `compare run`, as they are printed, saved and read again."""
 
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 from compare.core.evidence.events import SavedEvent
+from compare.core.evidence.messages import JsonObject
 from compare.core.evidence.tally import Totals, TurnRow
-from compare.core.results import Header, Kind, Skipped
+from compare.core.results import Header, Kind, SkippedImpl
 
 
 class RunRow(Totals):
@@ -27,9 +28,19 @@ class SavedRun(RunRow):
     evidence: list[SavedEvent]
 
 
+class ThreadRow(TypedDict):
+    """What a framework has saved for a thread, as `compare state` prints it."""
+
+    impl: str
+    thread: str
+    messages: list[object]
+    paused: list[JsonObject]
+    error: str | None
+
+
 class SavedRuns(Header):
     runs: list[SavedRun]
-    skipped: NotRequired[list[Skipped]]
+    skipped: NotRequired[list[SkippedImpl]]
 
 
 RUN = Kind("run", SavedRuns)

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from compare.core.processes.parallel import in_slots
 from compare.core.processes.watchdog import Stalled
@@ -19,6 +18,7 @@ from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker, WorkerError
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import Variant
+from compare.lab.run.rows import ThreadRow
 from compare.shared.airline.catalog import load_catalog
 from compare.shared.airline.desk import Airline
 from compare.shared.errors import InputError
@@ -26,19 +26,19 @@ from compare.shared.errors import InputError
 
 async def read_threads(
     impls: Sequence[Impl], chosen: Variant, folder: Path, thread: str
-) -> list[dict[str, Any]]:
+) -> list[ThreadRow]:
     stored = {impl: found for impl in impls if (found := state.stored_settings(folder / impl.name))}
     if not stored:
         raise InputError(f"{folder} holds no state of that impl; name the folder given to --state")
 
-    async def read(impl: Impl) -> dict[str, Any]:
+    async def read(impl: Impl) -> ThreadRow:
         wire, pattern = stored[impl]["wire"], stored[impl]["pattern"]
         engine, address = stored[impl].get("durable"), stored[impl].get("temporal", "")
         variant = replace(
             chosen, wire=wire, pattern=pattern, durable=engine, temporal_address=address
         )
         threads = folder / impl.name / state.THREADS
-        row: dict[str, Any] = {
+        row: ThreadRow = {
             "impl": impl.name,
             "thread": thread,
             "messages": [],
@@ -50,10 +50,11 @@ async def read_threads(
             Session(host, worker, variant, desk, StandIn(respond), threads) as session,
         ):
             try:
-                return row | await session.saved(thread)
+                saved = await session.saved(thread)
+                return {**row, "messages": saved["messages"], "paused": saved["paused"]}
             except (WorkerError, Stalled) as error:
                 damage = await kept.thread_damage(session, thread, blank(worker, variant))
-                return row | {"error": damage or str(error)}
+                return {**row, "error": damage or str(error)}
 
     @contextlib.asynccontextmanager
     async def blank(worker: Worker, variant: Variant) -> AsyncIterator[Session]:

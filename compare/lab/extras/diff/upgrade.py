@@ -10,7 +10,7 @@ from compare.core import results
 from compare.core.processes import leftovers
 from compare.core.system import paths
 from compare.core.system.terminal import progress
-from compare.lab.check import reporting
+from compare.lab.check import running
 from compare.lab.check.rows import CHECK, KEY
 from compare.lab.extras.diff.changes import Diff, difference
 from compare.lab.impls import locks
@@ -39,7 +39,7 @@ def upgrade(
         if not moved:
             return None
         before, after = (
-            reporting.check(columns_of(side, profiles), scenarios, None, accept=False)
+            running.check(columns_of(side, profiles), scenarios, None, accept=False)
             for side in (moved.keys(), moved.values())
         )
         found = replace(difference(before, after), versions=[_moves(*m) for m in moved.items()])
