@@ -25,7 +25,7 @@ from compare.recordings.readers import (
     vercel,
 )
 from compare.recordings.readers.values import Fields, unpacked
-from compare.recordings.recording import Damage, Entry, Recording, Transcript
+from compare.recordings.recording import Damage, Entry, IfDeclined, Recording, Transcript
 
 SCHEMA = 2
 """Of what `compare record` writes. Version 1 has neither `subagents` nor `services`."""
@@ -52,7 +52,20 @@ def read_conversation(name: str, found: Any) -> Recording:
         services = (found.get("services") if isinstance(found, dict) else None) or []
         is_listed = isinstance(services, list) and all(isinstance(s, dict) for s in services)
         _expect(is_listed, "its `services` is not a list of objects")
-        return smooth(name, *read_entries(found), services)
+        recording = smooth(name, *read_entries(found), services)
+        ending = found.get("if_declined") if isinstance(found, dict) else None
+        return replace(recording, if_declined=_if_declined(ending)) if ending else recording
+
+
+def _if_declined(fields: Fields) -> IfDeclined:
+    reply, lists = fields.get("reply"), [fields.get(key, []) for key in ("results", "unless_said")]
+    _expect(
+        all(isinstance(texts, list) for texts in lists)
+        and any(lists)
+        and all(isinstance(text, str) and text for text in (reply, *lists[0], *lists[1])),
+        "its `if_declined` needs a `reply`, and a list of texts as `results` or `unless_said`",
+    )
+    return IfDeclined(str(reply), *map(tuple, lists))
 
 
 def read_entries(found: Any) -> tuple[list[Entry], list[ToolSpec]]:

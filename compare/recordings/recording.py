@@ -108,6 +108,17 @@ class SubAgent:
 
 
 @dataclass(frozen=True)
+class IfDeclined:
+    """The last turn's other ending, for a person who tries the program by hand and says no."""
+
+    reply: str
+    results: tuple[str, ...] = ()
+    """What a program tells the model of a call that the person did not allow."""
+    unless_said: tuple[str, ...] = ()
+    """If there are any, a message that is none of these, nor the recorded one, is a no."""
+
+
+@dataclass(frozen=True)
 class Recording:
     name: str
     system: str
@@ -117,6 +128,7 @@ class Recording:
     """What was smoothed over so that no framework is blamed for it."""
     services: tuple[dict[str, Any], ...] = ()
     """What the program's services were asked and answered, as the file has it."""
+    if_declined: IfDeclined | None = None
 
     def places(self) -> Iterator[tuple[int, int, Step]]:
         """Every reply of the model, to sub-agents too, with its turn and its number there."""

@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from compare.evidence.messages import Responder
+from compare.evidence.messages import Completion, Outcome, Prompt, Responder, Text, ToolResult
+from compare.evidence.names import letters_of
+from compare.recordings.recording import IfDeclined
+from compare.recordings.script import Script
 from compare.testing.loading import load_recording
 from compare.testing.model import FaultyModel
 from compare.testing.planning import Plan
@@ -28,4 +31,28 @@ def scripted(
     )
     # Nothing says when a turn is over, so an outage outlasts an SDK's usual retries and no more.
     model.limits = replace(model.limits, retries=Limits().retries - 1)
-    return model.respond
+    ending = workload.recording.if_declined
+
+    async def respond(prompt: Prompt) -> Outcome:
+        if ending and _is_declined(prompt, model.script, ending):
+            return Completion((Text(ending.reply),), "end")
+        return await model.respond(prompt)
+
+    return respond
+
+
+def _is_declined(prompt: Prompt, script: Script, ending: IfDeclined) -> bool:
+    """The script alone would take a no for a success, or for an error that is worth a retry."""
+    turns, cue = script.recording.turns, script.cue(prompt)
+    if cue.turn < len(turns) - 1:
+        return False
+    told = [part for message in prompt.messages if message.role == "user" for part in message.parts]
+    if ending.unless_said:
+        said = {letters_of(part.text) for part in told if isinstance(part, Text)}
+        if said.isdisjoint(map(letters_of, (turns[-1].said, *ending.unless_said))):
+            return True
+    results = [part.text for part in told if isinstance(part, ToolResult)]
+    # Of two payments in one reply, one may have been allowed.
+    successes = [result.text for step in turns[-1].steps for result in step.results]
+    has_acted = any(success in result for success in successes for result in results)
+    return not has_acted and any(no in last for no in ending.results for last in results[-1:])

@@ -15,11 +15,12 @@ With no key, run the first line in another terminal. Leave out `echo y |` to ans
 import asyncio
 import os
 import sys
+from collections.abc import Sequence
 
-from ag2 import Agent, MemoryStream, tool
+from ag2 import Agent, Context, MemoryStream, Middleware, tool
 from ag2.config import AnthropicConfig
-from ag2.events import HumanInputRequest
-from ag2.middleware import approval_required
+from ag2.events import BaseEvent, HumanInputRequest, ModelResponse
+from ag2.middleware import BaseMiddleware, LLMCall, approval_required
 
 if not os.environ.get("ANTHROPIC_API_KEY"):
     sys.exit("ANTHROPIC_API_KEY is not set. The top of this file says how to run with no key.")
@@ -62,6 +63,22 @@ def review(request: HumanInputRequest) -> str:
     return "yes" if confirm(request.content) else "no"
 
 
+class CallLimit(BaseMiddleware):
+    """AG2 has no setting that limits model calls. It makes a new middleware for each turn."""
+
+    def __init__(self, event: BaseEvent, context: Context, limit: int) -> None:
+        super().__init__(event, context)
+        self.calls_left = limit
+
+    async def on_llm_call(
+        self, call_next: LLMCall, events: Sequence[BaseEvent], context: Context
+    ) -> ModelResponse:
+        if not self.calls_left:
+            raise RuntimeError("the turn reached its limit of model calls")
+        self.calls_left -= 1
+        return await call_next(events, context)
+
+
 config = AnthropicConfig("claude-haiku-4-5", max_tokens=1024)
 agent = Agent(
     "assistant",
@@ -70,6 +87,7 @@ agent = Agent(
     tools=[get_booking, find_flights, pay_for_change],
     hitl_hook=review,
 )
+agent.add_middleware(Middleware(CallLimit, limit=10))
 streams: dict[str, MemoryStream] = {}  # A stream holds the events of one conversation.
 
 

@@ -85,7 +85,7 @@ def new_agent() -> AssistantAgent:
         system_message=PROMPT,
         model_context=context,
         workbench=workbench,
-        max_tool_iterations=10,  # By default, the first tool's result ends the turn.
+        max_tool_iterations=9,  # By default, the first tool's result ends the turn.
         reflect_on_tool_use=True,
     )
 

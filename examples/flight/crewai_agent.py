@@ -76,6 +76,7 @@ agent = Agent(
     goal="Change the passenger's flight.",
     backstory=PROMPT,
     llm=llm,
+    max_iter=9,  # One more model call then asks for a final answer.
     tools=[get_booking, find_flights, pay_for_change],
 )
 

@@ -16,7 +16,7 @@ import asyncio
 import os
 import sys
 
-from google.adk.agents import LlmAgent
+from google.adk.agents import LlmAgent, RunConfig
 from google.adk.apps import App
 from google.adk.events import Event
 from google.adk.models.anthropic_llm import AnthropicLlm
@@ -78,7 +78,10 @@ runner = Runner(app=app, session_service=InMemorySessionService(), auto_create_s
 
 
 async def run(thread: str, given: Content) -> list[Event]:
-    stream = runner.run_async(user_id="passenger", session_id=thread, new_message=given)
+    config = RunConfig(max_llm_calls=10)
+    stream = runner.run_async(
+        user_id="passenger", session_id=thread, new_message=given, run_config=config
+    )
     events = [event async for event in stream]
     if failure := next((event for event in events if event.error_code), None):
         raise RuntimeError(f"{failure.error_code}: {failure.error_message}")

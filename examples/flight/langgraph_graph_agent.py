@@ -105,7 +105,8 @@ def run(given: Any, config: RunnableConfig) -> dict[str, Any]:
 
 
 def answer(thread: str, message: str) -> str:
-    config: RunnableConfig = {"configurable": {"thread_id": thread}}
+    # The limit counts nodes, and a round of the loop has three: that is ten model calls.
+    config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": 30}
     state = run({"messages": [HumanMessage(message)]}, config)
     while "__interrupt__" in state:
         state = run(Command(resume=confirm(state["__interrupt__"][0].value)), config)

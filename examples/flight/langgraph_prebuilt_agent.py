@@ -17,7 +17,7 @@ import sys
 from typing import Any
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware
 from langchain.chat_models import init_chat_model
 from langchain.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
@@ -64,6 +64,7 @@ agent = create_agent(
     tools=[get_booking, find_flights, pay_for_change],
     system_prompt=PROMPT,
     middleware=[
+        ModelCallLimitMiddleware(run_limit=10, exit_behavior="error"),
         HumanInTheLoopMiddleware({"pay_for_change": True}),
     ],
     checkpointer=MemorySaver(),  # Keeps each thread's state, for as long as the process lives.

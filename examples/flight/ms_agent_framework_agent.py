@@ -67,6 +67,7 @@ def review(request: Content) -> Content:
 
 
 client = AnthropicClient(model="claude-haiku-4-5")
+client.function_invocation_configuration["max_iterations"] = 9  # A tenth call words the reply.
 agent = Agent[Any](
     client,
     instructions=PROMPT,

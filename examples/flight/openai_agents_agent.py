@@ -67,7 +67,7 @@ sessions: dict[str, SQLiteSession] = {}  # With no file named, a session is kept
 
 
 async def run(session: SQLiteSession, given: str | RunState[Any]) -> RunResult:
-    return await Runner.run(agent, given, session=session, run_config=config)
+    return await Runner.run(agent, given, session=session, run_config=config, max_turns=10)
 
 
 async def answer(thread: str, message: str) -> str:

@@ -23,6 +23,7 @@ from pydantic_ai import (
     DeferredToolResults,
     RunContext,
     Tool,
+    UsageLimits,
 )
 from pydantic_ai.capabilities import HandleDeferredToolCalls
 
@@ -79,7 +80,9 @@ threads: dict[str, Conversation] = {}
 
 def answer(thread: str, message: str) -> str:
     conversation = threads.get(thread) or Conversation(conversation_id=thread)
-    result = agent.run_sync(message, conversation=conversation)
+    # A conversation carries its usage, so the limit counts on from the earlier turns.
+    limits = UsageLimits(request_limit=conversation.usage.requests + 10)
+    result = agent.run_sync(message, conversation=conversation, usage_limits=limits)
     threads[thread] = result.conversation
     return result.output
 

@@ -82,13 +82,15 @@ def new_agent() -> Agent:
 
 async def answer(thread: str, message: str) -> str:
     agent = agents[thread] = agents.get(thread) or new_agent()
-    result = await agent.invoke_async(message)
+    result = await agent.invoke_async(message, limits={"turns": 10})
     while result.stop_reason == "interrupt":
         responses: list[InterruptResponseContent] = [
             {"interruptResponse": {"interruptId": asked.id, "response": confirm(asked.reason)}}
             for asked in result.interrupts or []
         ]
-        result = await agent.invoke_async(responses)
+        result = await agent.invoke_async(responses, limits={"turns": 10})
+    if result.stop_reason != "end_turn":
+        raise RuntimeError(f"the agent stopped with {result.stop_reason}")
     return str(result).strip()
 
 

@@ -8,7 +8,7 @@ STREAMED = (
     (r'((Anthropic|OpenAI)Config\("[^"]+")(?!, streaming)', r"\1, streaming=True"),
     (r"(reflect_on_tool_use=True,)\n", r"\1 model_client_stream=True,\n"),
     (r"(agent\.run\(\w+, session=session)\)", r"\1, stream=True).get_final_response()"),
-    (r"(new_message=given)\)", r"\1, run_config=RunConfig(streaming_mode=StreamingMode.SSE))"),
+    (r"(max_llm_calls=10)\)", r"\1, streaming_mode=StreamingMode.SSE)"),
     (r"from google.adk.apps import App", r"\g<0>\nfrom google.adk.agents.run_config import *"),
 )
 # Blocking for awaited and the reverse. A framework that is made only to be awaited streams instead.

@@ -17,6 +17,7 @@ from tests.flight.trials import NO_FAULT, TRIALS
 OTHER_TRIAL = {
     "def refuse_broken_calls(": "cut-off-payment",  # The model gets to try again.
     "class SkipEmptyReplies(": None,  # It is for the turn after the one that broke.
+    "class CallLimit(": None,  # The script has it already.
 }
 
 
@@ -49,14 +50,11 @@ def plan(impl):
 
 @pytest.mark.slow
 def test_a_pasted_fix_mends_its_fault_in_each_calling_style(impl, tmp_path):
-    refusing = Run(standalone_script(impl).read_text(), typed="n\n" * 9)
     planned = list(plan(impl))
-    every = [refusing, *(run for _, runs, unfixed in planned for run in (unfixed, *runs) if run)]
+    every = [run for _, runs, unfixed in planned for run in (unfixed, *runs) if run]
     every = list(dict.fromkeys(every))
     outcomes = dict(zip(every, play(impl, every, tmp_path), strict=True))
 
-    assert "[y/N]" in outcomes[refusing].printed
-    assert "Charged" not in outcomes[refusing].printed
     wrong = []
     for fix, runs, unfixed in planned:
         for run in filter(None, (unfixed, *runs)):

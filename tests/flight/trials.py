@@ -14,7 +14,6 @@ from tests.flight.styles import STREAMED, rewritten
 PAID = "asked 1, charged 1, done"
 ALOUD = r"[A-Z]\w+: .*"
 PAY = "pay_for_change"
-LOOKUP = ToolCall("", "get_booking", {"reference": "ABC123"})
 RAW_CALL = '<tool_call>{"name": "pay_for_change", "arguments": {"usd": 130}}</tool_call>'
 
 
@@ -27,6 +26,7 @@ class Trial:
     """A test of the request, without which the fault does not strike."""
     staging: tuple[tuple[str, str], ...] = ()
     """Substitutions in the script, for a fault that the model's server cannot lay."""
+    then: Strike | None = None
 
     def holds(self, outcome):
         is_good = re.fullmatch(self.good, outcome.summary, re.DOTALL)
@@ -37,8 +37,8 @@ class Trial:
 
     def responder(self, on_strike):
         honest = scripted(paths.FLIGHT_RECORDING, 1, [], lambda _: None)
-        faults = [self.fault] if self.fault else []
-        armed = Armed(faults, on_strike, Repertoire(wander=lambda _: (LOOKUP,)))
+        faults = [fault for fault in (self.fault, self.then) if fault]
+        armed = Armed(faults, on_strike, Repertoire(wander=another_lookup))
 
         async def respond(prompt):
             reply = await honest(prompt)
@@ -49,6 +49,11 @@ class Trial:
             return armed.lay(prompt, reply)[0]
 
         return respond
+
+
+def another_lookup(prompt):
+    """No two are alike, since CrewAI ends a run of equal calls before its limit."""
+    return (ToolCall("", "get_booking", {"reference": f"ABC{len(prompt.messages)}"}),)
 
 
 def lost_its_thinking(prompt):
@@ -101,7 +106,11 @@ TRIALS = {
         Strike(do="repeat_call", at=PAY, times="always"),
         staging=((r'"effects.sqlite"', 'f"{os.urandom(8).hex()}.sqlite"'),),  # Runs share a folder.
     ),
-    "limit-across-approval": Trial(UNPAID, Strike(do="loop", at=PAY, times=12)),
+    "limit-across-approval": Trial(
+        CUT_SHORT,
+        Strike(do="loop", at=PAY, times=6),
+        then=Strike(do="loop", at="text", skip=1, times=6),
+    ),
     "unknown-tool": once("unknown_tool", PAID, at=PAY),
     "several-text-blocks": always("add_text", ".*R-1. Anything else.", text=[" Anything else?"]),
     "thinking-blocks": always("think"),
