@@ -4,12 +4,13 @@ import functools
 import importlib
 import inspect
 import json
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from shared.checkpoints import thread_prefix, unusable
-from shared.once import NotDone, Once, Service, Stopped, TryAgain
+from shared.once import NOT_FOUND, Declined, Found, NotDone, Once, Stopped, TryAgain
 from shared.protocol import NO_ANSWER, Call, Setup, Tool
 
 FOLDER = "effects"
@@ -35,19 +36,41 @@ def guarded(setup: Setup) -> Setup:
     def run(call: Call, send: Callable[[], str]) -> str:
         if not (effect := setup.effects.get(call.name)):
             return send()
-        lookup = effect.lookup and functools.partial(effect.lookup, call)
-        service = Service(idempotent=effect.keyed, lookup=lookup, in_flight_s=effect.in_flight_s)
-        subject = prefix + effect.subject(call)
+
+        def look_up(**arguments: Any) -> object:
+            found = effect.lookup and effect.lookup(Call(call.name, arguments))
+            return Found(found) if found else NOT_FOUND
+
+        def send_same(arguments: dict[str, Any]) -> str:
+            if arguments != call.arguments:  # `send` can make this call only.
+                raise NotDone("Repeat the earlier call exactly")
+            return _read(send())
+
+        guard = once.tool(
+            on=lambda **_: prefix + effect.subject(call),
+            name=call.name,
+            everyone=True,  # A subject names its thread.
+            idempotent=effect.keyed,
+            key_life_s=math.inf,
+            lookup=effect.lookup and look_up,
+            in_flight_s=effect.in_flight_s,
+            raises=True,
+        )
         try:
-            return str(once.run(call.name, subject, call.arguments, lambda: _read(send()), service))
+            return str(guard.run(call.arguments, send_same))
         except NotDone as refusal:
             return str(refusal)
-        except TryAgain as failure:  # The framework meets the failure as it would have.
-            if isinstance(cause := failure.__cause__ or failure, _NoAnswer):
+        except Stopped as stop:
+            cause = stop.__cause__
+            if (
+                not cause
+                or isinstance(cause, NotDone)
+                or not (effect.keyed or isinstance(stop, TryAgain))
+            ):
+                return stop.as_result()
+            if isinstance(cause, _NoAnswer):  # The framework meets the failure as it would have.
                 return str(cause) if effect.keyed else TryAgain(_NOTHING_HAPPENED).as_result()
             raise cause from None
-        except Stopped as stop:
-            return stop.as_result()
 
     def wrap(tool: Tool) -> Tool:
         @functools.wraps(tool)
@@ -70,7 +93,7 @@ def _read(result: str) -> str:
     except (ValueError, RecursionError):
         return result
     if isinstance(facts, dict) and facts.get("error"):
-        raise _NoAnswer(result) if facts.get("code") == NO_ANSWER else NotDone(result)
+        raise _NoAnswer(result) if facts.get("code") == NO_ANSWER else Declined(result)
     return result
 
 

@@ -6,19 +6,14 @@ import sys
 import time
 from pathlib import Path
 
-from shared.once import Once
+from shared.once import NOT_FOUND, Found, Once
 
 store, ledger, service, fate = sys.argv[1], Path(sys.argv[2]), *sys.argv[3:]
-if store.startswith("postgresql://"):
-    import psycopg
-
-    once = Once(lambda: psycopg.connect(store), wait_s=600)
-else:
-    once = Once(store, wait_s=600)
+once = Once(store, wait_s=600)
 
 
 def find(order):
-    return "receipt" if ledger.read_text() else None
+    return Found("receipt") if ledger.read_text() else NOT_FOUND
 
 
 @once.tool(
@@ -38,4 +33,5 @@ def pay(order):
     return "receipt"
 
 
-print(pay("A"))
+with once.request(owner="ann", id="m1"):
+    print(pay("A"))
