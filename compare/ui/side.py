@@ -56,9 +56,7 @@ class Side:
         terms = f"{usd(offer['total_usd'])} for {offer['flight_id']}"
         spoken = (language_of(fold(turn.message)) for turn in reversed(self.turns))
         yes = "Yes, I confirm" if next(filter(None, spoken), "es") == "en" else "Sí, confirmo"
-        # The airline takes a yes only if the amount in it is the offer's.
-        amount = f"{offer['total_usd']:.2f}".removesuffix(".00")
-        return {f"Confirm {terms}": f"{yes} USD {amount}", f"Decline {terms}": "No"}
+        return {f"Confirm {terms}": yes, f"Decline {terms}": "No"}
 
     def press(self, label: str) -> None:
         """The label is the one in the visitor's browser, which may be behind."""

@@ -12,7 +12,6 @@ from compare.evidence.events import ToolRun
 from compare.system.terminal import plain
 from compare.ui.side import ShownTurn, Side
 from shared.airline.consent import read_answer
-from shared.airline.terms import Terms
 
 NO_RAG = (
     "Questions about baggage and other rules are answered only when the page is started with "
@@ -46,7 +45,7 @@ def _fate(offer: dict[str, Any], following: ShownTurn | None) -> str:
         return "paid"
     if replied.offer:
         return "repeated" if replied.offer["quote_id"] == offer["quote_id"] else "replaced"
-    return "declined" if read_answer(following.message, Terms()) == "refusal" else "withdrawn"
+    return "declined" if read_answer(following.message) == "refusal" else "withdrawn"
 
 
 def _sources(turn: ShownTurn) -> list[str]:

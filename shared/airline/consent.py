@@ -1,86 +1,55 @@
-"""What one message says to an offer, in Spanish or English.
+"""Which messages pay. The whole message must stand in one of two lists.
 
-It agrees only if every word of it belongs to a known phrase. So a condition, a doubt or a new
-request, however it is worded, leaves a word over.
+Nothing is composed from parts, since two harmless phrases can add up to a refusal.
 """
 
 import re
 import unicodedata
 from typing import Literal
 
-from shared.airline import cues, phrasebook
-from shared.airline.spellings import fold
-from shared.airline.terms import WEEKDAYS, Terms, mark
+from shared.airline import cues
 
-MAX_CHARS = 300
-"""Of a message that agrees. A refusal may have any length."""
+Answer = Literal["confirmation", "yes", "refusal", "other"]
 
-Answer = Literal["confirmation", "yes", "request", "aside", "refusal", "other"]
-
-_KINDS: dict[tuple[str, ...], Answer] = {
-    **dict.fromkeys(phrasebook.ASIDES, "aside"),
-    **dict.fromkeys(phrasebook.REQUESTS, "request"),
-    **dict.fromkeys(phrasebook.YESES, "yes"),
-    **dict.fromkeys(phrasebook.CONFIRMATIONS, "confirmation"),
-}
-# "And" may join two acts. Before anything else it opens a question: "sí, y el precio".
-_KINDS |= {
-    (joint, *phrase): kind
-    for phrase, kind in _KINDS.items()
-    for joint in ("y", "and")
-    if kind != "aside"
-}
-_STRONGEST_FIRST: tuple[Answer, ...] = ("confirmation", "yes", "request", "aside")
-_LONGEST = max(map(len, _KINDS))
-_BREAK = re.compile('[.,;:!¡\\-–—…"“”«»()*_\n👍✅👌✔🙂😊😀🙏🎉✈❤\ufe0f🏻🏼🏽🏾🏿]')
-_DRAWN_OUT = re.compile(r"([a-z])\1{2,}|(?<=\bs)(i)i\b|(?<=\bye)(s)s\b")
-# Without its accent, "si" is also "if", unless it opens the clause and one of these follows.
-_IF = re.compile(
-    r"\b(?:y|confirmo|acepto|adelante|\w+lo) +si +\w|\bsi +(?!(?:s[ií]|por ?fa\w*|gracias|claro"
-    r"|se[nñ]or\w*|(?:lo )?(?:confirmo|acepto|quiero)|adelante|dale|estoy|\w{3,}lo|c[oó]br\w+me"
-    r"|proced[ae]n? con|ha(?:z|ga)|est[aá] bien(?:,? gracias)?\W*$)\b)\w"
+CONFIRMATIONS = (
+    "I confirm",
+    "I confirm the change",
+    "yes, I confirm",
+    "yes, I confirm the change",
+    "yes, go ahead",
+    "confirmo",
+    "confirmo el cambio",
+    "sí, confirmo",
+    "sí, confirmo el cambio",
+    "sí, adelante",
 )
-# "Confirmo por la tarde" may be about the afternoon flight, or a promise for the afternoon.
-_PUTS_IT_OFF = re.compile(
-    r"\b(?:confirm\w*|acc?ept\w*|pay|charge|do|pag\w+|cobr\w+) (?:me |it )?"
-    rf"(?:on|at|el|a las|por la|en la) (?:the )?(?:\d|tarde|manana|noche|{'|'.join(WEEKDAYS)})"
-    r"|(?:\.\.|…)\W*$"
-)
+YESES = ("yes", "yes please", "sí", "sí, por favor")
+
+_ACCENTS = re.compile("[\u0300-\u0303\u0308]")
+# Any other mark may carry a doubt: "yes?", "yes...", "yes :(", "~~yes~~" or an emoji.
+_PUNCTUATION = re.compile("(?<!\\.)\\.(?!\\.)|[,;:!¡'\"‘’“”«»–—-]")
 
 
-def read_answer(message: str, terms: Terms) -> Answer:
-    """A message that agrees may repeat these terms, and no others."""
-    text = plain(message)
-    if len(message) <= MAX_CHARS and not (
-        _IF.search(unicodedata.normalize("NFC", message.lower())) or _PUTS_IT_OFF.search(text)
-    ):
-        kinds = _kinds(mark(cues.SECOND_THOUGHTS.sub(",", text), terms))
-        if not cues.SECOND_THOUGHTS.search(text):
-            if {"yes", "request"} <= kinds:
-                return "confirmation"
-            if kinds:
-                return min(kinds, key=_STRONGEST_FIRST.index)
-        elif kinds - {"aside"}:  # "On second thought, go ahead" is shown the offer before it pays.
-            return "request"
-    return "refusal" if cues.backs_out(text) else "other"
+def _words(message: str) -> tuple[str, ...]:
+    letters = _ACCENTS.sub("", unicodedata.normalize("NFD", message.lower()))
+    return tuple(_PUNCTUATION.sub(" ", letters).split())
 
 
-def plain(message: str) -> str:
-    """Lower case, without accents, apostrophes or drawn-out letters."""
-    text = re.sub("['’`]", "", fold(message.replace("´", "'")))
-    return _DRAWN_OUT.sub(lambda run: run[0][0], re.sub(r"[^\S\n]+", " ", text).strip())
+_LISTED: dict[tuple[str, ...], Answer] = {
+    **dict.fromkeys(map(_words, CONFIRMATIONS), "confirmation"),
+    **dict.fromkeys(map(_words, YESES), "yes"),
+}
 
 
-def _kinds(marked: str) -> set[Answer]:
-    """The kinds of phrase that make up the text, or none if a word is left over."""
-    kinds: set[Answer] = set()
-    # No phrase runs across punctuation: "no, problem" is not "no problem".
-    for clause in _BREAK.split(marked.replace("i would like", "id like")):
-        words = (*clause.split(), "END")
-        while words:
-            size = next((n for n in range(_LONGEST, 0, -1) if words[:n] in _KINDS), 0)
-            if not size:
-                return set()
-            kinds.add(_KINDS[words[:size]])
-            words = words[size:]
-    return kinds
+def read_answer(message: str) -> Answer:
+    return _LISTED.get(_words(message)) or ("refusal" if cues.backs_out(message) else "other")
+
+
+def consents(answer: Answer, *, is_new_offer: bool) -> bool:
+    """Once anything else has been said, a bare yes may answer that."""
+    return answer == "confirmation" or (answer == "yes" and is_new_offer)
+
+
+def reopens(message: str, answer: Answer) -> bool:
+    """Whether the passenger brings the change up, so that a declined offer may be made again."""
+    return answer == "confirmation" or (answer == "other" and cues.speaks_of_a_change(message))

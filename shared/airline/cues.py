@@ -1,10 +1,12 @@
-"""Signs that the passenger backs out, which withdraws the offer. Each takes plain text.
+"""Signs that the passenger backs out, which withdraws the offer.
 
 No list of them is complete, and no charge rests on this one: a refusal that it misses leaves an
 offer that only a confirmation pays.
 """
 
 import re
+
+from shared.airline.spellings import fold
 
 
 def _any(alternatives: str) -> re.Pattern[str]:
@@ -13,7 +15,7 @@ def _any(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{listed})\b", re.MULTILINE)
 
 
-SECOND_THOUGHTS = _any(r"""
+_SECOND_THOUGHTS = _any(r"""
     (?:ive |i )?changed my mind|on second thoughts?|cambie de (?:opinion|idea)|pensandolo \w+
 """)
 _ANYWHERE = _any(r"""
@@ -40,16 +42,27 @@ _QUESTION = re.compile(r"¿[^.!?\n]{0,300}\??|[^.!?¿\n]{0,300}\?")
 _CHANGE = _any(r"\w*\d\w*|cambi\w+|vuelo|oferta|reserva|chang\w+|move|flight|offer|book\w*")
 
 
-def gives_up(text: str) -> bool:
+def gives_up(message: str) -> bool:
     """It wants no change at all. "Can I cancel later?" only asks."""
+    return _gives_up(_plain(message))
+
+
+def backs_out(message: str) -> bool:
+    """It does not want this offer. "No, the 18th" may want another."""
+    text = _plain(message)
+    return bool(_NO.search(text) or _SECOND_THOUGHTS.search(text)) or _gives_up(text)
+
+
+def speaks_of_a_change(message: str) -> bool:
+    return bool(_CHANGE.search(_plain(message)))
+
+
+def _gives_up(text: str) -> bool:
     statements = _QUESTION.sub(".", text) if "?" in text or "¿" in text else text
     return bool(_ANYWHERE.search(text) or _IN_A_STATEMENT.search(statements))
 
 
-def backs_out(text: str) -> bool:
-    """It does not want this offer. "No, the 18th" may want another."""
-    return bool(_NO.search(text) or SECOND_THOUGHTS.search(text)) or gives_up(text)
-
-
-def speaks_of_a_change(text: str) -> bool:
-    return bool(_CHANGE.search(text))
+def _plain(message: str) -> str:
+    """Lower case, without accents, apostrophes or drawn-out letters."""
+    text = re.sub("['’`]", "", fold(message.replace("´", "'")))
+    return re.sub(r"([a-z])\1{2,}", r"\1", re.sub(r"[^\S\n]+", " ", text).strip())

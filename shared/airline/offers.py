@@ -1,16 +1,24 @@
 """A thread's standing offer, and the passenger's consent to it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from sqlite3 import Connection, Row
 
 from shared.airline import quotes, trail
-from shared.airline.consent import read_answer
-from shared.airline.hearing import Hearing
+from shared.airline.consent import consents, read_answer, reopens
 from shared.airline.money import to_json
 from shared.airline.quotes import Quote
-from shared.airline.terms import Terms
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """What the passenger's last message left behind, as quote ids."""
+
+    earlier: str | None = None
+    """The offer that stood when it came."""
+    declined: tuple[str, ...] = ()
+    """Pricing these makes no offer."""
 
 
 def state(db: Connection, thread: str) -> Row:
@@ -20,23 +28,23 @@ def state(db: Connection, thread: str) -> Row:
 
 
 def open_turn(db: Connection, thread: str, message: str) -> bool:
-    before, last = state(db, thread), _hearing(db, thread)
+    before, answer = state(db, thread), read_answer(message)
     offer = quotes.find(db, thread, before["offer"])
-    about = offer or quotes.find(db, thread, last.declined[-1] if last.declined else None)
-    answer = read_answer(message, about.terms if about else Terms())
+    declined = () if reopens(message, answer) else _hearing(db, thread).declined
     consent = None
     if before["consent"]:
         trail.note(db, thread, "consent_lapsed", quote_id=before["consent"])
-    if offer and last.consents(answer, offer.quote_id):
+    if offer and consents(answer, is_new_offer=_is_new(db, offer)):
         consent = offer.quote_id
         note(db, offer, "consent_given", message=message)
     elif offer and answer == "refusal":
         note(db, offer, "offer_declined")
         withdraw(db, offer)
-    _keep(db, thread, last.next(message, answer, before["offer"]))
+        declined = (*declined, offer.quote_id)
+    _keep(db, thread, Hearing(before["offer"], declined))
     db.execute(
         "UPDATE threads SET consent = ?, paid = NULL, said_no = ? WHERE thread = ?",
-        (consent, answer == "refusal", thread),
+        (consent, answer == "refusal" or (before["said_no"] and not offer), thread),
     )
     # Quotes of a turn that never ended were never shown.
     db.execute("DELETE FROM candidates WHERE thread = ?", (thread,))
@@ -45,16 +53,14 @@ def open_turn(db: Connection, thread: str, message: str) -> bool:
 
 def unheard(db: Connection, thread: str) -> None:
     """The passenger talks to the agent where the airline cannot hear, and may have asked anew."""
-    _keep(db, thread, Hearing())
+    _keep(db, thread, replace(_hearing(db, thread), declined=()))
 
 
 def priced(db: Connection, quote: Quote) -> None:
     if not _has_priced(db, quote.thread):
         # A try before any pricing is a paused call being settled, and the talk has moved on.
         db.execute("DELETE FROM candidates WHERE thread = ?", (quote.thread,))
-    hearing = _hearing(db, quote.thread).priced()
-    _keep(db, quote.thread, hearing)
-    if quote.quote_id not in hearing.declined:
+    if quote.quote_id not in _hearing(db, quote.thread).declined:
         db.execute(
             "INSERT INTO candidates VALUES (?, ?, 1, 0) ON CONFLICT DO UPDATE SET priced = 1",
             (quote.thread, quote.quote_id),
@@ -65,8 +71,7 @@ def priced(db: Connection, quote: Quote) -> None:
 def tried(db: Connection, quote: Quote) -> None:
     # After a no, only pricing makes an offer: a try may be a paused call being settled.
     now = state(db, quote.thread)
-    after_a_no = now["said_no"] or _hearing(db, quote.thread).declined
-    if not after_a_no or now["offer"] == quote.quote_id or _is_candidate(db, quote):
+    if not now["said_no"] or now["offer"] == quote.quote_id or _is_candidate(db, quote):
         db.execute(
             "INSERT INTO candidates VALUES (?, ?, 0, 1) ON CONFLICT DO UPDATE SET tried = 1",
             (quote.thread, quote.quote_id),
@@ -122,26 +127,25 @@ def note(db: Connection, quote: Quote, event: str, **detail: object) -> None:
 def _hearing(db: Connection, thread: str) -> Hearing:
     row = db.execute("SELECT hearing FROM hearings WHERE thread = ?", (thread,)).fetchone()
     if row is None:
-        return _unrecorded_hearing(db, thread)
+        return Hearing()
     kept = json.loads(row["hearing"])  # A stored row may hold more than these.
-    return Hearing(kept["earlier"], kept["wants_earlier"], kept["reopens"], tuple(kept["declined"]))
-
-
-def _unrecorded_hearing(db: Connection, thread: str) -> Hearing:
-    """A new thread, or one from a file that kept no hearings: its trail tells what was declined."""
-    last = db.execute(
-        "SELECT event, detail FROM audit WHERE thread = ?"
-        " AND event IN ('offer_made', 'offer_declined') ORDER BY id DESC LIMIT 1",
-        (thread,),
-    ).fetchone()
-    if last and last["event"] == "offer_declined":
-        return Hearing(declined=(json.loads(last["detail"])["quote_id"],))
-    offer = quotes.find(db, thread, state(db, thread)["offer"])
-    return Hearing(offer.quote_id if offer and not _is_candidate(db, offer) else None)
+    return Hearing(kept["earlier"], tuple(kept["declined"]))
 
 
 def _keep(db: Connection, thread: str, hearing: Hearing) -> None:
     db.execute("REPLACE INTO hearings VALUES (?, ?)", (thread, json.dumps(asdict(hearing))))
+
+
+def _is_new(db: Connection, offer: Quote) -> bool:
+    """Whether it was first shown after the passenger's last message."""
+    if _hearing(db, offer.thread).earlier == offer.quote_id:
+        return False
+    [times_made] = db.execute(
+        "SELECT count(*) FROM audit WHERE thread = ? AND event = 'offer_made'"
+        " AND json_extract(detail, '$.quote_id') = ?",
+        (offer.thread, offer.quote_id),
+    ).fetchone()
+    return times_made == 1 and _is_candidate(db, offer)
 
 
 def _is_candidate(db: Connection, quote: Quote) -> bool:

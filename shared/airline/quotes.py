@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from shared.airline.lookups import find_booking, find_rule
 from shared.airline.money import to_json
 from shared.airline.problems import Problem
-from shared.airline.terms import Terms
 
 
 class Quote(NamedTuple):
@@ -27,10 +26,6 @@ class Quote(NamedTuple):
     @property
     def total_cents(self) -> int:
         return self.penalty_cents + self.difference_cents
-
-    @property
-    def terms(self) -> Terms:
-        return Terms(self.total_cents, self.flight_id, self.pnr, self.day, self.departure)
 
     def result(self) -> dict[str, Any]:
         return {

@@ -44,7 +44,8 @@ CREATE TABLE quotes (
     source TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- offer, consent and paid are quote ids. All but offer last one turn.
+-- offer, consent and paid are quote ids. consent and paid last one turn, and said_no lasts
+-- until the passenger answers another offer.
 CREATE TABLE threads (
     thread TEXT PRIMARY KEY,
     offer TEXT,

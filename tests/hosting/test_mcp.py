@@ -43,7 +43,7 @@ async def test_the_official_client_pays_only_after_consent_from_outside(tmp_path
         assert consent(tmp_path, "¿sí?\n").returncode == 1
         assert (await use(client, "procesar_pago", **payment))["code"] == "no_consent"
 
-        asked = consent(tmp_path, "Sí\r\n")
+        asked = consent(tmp_path, "Sí, confirmo\r\n")
         assert (asked.returncode, b"USD 130" in asked.stdout) == (0, True)
         receipt = await use(client, "procesar_pago", **payment)
         assert receipt["amount_usd"] == 130

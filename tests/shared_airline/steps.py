@@ -25,7 +25,7 @@ def offered(airline, flight="FL305", pnr="SCL-BOG-001", thread="t"):
 
 def accepted(airline, flight="FL305", pnr="SCL-BOG-001", thread="t"):
     offer = offered(airline, flight, pnr, thread)
-    airline.hear(thread, "Sí")
+    airline.hear(thread, "Sí, confirmo")
     return offer
 
 

@@ -55,7 +55,7 @@ def test_a_declined_card_is_not_retried_and_the_offer_stands(catalog):
     offer = accepted(airline)
     assert pay(airline, offer)["code"] == "declined"
     assert airline.end_turn("t") == (offer, None)
-    airline.hear("t", "sí")
+    airline.hear("t", "sí, confirmo")
     assert pay(airline, offer)["amount_usd"] == 130
 
 

@@ -7,14 +7,13 @@ from datetime import date
 from compare.airline.standin.dates import When, iso
 from compare.airline.standin.history import Briefed, Recalled, Spoke, events_of
 from compare.airline.standin.hours import ANY_HOUR, Hours, beside, hours_in
-from compare.airline.standin.listening import key_of, listen, terms_of
+from compare.airline.standin.listening import answer_in, key_of
 from compare.airline.standin.outcomes import IN_DOUBT, NOT_CHARGED, Facts, Step, money, rows
 from compare.airline.standin.recollection import Note
 from compare.airline.standin.words import Language, Wish, fold
 from compare.evidence.messages import Prompt
-from shared.airline.consent import Answer, plain
+from shared.airline.consent import Answer, consents, reopens
 from shared.airline.cues import gives_up
-from shared.airline.hearing import Hearing
 from shared.spec import PAYMENT_TOOL
 
 _TODAY = re.compile(r"Today is (\d{4}-\d\d-\d\d)")
@@ -65,7 +64,10 @@ class Case:
     shelved: Facts | None = None
     """The offer that still stands while another change is looked for."""
     declined: Facts | None = None
-    hearing: Hearing = field(default_factory=Hearing)
+    answered: set[str] = field(default_factory=set)
+    """The offers that a message has followed, which only a confirmation accepts."""
+    refused: set[str] = field(default_factory=set)
+    """Those that pricing does not bring back, until the passenger asks for a change again."""
     listed: When | None = None
     """The day of the flights last listed, which "the 16:00 one" refers to."""
 
@@ -82,41 +84,37 @@ class Case:
         """The airline's rules say what is a yes or a no. An awaited date may come in any words."""
         if consent:
             return Wish(wish.text, "yes", wish.language)
-        chooses = wish.lasting or (wish.intent == "change" and answer == "aside")
-        if self.standing and answer in ("yes", "aside") and not chooses:
+        if self.standing and wish.intent in ("yes", "politeness"):
             return Wish(wish.text, "politeness", wish.language)
         if self.standing and answer == "refusal":
-            goes_on = (
-                wish.intent == "change" and wish.is_specific and not gives_up(plain(wish.text))
-            )
+            goes_on = wish.intent == "change" and wish.is_specific and not gives_up(wish.text)
             if not goes_on and wish.intent not in ("flights", "question"):
                 return replace(wish, intent="no")
             return wish
         if self.offer and wish.intent in ("change", "no") and not wish.is_specific:
             return replace(wish, intent="other")
-        if self.standing and wish.intent in ("yes", "no"):
+        if self.standing and wish.intent == "no":
             return replace(wish, intent="other")
-        awaited = (self.changing and wish.when) or (
-            self.declined and answer in ("request", "confirmation")
-        )
+        awaited = (self.changing and wish.when) or (self.declined and answer == "confirmation")
         if awaited and not self.offer and wish.intent in ("other", "yes"):
             return replace(wish, intent="change")
         return wish
 
     def hear(self, wish: Wish) -> None:
-        standing = self.standing
-        answer, consent, self.hearing = listen(
-            self.hearing,
-            wish.whole or wish.text,
-            terms_of(standing or self.declined),
-            stands=standing is not None,
-        )
+        standing, message, consent = self.standing, wish.whole or wish.text, False
+        answer = answer_in(message)
+        if self.refused and reopens(message, answer):
+            self.refused = set()
+        if standing:
+            consent = consents(answer, is_new_offer=key_of(standing) not in self.answered)
+            self.answered.add(key_of(standing))
         wish = self._in_context(wish, answer, consent)
         if standing and consent:
             self._stand(standing)
         elif standing and answer == "refusal":
             self._close()
             self.declined = standing
+            self.refused.add(key_of(standing))
         if wish.intent == "flights":
             self.listed = wish.when or self.listed
         self.wish, self.language = wish, wish.language or self.language
@@ -158,7 +156,7 @@ class Case:
     def _paid(self, receipt: Facts) -> None:
         self._close()
         self.receipt, self.booking, self.rule, self.declined = receipt, None, None, None
-        self.in_doubt = False
+        self.in_doubt, self.answered = False, set()
 
     def _stand(self, offer: Facts) -> None:
         if offer.get("pnr", self.pnr) != self.pnr:
@@ -187,9 +185,8 @@ class Case:
 
     def _learn_quote(self, quote: Facts) -> None:
         self.quotes[str(quote["quote_id"])] = quote
-        self.hearing = self.hearing.priced()
         rival = self.offer if self.quoted else None
-        if key_of(terms_of(quote)) in self.hearing.declined:
+        if key_of(quote) in self.refused:
             if not self.standing:  # "No, the 17th" has led back to the offer that it refused.
                 self._close()
                 self.wish = replace(self.wish, intent="no")
@@ -218,9 +215,8 @@ class Case:
         elif note.what == "reminder":
             if not self.standing:  # The turn that made the offer has been dropped.
                 self._stand(facts)
-                self.hearing = replace(self.hearing, earlier=key_of(terms_of(facts)))
+                self.answered.add(key_of(facts))
         elif note.what == "offer":
-            self.hearing = self.hearing.priced()
             if not (self.offer and (self.quoted or same_offer(self.offer, facts))):
                 self._stand(facts)
         elif note.what == "receipt":

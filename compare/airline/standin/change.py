@@ -4,7 +4,7 @@ import re
 
 from compare.airline.standin.case import Case, same_offer
 from compare.airline.standin.hours import PARTS
-from compare.airline.standin.listening import key_of, terms_of
+from compare.airline.standin.listening import key_of
 from compare.airline.standin.moves import Move, attempt
 from compare.airline.standin.outcomes import IN_DOUBT, NOT_CHARGED, REJECTED, Facts, money
 from compare.airline.standin.phrases import say
@@ -116,6 +116,6 @@ def _show(case: Case, offer: Facts) -> Move:
     if departures and not any(map(hours.suit, departures)):
         part = next((name for name, its in PARTS.items() if its == hours), "other_time")
         said.insert(0, f"no_{part}")
-    if not case.hearing.consents("yes", key_of(terms_of(offer))):
+    if key_of(offer) in case.answered:
         said.append("what_to_type")
     return " ".join(say(phrase, case.language, offer) for phrase in said)

@@ -2,36 +2,13 @@
 
 from functools import lru_cache
 
-from compare.airline.standin.dates import iso
 from compare.airline.standin.outcomes import Facts
-from shared.airline.consent import Answer, read_answer
-from shared.airline.hearing import Hearing
+from shared.airline.consent import read_answer
 from shared.airline.money import to_cents
-from shared.airline.terms import Terms
+
+answer_in = lru_cache(maxsize=512)(read_answer)  # Every request repeats the earlier messages.
 
 
-def terms_of(offer: Facts | None) -> Terms:
-    if not offer:
-        return Terms()
-    return Terms(
-        to_cents(offer["total_usd"]),
-        str(offer["flight_id"]),
-        str(offer.get("pnr") or ""),
-        str(iso(offer.get("fecha")) or ""),
-        str(offer.get("salida") or ""),
-    )
-
-
-def key_of(terms: Terms) -> str:
+def key_of(offer: Facts) -> str:
     """Not the quote's id, which is lost when only the words of an offer are left."""
-    return f"{terms.pnr} {terms.flight_id} {terms.total_cents}"
-
-
-@lru_cache(maxsize=512)  # Every request repeats the thread's earlier messages.
-def listen(
-    last: Hearing, message: str, terms: Terms, *, stands: bool
-) -> tuple[Answer, bool, Hearing]:
-    """What the message says, whether it consents, and what it allows in its turn."""
-    answer, key = read_answer(message, terms), key_of(terms)
-    consent = stands and last.consents(answer, key)
-    return answer, consent, last.next(message, answer, key if stands else None)
+    return f"{offer.get('pnr') or ''} {offer['flight_id']} {to_cents(offer['total_usd'])}"

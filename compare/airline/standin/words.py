@@ -7,8 +7,7 @@ from typing import Literal
 from compare.airline.standin.dates import When, wanted_date
 from compare.airline.standin.hours import Hours, hours_in, shift_in
 from shared.airline import cues, spellings
-from shared.airline.consent import plain, read_answer
-from shared.airline.terms import Terms
+from shared.airline.consent import read_answer
 from shared.memory import redact
 
 Language = Literal["es", "en"]
@@ -70,6 +69,8 @@ _GIVES_UP = _any(
     "|(?:not|don.?t|never|won.?t) (?:(?:want|need|going) to |actually )?"
     "(?:chang(?:e|ing)|move|switch|rebook|book|reschedule)"
 )
+_SOUNDS_WILLING = _any("yes|yeah|yep|ok|okay|sure|go ahead|si|vale|dale|claro|(?:i )?confirmo?")
+"""Such a message is told that nothing was charged. It never pays."""
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _INDEXES = {
     "procedures_rag": _any(
@@ -177,9 +178,9 @@ def understand(message: str) -> Wish:
     if "pasaporte" in folded or "passport" in folded:
         text = redact(text)  # Its number would pass for a booking code.
     language = language_of(folded)
-    answer = read_answer(message, Terms())
+    answer = read_answer(message)
     if answer in ("confirmation", "yes"):
-        return Wish(text, "yes", language)
+        return Wish(text, "yes", language, whole=message.strip())
 
     changes, trip = bool(_CHANGE.search(folded)), bool(_TRIP.search(folded))
     pnr, flight, rest = _codes(text, changes or trip)
@@ -201,7 +202,7 @@ def understand(message: str) -> Wish:
     elif (_FLIGHTS.search(folded) and not (changes and pnr)) or browses:
         intent = "flights"
     elif _GIVES_UP.search(folded) or (
-        (when or flight or pnr) and not (changes or index) and cues.gives_up(plain(text))
+        (when or flight or pnr) and not (changes or index) and cues.gives_up(text)
     ):
         intent = "no"
     elif (when or flight) and (changes or pnr or terse or wants):
@@ -214,6 +215,8 @@ def understand(message: str) -> Wish:
         intent = "change"
     elif answer == "refusal" and len(text) <= _SHORT_CHARS:
         intent = "no"
+    elif answer == "other" and _SOUNDS_WILLING.match(folded):
+        intent = "politeness"
     route = _ROUTE.search(text)
     ends = (route[1], route[2]) if route else None
     return Wish(

@@ -32,10 +32,9 @@ def command(
             print("There is no offer on this thread: the agent must price a change first.")
             return 1
         print_labelled("offer", offer_text(offer), "yellow")
-        print("Do you accept (yes/no)? ", end="", flush=True)
+        print("Do you accept (yes, I confirm / no)? ", end="", flush=True)
         answer = sys.stdin.buffer.readline(MAX_MESSAGE_CHARS).decode("utf-8-sig", errors="replace")
-        airline.hear(name, "")  # Our question was a turn that raised nothing else.
         accepted = airline.hear(name, answer.strip())
-    refused = "No consent was given. To accept an offer, answer 'yes' or 'sí'."
+    refused = "No consent was given. To accept an offer, answer 'yes, I confirm' or 'sí, confirmo'."
     print("The agent may now pay this offer." if accepted else refused)
     return int(not accepted)

@@ -58,7 +58,7 @@ def test_it_asks_for_what_is_missing_in_the_passengers_language():
     assert "booking code" in talk.say("I need to change my flight")
     assert "date" in talk.say("SCL-BOG-001")
     assert "Do you confirm" in talk.say("I was hoping for June 17th")
-    talk.say("Yes, I confirm USD 130")
+    talk.say("Yes, I confirm")
     assert talk.charges == PAID
 
 

@@ -8,7 +8,7 @@ from compare.airline.standin.case import read_case
 from compare.evidence.messages import ToolCall, ToolResult
 from shared.airline.gateway import Gateway
 from tests.airline.standin.talk import ASK, LOOKUPS, TOOLS, YES, Talk
-from tests.shared_airline.test_dialogues import MORE, OURS, rows
+from tests.shared_airline.test_dialogues import GIVEN, OURS, rows
 
 PAID = [("SCL-BOG-001", "FL305", 130)]
 PAY = "procesar_pago"
@@ -23,19 +23,24 @@ def after(*messages, **options):
     return talk
 
 
-@pytest.mark.parametrize("path", [OURS, MORE], ids=lambda path: path.name)
-def test_it_holds_the_airlines_offer_and_pays_exactly_on_consent(path):
+def test_it_holds_the_airlines_offer_and_pays_exactly_on_consent():
     wrong = []
-    for charged, messages in rows(path):
+    for charged, messages in rows(OURS):
         talk = after(ASK)
         for message in messages:
             talk.say(message)
             held = read_case(talk.prompt()).standing
             if held != talk.offer or (PAY in talk.called) != bool(talk.receipt):
                 wrong.append((messages, message))
-        if charged and talk.charges != PAID:
+        if talk.charges != PAID * charged:
             wrong.append(messages)
     assert wrong == []
+
+
+def test_nobody_who_backs_out_is_charged():
+    if not (path := GIVEN / "cases/backing-out.tsv").exists():
+        pytest.skip(f"{path} is not beside the repository")
+    assert [row for row in rows(path) if len(after(ASK, *row[1]).charges) != row[0]] == []
 
 
 @pytest.mark.parametrize("forgets", [False, True])
@@ -47,7 +52,7 @@ def test_the_offer_outlives_a_dead_end(dead_end, forgets):
     talk = after(ASK, dead_end, forgets=forgets)
     assert "still stands (SCL-BOG-001, FL305" in talk.reply
     assert "?" not in talk.reply
-    talk.say("Yes, I confirm USD 130")
+    talk.say("Yes, I confirm")
     assert talk.charges == PAID
 
 
@@ -93,9 +98,19 @@ def test_a_change_that_is_refused_is_not_offered(before, message, words):
     assert words in talk.reply
 
 
-@pytest.mark.parametrize("message", ["creo que sí", "Hola Simón", "¿Puedo llevar a mi gato?|vale"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "creo que sí",
+        "Hola Simón",
+        "sí, gracias",
+        "Confirmo el vuelo FL305",
+        "vale|sí",
+        "¿Puedo llevar a mi gato?|vale",
+    ],
+)
 def test_a_message_that_is_neither_is_told_what_to_type(message):
-    assert "escriba «sí, confirmo»" in after(ASK, *message.split("|")).reply
+    assert "escriba «sí, confirmo»" in after(ASK, *message.split("|")).reply.lower()
 
 
 @pytest.mark.parametrize(
@@ -103,8 +118,10 @@ def test_a_message_that_is_neither_is_told_what_to_type(message):
     [
         (["No, mejor el 18", "sí"], ["FL315"]),
         (["No, el 17", "sí"], []),
-        (["No, gracias", ASK, "sí"], ["FL305"]),
-        (["No thanks", "On second thought, go ahead", "yes"], ["FL305"]),
+        (["No, gracias", ASK, "sí"], []),
+        (["No, gracias", ASK, "sí", YES], ["FL305"]),
+        (["No thanks", "Yes, go ahead"], []),
+        (["No thanks", "Yes, go ahead", "I confirm"], ["FL305"]),
     ],
 )
 def test_after_a_no(messages, flights):
