@@ -52,7 +52,8 @@ def plan(impl):
 def test_a_pasted_fix_mends_its_fault_in_each_calling_style(impl, tmp_path):
     planned = list(plan(impl))
     every = [run for _, runs, unfixed in planned for run in (unfixed, *runs) if run]
-    every = list(dict.fromkeys(every))
+    # The plain script goes first, so that no fix is blamed for what its imports leave behind.
+    every = list(dict.fromkeys([Run(standalone_script(impl).read_text()), *every]))
     outcomes = dict(zip(every, play(impl, every, tmp_path), strict=True))
 
     wrong = []
