@@ -1,54 +1,56 @@
-"""Real processes, real kills and real stores, for both guards."""
+"""Real processes, real kills and real stores."""
 
-import os
-import shutil
+import json
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from compare.system import paths
-from tests.conformance.test_postgres import url  # noqa: F401 (a fixture)
+from shared import once
+from shared.once import Once
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
 
 
+def together(*commands):
+    started = [
+        subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True)
+        for command in commands
+    ]
+    try:
+        return [process.communicate(timeout=300)[0].strip() for process in started]
+    finally:
+        for process in started:
+            process.kill()
+
+
 class Payers:
-    def __init__(self, program, ending, store, ledger):
-        self.program, self.ending, self.store, self.ledger = program, ending, store, ledger
+    def __init__(self, store, ledger):
+        self.store, self.ledger = store, ledger
         ledger.touch()
 
     def pay(self, service, *fates):
-        payer = [self.program, HERE / f"payer.{self.ending}", self.store, self.ledger, service]
-        started = [subprocess.Popen([*payer, f], stdout=subprocess.PIPE, text=True) for f in fates]
-        return [process.communicate()[0].strip() for process in started]
+        return together(*([HERE / "payer.py", self.store, self.ledger, service, f] for f in fates))
 
     def operate(self, *flags):
-        command = [self.program, paths.SHARED / f"once.{self.ending}", self.store, *flags]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        return together([paths.SHARED / "once.py", self.store, *flags])[0]
 
     @property
     def keys(self):
         return self.ledger.read_text().split()
 
 
-def node():
-    return shutil.which("node") or pytest.skip("Node is not installed")
-
-
-@pytest.fixture(params=["sqlite", "postgres", "javascript"])
-def payers(request, tmp_path):
-    store = tmp_path / "effects"
-    if request.param == "javascript":
-        return Payers(node(), "mjs", store, tmp_path / "ledger")
-    if request.param == "postgres":
-        import psycopg
-
-        with psycopg.connect(store := request.getfixturevalue("url")) as connection:
-            connection.execute("DROP TABLE IF EXISTS once_format, once_effects")
-    return Payers(sys.executable, "py", store, tmp_path / "ledger")
+@pytest.fixture(params=["sqlite", "postgres"])
+def payers(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    is_file = request.param == "sqlite"
+    store = tmp_path / "effects" if is_file else request.getfixturevalue("postgres")
+    return Payers(store, tmp_path / "ledger")
 
 
 def test_twins_on_a_new_store_pay_once(payers):
@@ -69,13 +71,38 @@ def test_after_a_kill_a_blind_payment_waits_for_a_person(payers):
     payers.pay("blind", "dies-after")
     assert "A person must check" in payers.pay("blind", "lives")[0]
     settled = payers.operate("--done", payers.operate().split()[0], "--result", "checked")
-    assert settled == "No outcome is unknown.\n"
+    assert settled == "No outcome is unknown."
     assert (payers.pay("blind", "lives"), len(payers.keys)) == (["checked"], 1)
 
 
-def test_the_hard_cases_in_javascript(tmp_path):
-    env = os.environ | {"ONCE_STORE": str(tmp_path)}
-    done = subprocess.run(
-        [node(), HERE / "guard.test.mjs"], env=env, capture_output=True, text=True
-    )
-    assert done.returncode == 0 and "pass 4" in done.stdout, done.stdout
+def test_200_calls_from_two_processes_pay_each_order_once_through_pgbouncer(pooled, tmp_path):
+    told = together(*[[HERE / "crowd.py", pooled, ledger := tmp_path / "ledger"]] * 2)
+    assert told == [" ".join(f"R-{order}" for order in range(100))] * 2
+    assert sorted(map(int, ledger.read_text().split())) == [*range(100)]
+
+
+def test_another_machine_goes_by_a_lease_that_a_slow_holder_renews(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr(once, "_RENEW_S", 0.05)
+    here, there = Once(postgres), Once(postgres, wait_s=0)
+    there._store().locks = tmp_path  # It cannot see the holder's lock file.
+    entered, release = threading.Event(), threading.Event()
+
+    def pay(guard, send):
+        tool = guard.tool(["order"], name="pay", everyone=True, idempotent=True)
+        return tool.run({"order": "A"}, send)
+
+    holder = threading.Thread(target=pay, args=[here, lambda _: entered.set() or release.wait()])
+    holder.start()
+    try:
+        entered.wait()
+        [first] = there._store().select("1 = 1")
+        while there._store().select("lease_until <= ?", first.lease_until):
+            time.sleep(0.05)
+        assert json.loads(pay(there, lambda _: "overtaken"))["code"] == "outcome_unknown"
+        monkeypatch.setattr(once, "_LEASE_S", -1)
+        while not there.unknown():
+            time.sleep(0.05)
+        assert pay(there, lambda _: "sent again") == "sent again"
+    finally:
+        release.set()
+        holder.join()
