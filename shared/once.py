@@ -45,7 +45,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from datetime import date
+from datetime import date, timedelta
+from datetime import time as time_of_day
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
@@ -57,9 +58,11 @@ _LEASE_S, _RENEW_S, _POLL_S, _CONNECTIONS = 30, 5, 0.05, 4
 _OLD = "format-1"
 """The request of a record from that format, which knew neither requests nor owners."""
 _FRAMEWORKS = re.compile(
-    r"(langchain|langgraph|pydantic_ai|agents\b|google\.adk|strands|autogen|ag2|crewai"
-    r"|agent_framework|llama_index|agno|mcp\b|fastmcp)"
+    r"(langchain(_core)?|langgraph|pydantic_ai|agents\.(run_context|tool_context|tool)|google\.adk"
+    r"|strands|autogen(_core|_agentchat|_ext)?|ag2|crewai|agent_framework|llama_index|agno|mcp"
+    r"|mcp_types|fastmcp)(\.|$)"
 )
+"""The modules whose objects a framework injects into a tool, or wraps its result in."""
 _PAUSES = {"GraphInterrupt", "ApprovalRequired", "InterruptException"}
 """The tool asks before it acts. Its framework then runs it again from the top, as its docs warn."""
 _SIGNALS = _PAUSES | {"GraphBubbleUp", "CallDeferred", "ModelRetry", "ToolRetryError"}
@@ -505,7 +508,7 @@ class _Call:
     async def _recover(self) -> Found | None:
         """Find out what became of the held record. Return the answer, or None if nothing did."""
         earlier, first, failure = self._record, self._first_arguments(), None
-        is_own = earlier.request in (self.wanted.request, _OLD) and first is self.given
+        is_own = self._is_repeat_of(earlier)
         if first is not None and self._key_holds():
             if not await self._stored(self._save, self._leave(doubted_at=None)):
                 return None
@@ -530,7 +533,7 @@ class _Call:
                 return None
         if not self.guard.on and earlier.id != self.wanted.id:
             # This request may be the user's retry, so the earlier effect stands for it too.
-            copy = self._record._replace(id=self.wanted.id, thing=self.wanted.thing, holder=None)
+            copy = self._record._replace(id=self.wanted.id, holder=None)
             await self._stored(self.store.stand_in, copy)
         return Found(self._tell(self._record))
 
@@ -593,7 +596,7 @@ class _Call:
             pause = min(4 * pause, guard.once.wait_s - asked_after)
             await self._sleep(min(pause, until_sure) if until_sure > 0 else pause)
         said = f"The tool said: {cause}. " if isinstance(cause, Failed | NotDone) else ""
-        can_repeat = arguments is not self.given and self._key_holds() and not cause
+        can_repeat = self._key_holds() and not cause and self._record.owner == self.wanted.owner
         raise Unknown(
             f"{said}It is not known whether this, or an earlier call like it, took effect, so "
             "nothing new was sent. Do not say that it did, or that it did not. "
@@ -615,8 +618,7 @@ class _Call:
     def _tell(self, done: Record) -> Any:
         """Only an exact repeat gets the bare result, and only its owner learns of an effect."""
         wanted, result = self.wanted, json.loads(done.result or "null")
-        is_same_request = done.request == (wanted.request or (done.request and _OLD))
-        if is_same_request and (done.owner, done.digest) == (wanted.owner, wanted.digest):
+        if self._is_repeat_of(done):
             text = result if isinstance(result, str) else done.result or "null"
             return self.reply(text) if self.reply else result
         facts: Arguments = {"at": _date(done.sent_at)}
@@ -629,12 +631,24 @@ class _Call:
             **facts,
         )
 
+    def _is_repeat_of(self, record: Record) -> bool:
+        wanted = self.wanted
+        request = "" if record.request == _OLD else record.request
+        return (record.owner, request, record.digest) == (
+            wanted.owner,
+            wanted.request,
+            wanted.digest,
+        )
+
     def _first_arguments(self) -> Arguments | None:
         """The held record's arguments, with what is injected now. None if they cannot be had."""
         record = self._record
+        is_old = record.request == _OLD
+        if record.owner != self.wanted.owner and not is_old:
+            return None
         if record.digest == self.wanted.digest:
             return self.given
-        if record.owner != self.wanted.owner or record.request == _OLD:
+        if is_old:
             return None
         kept, now = json.loads(record.arguments), json.loads(self.wanted.arguments)
         changed = {n: kept.get(n) for n in {*kept, *now} if kept.get(n) != now.get(n)}
@@ -957,7 +971,8 @@ class _SQLite(_Store):
                 if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
                     with suppress(PermissionError):  # A store of format 1 was open to all.
                         self.file.chmod(0o600)
-                    connection.execute("PRAGMA journal_mode = WAL")
+                    # Small pages leave less to flush.
+                    connection.executescript("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
                 break
             except sqlite3.Error as error:  # SQLite does not wait for this one lock by itself.
                 if "locked" not in str(error) or time.monotonic() > deadline:
@@ -1196,7 +1211,7 @@ def _plain(value: Any, otherwise: Callable[[object], object]) -> object:
         return sorted(value, key=repr)
     if isinstance(value, Decimal):
         return f"{value.normalize():f}"
-    is_text = isinstance(value, date | Enum | UUID | os.PathLike | bytes)
+    is_text = isinstance(value, date | time_of_day | timedelta | Enum | UUID | os.PathLike | bytes)
     return str(value) if is_text else otherwise(value)
 
 

@@ -102,6 +102,15 @@ def test_what_is_once_for_everyone_is_shown_to_its_owner_alone(store):
         assert json.loads(told).keys() == {"code", "message", "at"}
 
 
+def test_another_owner_neither_resends_nor_learns_an_unknown_effect(store):
+    tool = Once(store).tool(["order"], everyone=True, keyed=True)((shop := Shop("lost")).refund)
+    assert [code(asked(tool, who)("A")) for who in ("ann", "bob")] == [
+        "try_again",
+        "outcome_unknown",
+    ]
+    assert len(shop.sent) == 1
+
+
 def test_an_unknown_outcome_holds_back_the_owners_next_request(store):
     blind = Once(store, 0).tool()((shop := Shop("lost")).refund)
     told = [asked(blind)("A"), asked(blind, id="m2")("a")]
