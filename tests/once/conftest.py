@@ -29,7 +29,7 @@ def pooled(postgres):
     """Its URL through PgBouncer, in transaction mode, with a pool of 10."""
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
-        pytest.skip("PgBouncer is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed")
     server = urlsplit(postgres)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
