@@ -1,5 +1,6 @@
 // The Node bot, with the fixes that `compare test` advises.
-import { answer, parameters, refund, state, tools } from "./node_bot.mjs";
+import { randomUUID } from "node:crypto";
+import { answer, parameters, refund, state, thread, tools } from "./node_bot.mjs";
 import { Once } from "./once.mjs";
 
 const once = new Once(`${state}/effects`);
@@ -17,4 +18,5 @@ function check({ finish_reason, message }, replies) {
   }
 }
 
-console.log(await answer(check));
+// The command line gives a message no id, so each start is a request, and `on` is what stops a repeat.
+console.log(await once.request({ owner: thread, id: randomUUID() }, () => answer(check)));
