@@ -48,7 +48,8 @@ def kept_local(
         proxy = stack.enter_context(_proxy_going_by(reach))
         wanted = dummies.for_test()
         wanted |= proxy.variables(wanted) | dummies.redirected(origin) | dict(variables)
-        wanted[GUARD_STORE] = stack.enter_context(tempfile.TemporaryDirectory(dir=scratch()))
+        state = stack.enter_context(tempfile.TemporaryDirectory(dir=scratch()))
+        wanted[GUARD_STORE] = f"{state}/effects"
         stack.enter_context(_environment(wanted))
         changes: list[tuple[object, str, Any]] = [
             (socket, "getaddrinfo", _looking_up(reach, proxy)),

@@ -1,11 +1,12 @@
-"""What `frameworks.toml` says of each framework: how to know it, and how it takes a tool."""
+"""What `frameworks.toml` says of each framework: how to know it, and where the guard attaches."""
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from shared.errors import InputError
 
@@ -23,11 +24,16 @@ _PYTHON = re.compile(
 
 @dataclass(frozen=True)
 class Framework:
-    title: str
-    language: Language
-    signs: str
+    """The top of `frameworks.toml` explains the fields."""
+
     register: str
-    imports: str = ""
+    title: str = ""
+    language: Language = "python"
+    signs: str = ""
+    also: Sequence[str] = ()
+    hook: str = ""
+    mistyped: str = ""
+    note: str = ""
 
 
 @cache
@@ -36,16 +42,16 @@ def frameworks() -> dict[str, Framework]:
     return {name: Framework(**entry) for name, entry in tomllib.loads(text).items()}
 
 
-def choose(given: str) -> tuple[Language, str | None]:
-    """Resolve `--framework`: a framework's name, or a language for a plain function."""
-    name = given.lower()
-    if name in frameworks():
-        return frameworks()[name].language, name
-    for language in get_args(Language):
-        if name == language:
-            return language, None
-    known = ", ".join([*get_args(Language), *frameworks()])
-    raise InputError(f"there is no recipe for {given!r}; choose one of {known}")
+def choose(given: str) -> tuple[Language, str]:
+    """Resolve `--framework`, whatever its case, spaces and hyphens."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\W_]", "", name.lower())
+
+    for name, framework in frameworks().items():
+        if bare(given) in map(bare, (name, *framework.also)):
+            return framework.language, name
+    raise InputError(f"there is no recipe for {given!r}; choose one of {', '.join(frameworks())}")
 
 
 def language_of(text: str) -> Language:
@@ -57,6 +63,7 @@ def framework_of(text: str) -> str | None:
     """The first framework of which a program's User-Agent or source shows a sign."""
     language = language_of(text)
     for name, framework in frameworks().items():
-        if framework.language == language and re.search(framework.signs, text, re.MULTILINE):
+        is_possible = framework.signs and framework.language == language
+        if is_possible and re.search(framework.signs, text, re.MULTILINE):
             return name
     return None

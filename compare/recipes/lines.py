@@ -1,4 +1,4 @@
-"""Writes a recipe out. A recipe that is pasted and not completed stops, and never pays twice."""
+"""Writes a recipe out: the lines to paste, which end in the two edits that put them to use."""
 
 import json
 import keyword
@@ -16,8 +16,7 @@ Service = Literal["key", "lookup", "blind"]
 _WHAT: dict[Service, tuple[str, str]] = {
     "key": (
         "exactly once, with an idempotency key",
-        "The guard makes the key from what is acted on, so every retry carries the same one. "
-        "Send it with the request.",
+        "The guard makes a key that every retry shares, and the tool sends it with its request.",
     ),
     "lookup": (
         "exactly once, by asking the service",
@@ -26,15 +25,52 @@ _WHAT: dict[Service, tuple[str, str]] = {
     ),
     "blind": (
         "at most once",
-        "The guard records the intent before the call, and gives a repeat the first result. After "
-        "a lost reply or a kill it stops, and says that a person must check.",
+        "The guard records the intent before the call, and does not send a repeat. After a lost "
+        "reply or a kill it stops, and says that a person must check.",
     ),
 }
-_HOW_NOT_WHAT = re.compile(
-    r"(^|_)(amount|total|price|sum|cents|euros?|dollars?|usd|eur|gbp|currency|quantity|qty|reason"
-    r"|notes?|memo|comment|description|message|text|body|key|token|nonce|time|timestamp)($|_)"
+_EACH_MESSAGE = "The tool acts once for each message of each customer."
+_EACH_THING = (
+    "One message can ask for this twice, so `on` names what sets two calls apart. For one customer "
+    "the tool then acts once for those values, in any later message too: if the same values can "
+    "be meant again, give the tool an argument that differs, such as an order's number."
 )
-"""Arguments that a model may word anew when it repeats a call."""
+_YOURS = (
+    "The two ids are yours to supply, and neither may be a constant. The message's id must stay "
+    "the same when that message is delivered again, or its run resumes. Let the tool raise its "
+    "errors, and raise NotDone only where nothing happened for certain."
+)
+_STORE = "ONCE_STORE names its records: a path, or a postgresql:// URL."
+_OPENING: dict[Language, str] = {
+    "python": """\
+from once import $imports
+once = Once()  # $store
+$guard = once.tool(name=$name$options)$remark""",
+    "javascript": """\
+import { $imports } from "./once.mjs";
+const once = new Once(); // $store
+const $guard = (run) => once.tool($name, run$options);$remark""",
+}
+_REQUEST: dict[Language, str] = {
+    "python": "with once.request(owner=<the customer's id>, id=<this message's id>):",
+    "javascript": "await once.request({ owner: <the customer's id>, id: <this message's id> }, "
+    "() => <the run>)",
+}
+_BY_SERVICE: dict[tuple[Language, Service], tuple[str, str, str]] = {
+    # What to import, the guard's option, and a remark. A lookup that is left empty proves nothing.
+    ("python", "key"): ("", "keyed=True", "In the tool, send once.key() as the idempotency key."),
+    ("python", "lookup"): (
+        "NOT_FOUND, Found, ",
+        "lookup=lambda *args, **arguments: ...",
+        "In place of the dots, ask the service: Found(result) or NOT_FOUND.",
+    ),
+    ("javascript", "key"): ("", "keyed: true", "In the tool, send once.key() as the idempotency key."),
+    ("javascript", "lookup"): (
+        "NOT_FOUND, found, ",
+        "lookup: async (args) => {}",
+        "In the braces, ask the service: return found(result) or NOT_FOUND.",
+    ),
+}
 _PAYING_TWICE = (
     "double-call",
     "lost-reply",
@@ -42,8 +78,6 @@ _PAYING_TWICE = (
     "fails-after-charge",
     "fails-after-resume",
 )
-_ON = "`on` says what is acted on. Two purchases that are both meant must differ in it."
-_REFUSAL = "only if nothing happened for certain"
 
 
 @dataclass(frozen=True)
@@ -60,18 +94,20 @@ class Recipe:
 
 
 def recipe(
-    service: Service, language: Language, framework: str | None, tool: str, arguments: Sequence[str]
+    service: Service, language: Language, framework: str | None, tool: str, on: Sequence[str] = ()
 ) -> Recipe:
     """`framework` is a name in `frameworks.toml`. Any other gets the lines for a plain function."""
-    known = frameworks().get(framework or "")
-    known = known if known and known.language == language else None
-    write = _python if language == "python" else _javascript
-    promise, why = _WHAT[service]
-    where = f", in {known.title}" if known else ""
+    known = frameworks().get(framework or language)
+    known = known if known and known.language == language else frameworks()[language]
+    name = _identifier(tool)
+    names = {"tool": name, "name": json.dumps(tool), "guard": f"{name}_once"}
+    names |= {"hook": f"guard_{name}", "Hook": f"Guard{name.title().replace('_', '')}"}
+    promise, how = _WHAT[service]
+    why = [how, _EACH_THING if on else _EACH_MESSAGE, _YOURS, Template(known.note).substitute(names)]
     return Recipe(
-        f"Make {_identifier(tool)} happen {promise}{where}",
-        why,
-        write(service, known, tool, arguments),
+        f"Make {name} happen {promise}" + (f", in {known.title}" if known.title else ""),
+        " ".join(filter(None, why)),
+        _code(service, known, names, on),
         f"compare fix --write {GUARD_FILES[language]}",
     )
 
@@ -83,74 +119,26 @@ def service_for(scenarios: Sequence[str]) -> Service | None:
     return "lookup" if any(name.startswith("lookup-") for name in scenarios) else None
 
 
-def _python(service: Service, known: Framework | None, tool: str, arguments: Sequence[str]) -> str:
-    name, names = _identifier(tool), [_identifier(argument) for argument in arguments]
-    option = {"key": ", keyed=True", "lookup": f", lookup=find_{name}", "blind": ""}[service]
-    lookup = [
-        "",
-        f"def find_{name}(*args, **kwargs):  # It gets the tool's arguments.",
-        '    raise NotImplementedError("ask the service; return what it did, or None")',
-        "",
-        "",
-    ]
-    key = ['# In its request, send headers={"Idempotency-Key": once.key()}.']
+def _code(service: Service, known: Framework, names: dict[str, str], on: Sequence[str]) -> str:
+    language = known.language
+    mark, equals = ("#", "=") if language == "python" else ("//", ": ")
+    imports, option, remark = _BY_SERVICE.get((language, service), ("", "", ""))
+    given = {"on": list(on), "not_done": known.mistyped and [known.mistyped]}
+    listed = [f"{key}{equals}{json.dumps(value)}" for key, value in given.items() if value]
+    options = ", ".join(filter(None, [*listed, option]))
     lines = [
-        f"# Paste this below the def of {name}, and take the framework's decorator off that def."
-        if known
-        else f"# Paste this below the def of {name}.",
-        *([known.imports] if known else []),
-        "from once import NotDone, Once",
-        "",
-        "once = Once()  # For replicas: Once(lambda: psycopg.connect(URL))",
-        "",
-        *(lookup if service == "lookup" else []),
-        f"# {_ON}",
-        f'# Let the tool raise on an error, and raise NotDone("why") {_REFUSAL}.',
-        *(key if service == "key" else []),
-        f"{name} = once.tool(on={json.dumps(_acted_on(names))}{option})({name})",
-        *([Template(known.register).substitute(tool=name)] if known else []),
+        _OPENING[language],
+        known.hook,
+        f"{mark} Edit 1 of 2. {known.register}",
+        f"{mark} Edit 2 of 2. Round the run for each message: {_REQUEST[language]}",
     ]
-    return "\n".join(lines)
-
-
-def _javascript(
-    service: Service, known: Framework | None, tool: str, arguments: Sequence[str]
-) -> str:
-    name = _identifier(tool)
-    option = {"key": ", keyed: true", "lookup": f", lookup: find_{name}", "blind": ""}[service]
-    lookup = [
-        f"async function find_{name}(args) {{",
-        '  throw new Error("ask the service; return what it did, or null");',
-        "}",
-        "",
-    ]
-    key = ['// In its request, send headers: { "Idempotency-Key": once.key() }.']
-    plain = (
-        "// Await this wherever the model's call is run, in place of your own function.\n"
-        "const ${tool}_once = once.tool($name, $tool, $options);"
+    return Template("\n".join(filter(None, lines))).substitute(
+        names,
+        imports=f"{imports}NotDone, Once",
+        store=_STORE,
+        options=options and (f", {options}" if language == "python" else f", {{ {options} }}"),
+        remark=remark and f"  {mark} {remark}",
     )
-    options = f"{{ on: {json.dumps(_acted_on(arguments))}{option} }}"
-    register = Template(known.register if known else plain)
-    lines = [
-        'import { NotDone, Once } from "./once.mjs";',
-        "",
-        "const once = new Once();",
-        "",
-        *(lookup if service == "lookup" else []),
-        f"// {_ON}",
-        f'// Let the tool throw on an error, and throw new NotDone("why") {_REFUSAL}.',
-        *(key if service == "key" else []),
-        register.substitute(tool=name, name=json.dumps(tool), options=options),
-    ]
-    return "\n".join(lines)
-
-
-def _acted_on(arguments: Sequence[str]) -> list[str]:
-    def words(name: str) -> str:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-
-    named = [a for a in arguments if words(a).endswith("_id") or not _HOW_NOT_WHAT.search(words(a))]
-    return named or list(arguments)
 
 
 def _identifier(name: str) -> str:

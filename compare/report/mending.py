@@ -10,7 +10,7 @@ from compare.impls.pasting import WholeFix
 from compare.report.charges import paid_again
 from compare.report.sources import PROFILES, Entry
 
-_TOOL = ("take_payment", ["quote_id", "amount_usd"])
+_TOOL = "take_payment"
 _SERVICES: dict[recipes.Service, str] = {
     "key": "The service takes an idempotency key",
     "lookup": "The service can be asked what happened",
@@ -23,7 +23,7 @@ def recipes_for(framework: str | None) -> list[dict[str, str]]:
     return [
         {"service": service, "when": _SERVICES[service], **vars(made)}
         for service in get_args(recipes.Service)
-        for made in [recipes.recipe(service, "python", framework, *_TOOL)]
+        for made in [recipes.recipe(service, "python", framework, _TOOL)]
     ]
 
 

@@ -1,6 +1,8 @@
 """What usually mends a failure, and where a bundled framework makes that fix."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 from compare.engine.points import Laid
@@ -11,16 +13,21 @@ from compare.impls.folders import Impl
 from compare.impls.source import fixes
 from compare.recipes import Language, recipe
 from compare.testing.play import Play
+from compare.testing.workload import Workload
 
 MadeWith = tuple[Language, str | None]
 """A subject's language, and its framework if that is known."""
 _BETTER = (
     "If the service takes a key or can be asked, exactly once is possible: "
-    "compare fix --framework {} --recipe key, or --recipe lookup."
+    "compare fix --framework {} --tool {} --recipe key, or --recipe lookup."
+)
+_ALIKE = (
+    "The recording has two effects with the same arguments in one turn, and these lines would stop "
+    "the second. Give the tool an argument that sets them apart, and name it in `on`."
 )
 _ONCE = (
-    "Make the effect idempotent. Send the service a key that is made from what is acted on, never "
-    "from the call's id or a random number. If it takes no key, record the intent before the call; "
+    "Make the effect idempotent. Send the service a key that every retry shares, never "
+    "the call's id or a random number. If it takes no key, record the intent before the call; "
     "when the outcome is unknown, ask the service, or stop and say so."
 )
 _PAIRED = (
@@ -58,14 +65,42 @@ def remedy(code: str, laid: Laid | None) -> str:
 
 def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str:
     """The lines that end a repeated effect. A service that was sent a key takes one."""
-    call = next(
-        point.call for point in play.workload.points if point.step == facts["effect"] and point.call
-    )
-    has_keys = any(write["key"] for write in facts.get("writes", ()))
-    lines = recipe(
-        "key" if has_keys else "blind", *made_with, call.name, list(call.arguments)
-    ).text()
-    return lines if has_keys else f"{lines}\n\n{_BETTER.format(made_with[1] or made_with[0])}"
+    tool, has_keys = facts["effect"], any(write["key"] for write in facts.get("writes", ()))
+    on = _telling_apart(play.workload, tool)
+    parts = [recipe("key" if has_keys else "blind", *made_with, tool, on or ()).text()]
+    if on == []:
+        parts.append(_ALIKE)
+    if not has_keys:
+        parts.append(_BETTER.format(made_with[1] or made_with[0], shlex.quote(tool)))
+    return "\n\n".join(parts)
+
+
+def _telling_apart(workload: Workload, tool: str) -> list[str] | None:
+    """The arguments that set the tool's effects in one turn apart. None if no turn has two.
+
+    A model may reword what it made up, so those that a user or a tool gave it are preferred.
+    """
+    turns: dict[int, list[Mapping[str, Any]]] = {}
+    for point in workload.due:
+        if point.step == tool and point.call:
+            turns.setdefault(point.turn, []).append(point.call.arguments)
+    if not (pairs := [pair for calls in turns.values() for pair in combinations(calls, 2)]):
+        return None
+    told = "\n".join(
+        text
+        for turn in workload.recording.turns
+        for text in (
+            turn.said,
+            *(r.text for s in turn.every_step for call, r in s.answered() if call.name != tool),
+        )
+    ).casefold()
+    on: dict[str, None] = {}
+    for one, other in pairs:
+        if not (differing := [k for k in {**one, **other} if one.get(k) != other.get(k)]):
+            return []
+        given = [k for k in differing if all(str(c.get(k)).casefold() in told for c in (one, other))]
+        on |= dict.fromkeys(given or differing)
+    return list(on)
 
 
 def hardening(code: str, laid: Laid | None, impls: Sequence[Impl]) -> Iterator[Link]:

@@ -6,7 +6,10 @@ import typer
 from compare.cli import options
 from shared.errors import InputError
 
-_SAMPLE = ("issue_refund", ["order", "euros"])
+_REPLACED = (
+    " over an earlier release's copy. Its API has changed: `compare fix --framework NAME` prints "
+    "the lines to use."
+)
 
 
 def command(
@@ -25,8 +28,9 @@ def command(
     ] = None,
     framework: Annotated[
         str | None,
-        typer.Option(help="For a recipe: vercel-ai, python, javascript or an impl's name."),
+        typer.Option(help="For a recipe: a framework, such as langgraph, or python or node."),
     ] = None,
+    tool: Annotated[str, typer.Option(help="For a recipe: the tool's name.")] = "issue_refund",
     write: Annotated[
         Path | None, typer.Option(help="Write the guard to this file: once.py or once.mjs.")
     ] = None,
@@ -41,13 +45,13 @@ def command(
     from compare.impls.folders import select_impls
     from compare.system.terminal import out, plain, print_json
 
-    if not (impl or scenario or service or write):
+    if not (impl or scenario or service or framework or write):
         raise InputError("say what to print: --impl NAME, --scenario NAME or --recipe blind")
     chosen = select_impls([impl]) if impl else []
     if impl and len(chosen) != 1:
         raise InputError("--impl takes one impl here; name it")
     names = (scenario, *scenarios_of(scenario)) if scenario else ()
-    service = service or recipes.service_for(names)
+    service = service or recipes.service_for(names) or ("blind" if framework else None)
     found, others = [], cured_by(names) if names and not chosen else []
     if chosen and names:
         found = fixes_for(chosen[0], names, may_lack=bool(service))
@@ -59,11 +63,11 @@ def command(
         )
     recipe = None
     if service:
-        language, name = recipes.choose(framework) if framework else ("python", None)
-        name = name or (chosen[0].name if chosen and not framework else None)
-        recipe = recipes.recipe(service, language, name, *_SAMPLE)
-    if write:
-        recipes.write_guard(write)
+        plainly = "javascript" if write and write.suffix.lower() == ".mjs" else "python"
+        language, name = recipes.choose(framework or plainly)
+        name = chosen[0].name if chosen and not framework else name
+        recipe = recipes.recipe(service, language, name, tool)
+    has_replaced = bool(write and recipes.write_guard(write))
 
     if as_json:
         more = {"recipe": recipe and asdict(recipe), "impls": others, "wrote": write and str(write)}
@@ -77,7 +81,7 @@ def command(
     if others:
         blocks.append(f"Add --impl to print the fix of one of these: {', '.join(others)}.")
     if write:
-        blocks.append(f"Wrote {write}.")
+        blocks.append(f"Wrote {write}{_REPLACED if has_replaced else '.'}")
     if blocks:
         out.print(plain("\n\n\n".join(blocks)), soft_wrap=True)
     if found and not scenario:
