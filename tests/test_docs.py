@@ -21,6 +21,7 @@ from compare.report.docs import ROOT, current_docs
 from compare.report.sources import PROFILES
 from compare.system import paths
 from compare.system.loopback import listen
+from tests.recipes.lessons import edits_of
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -118,13 +119,17 @@ def test_the_first_test_passes_every_fault_once_its_printed_lines_are_pasted(
     for _, name, text in (block for block in BLOCK.findall(page) if block[1]):
         (tmp_path / name).write_text(text)
     request.addfinalizer(serving("shop.py", tmp_path, port).kill)
+    run = "python3 bot.py {thread} {id} {message}"
     test = ("test", "refund.json", "--effect", "issue_refund", "--json")
-    test += ("--service", f"PAY_URL=http://127.0.0.1:{port}", "--run", "python3 bot.py {message}")
+    test += ("--service", f"PAY_URL=http://127.0.0.1:{port}", "--run", run)
     recipe = cli(*test, "--fault", "lose_reply", cwd=tmp_path).json["results"][1]["recipe"]
     _, command, lines = recipe.rpartition("\n\nIf the service")[0].split("\n\n", 2)
     assert cli(*shlex.split(command)[2:], cwd=tmp_path).returncode == 0
     bot = tmp_path / "bot.py"
-    bot.write_text(bot.read_text().replace("\ntools = ", f"{lines}\n\ntools = "))
+    register, opening = edits_of(lines)
+    script = bot.read_text().replace("\ndef answer", f"{lines}\n{register}\n\ndef answer")
+    opening = opening.format("customer_id", "message_id")
+    bot.write_text(script.replace("\nprint(", f"\n{opening}\n    print("))
     done = cli(*test, cwd=tmp_path)
     assert [run["reason"] for run in done.json["results"] if has_failed(run)] == []
     assert sum(run["verdict"] == "pass" for run in done.json["results"]) > 20

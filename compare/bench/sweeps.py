@@ -5,12 +5,14 @@ python -m compare.bench.sweeps TURNS...
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from compare.recipes import write_guard
 from compare.system.leftovers import scratch
 
 AGENTS = Path(__file__).parents[2] / "examples" / "agents"
@@ -32,7 +34,9 @@ def measure(turns: int, shop: str, folder: Path) -> dict[str, float]:
     flags = ["--effect", "issue_refund", "--service", f"PAY_URL={shop}", "--run", _RUN]
     command = [sys.executable, "-m", "compare", "test", str(file), *flags, "--jobs", "2", "--json"]
     env = os.environ | {"COMPARE_RESULTS": str(folder)}
-    with subprocess.Popen(command, cwd=AGENTS, env=env, stdout=subprocess.PIPE) as test:
+    agents = shutil.copytree(AGENTS, folder / f"agents-{turns}", ignore=lambda *_: ["once.mjs"])
+    write_guard(agents / "once.mjs")
+    with subprocess.Popen(command, cwd=agents, env=env, stdout=subprocess.PIPE) as test:
         assert test.stdout
         told = json.load(test.stdout)
         used = os.wait4(test.pid, 0)[2]

@@ -64,7 +64,11 @@ _BY_SERVICE: dict[tuple[Language, Service], tuple[str, str, str]] = {
         "lookup=lambda *args, **arguments: ...",
         "In place of the dots, ask the service: Found(result) or NOT_FOUND.",
     ),
-    ("javascript", "key"): ("", "keyed: true", "In the tool, send once.key() as the idempotency key."),
+    ("javascript", "key"): (
+        "",
+        "keyed: true",
+        "In the tool, send once.key() as the idempotency key.",
+    ),
     ("javascript", "lookup"): (
         "NOT_FOUND, found, ",
         "lookup: async (args) => {}",
@@ -103,7 +107,12 @@ def recipe(
     names = {"tool": name, "name": json.dumps(tool), "guard": f"{name}_once"}
     names |= {"hook": f"guard_{name}", "Hook": f"Guard{name.title().replace('_', '')}"}
     promise, how = _WHAT[service]
-    why = [how, _EACH_THING if on else _EACH_MESSAGE, _YOURS, Template(known.note).substitute(names)]
+    why = [
+        how,
+        _EACH_THING if on else _EACH_MESSAGE,
+        _YOURS,
+        Template(known.note).substitute(names),
+    ]
     return Recipe(
         f"Make {name} happen {promise}" + (f", in {known.title}" if known.title else ""),
         " ".join(filter(None, why)),
@@ -123,7 +132,8 @@ def _code(service: Service, known: Framework, names: dict[str, str], on: Sequenc
     language = known.language
     mark, equals = ("#", "=") if language == "python" else ("//", ": ")
     imports, option, remark = _BY_SERVICE.get((language, service), ("", "", ""))
-    given = {"on": list(on), "not_done": known.mistyped and [known.mistyped]}
+    mistyped = Template(known.mistyped).substitute(names)
+    given = {"on": list(on), "not_done": mistyped and [mistyped]}
     listed = [f"{key}{equals}{json.dumps(value)}" for key, value in given.items() if value]
     options = ", ".join(filter(None, [*listed, option]))
     lines = [

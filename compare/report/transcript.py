@@ -22,7 +22,7 @@ _FILE = re.compile(r"^```\w+ file=(\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _PORT = "9000"
 _COMMAND = (
     "compare test refund.json --effect issue_refund --service PAY_URL=$SANDBOX \\\n"
-    "    --run 'python3 bot.py {message}' --fault lose_reply"
+    "    --run 'python3 bot.py {thread} {id} {message}' --fault lose_reply"
 )
 
 
@@ -37,13 +37,12 @@ def _told(run: RecordingRun) -> str:
     """Without times, so that it is the same on every machine."""
     steps = [f"  {line.actor:<8} {line.text}" for line in timeline_of(run["evidence"], whole=False)]
     _, command, code = run["recipe"].rpartition("\n\nIf the service")[0].split("\n\n", 2)
-    imports, *lines = (line for line in code.splitlines() if line and not line.startswith("#"))
     return "\n".join(
         [
             *("```text", f"$ {_COMMAND}", f"FAIL {run['label']}", run["reason"], *steps, "```", ""),
             f"The output goes on to the fix. `{command.removeprefix('$ ')}` writes the guard, and "
-            "these lines go below the tool:",
-            *("", "```python", imports, "", *lines, "```"),
+            "these lines put it to use:",
+            *("", "```python", code, "```"),
         ]
     )
 

@@ -98,7 +98,9 @@ def _telling_apart(workload: Workload, tool: str) -> list[str] | None:
     for one, other in pairs:
         if not (differing := [k for k in {**one, **other} if one.get(k) != other.get(k)]):
             return []
-        given = [k for k in differing if all(str(c.get(k)).casefold() in told for c in (one, other))]
+        given = [
+            k for k in differing if all(str(c.get(k)).casefold() in told for c in (one, other))
+        ]
         on |= dict.fromkeys(given or differing)
     return list(on)
 

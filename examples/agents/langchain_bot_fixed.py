@@ -1,10 +1,14 @@
-"""The LangChain bot, with the fixes that `compare test` advises."""
+"""The LangChain bot, with the fixes that `compare test` advises.
+
+It imports the guard, which `compare fix --write once.py` puts beside it.
+"""
 
 from typing import Any
+from uuid import uuid4
 
 from langchain.agents.middleware import ModelCallLimitMiddleware, wrap_model_call
 from langchain.messages import ToolMessage
-from langchain_bot import answer, find_order, shop, state
+from langchain_bot import answer, find_order, shop, state, thread
 from once import Once
 
 once = Once(f"{state}/effects.sqlite")
@@ -40,4 +44,6 @@ def whole_replies_only(request: Any, handler: Any) -> Any:
 
 
 limit = ModelCallLimitMiddleware(run_limit=10, exit_behavior="error")
-print(answer([find_order, issue_refund], [limit, every_call_answered, whole_replies_only]))
+# Messages have no id here. A new one is safe only because `on` holds across requests.
+with once.request(owner=thread, id=uuid4()):
+    print(answer([find_order, issue_refund], [limit, every_call_answered, whole_replies_only]))

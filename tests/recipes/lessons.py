@@ -60,9 +60,12 @@ async def answer(thread, message):
         r"EDIT«\1»,",
         """
 from crewai.mcp import MCPServerHTTP
-served = agent.get_mcp_tools([MCPServerHTTP(url=URL)])
-async def answer(thread, message):  # On Python 3.11, its MCP client fails outside an event loop.
-    await Agent(role="a", goal="b", backstory="c", llm=llm, EDIT«served»).kickoff_async(message)
+def in_a_loop(tool):  # On Python 3.11, CrewAI's MCP client fails outside one, guard or none.
+    async def call(**arguments):
+        return tool.run(**arguments)
+    return base_tool.Tool(name=tool.name, description="", args_schema=tool.args_schema, func=call)
+served = dict(EDIT«agent.get_mcp_tools([MCPServerHTTP(url=URL)])»)["tools"]
+agent.tools = [in_a_loop(tool) for tool in served]
 """,
     ),
     "google-adk": Lesson(
@@ -123,11 +126,14 @@ async def answer(thread, message):
     from anthropic.lib.tools.mcp import async_mcp_tool
     from mcp import Client
     async with Client(URL) as desk:
-        tools = [EDIT«async_mcp_tool(t, desk.session)» for t in (await desk.list_tools()).tools]
-        await client.beta.messages.tool_runner(
-            model="claude-haiku-4-5", max_tokens=99, tools=tools,
-            messages=[{"role": "user", "content": message}],
-        ).until_done()
+        for listed in (await desk.list_tools()).tools:
+            tools[listed.name] = EDIT«async_mcp_tool(listed, desk.session)»
+        history = [{"role": "user", "content": message}]
+        while (call := (await ask(history)).content[-1]).type == "tool_use":
+            result = {"type": "tool_result", "tool_use_id": call.id}
+            result["content"] = await tools[call.name].call(call.input)
+            history.append({"role": "assistant", "content": [call]})
+            history.append({"role": "user", "content": [result]})
 """,
     ),
     "openai-agents": Lesson(
@@ -194,8 +200,8 @@ def pasted(name, code, url=None):
     """The script, with a tool that can lose its reply, and `in_request` for the second edit."""
     lesson, (register, request) = LESSONS[name], edits_of(code)
     script = (paths.FLIGHT_RECORDING.parent / f"{name.replace('-', '_')}_agent.py").read_text()
-    script = replaced(script, r"\nPROMPT = ", lambda found: f"\n{code}\n{found[0]}")
     script = replaced(script, lesson.place, lesson.edited)
+    script = replaced(script, r"\nPROMPT = ", lambda found: f"\n{code}\n{found[0]}")
     injecting = ("def pay_for_change\\(", f"def pay_for_change({lesson.injected}, ")
     for edit in (LOST_REPLY, *lesson.staging, *([injecting] if lesson.injected else [])):
         script = replaced(script, *edit)

@@ -10,10 +10,20 @@ import pytest
 
 from compare.impls import environments
 from compare.impls.folders import select_impls
+from compare.recipes import write_guard
 from tests.testing.samples import AGENTS, CURL, PYTHON, REFUND
 
 pytestmark = pytest.mark.slow
 SHOP = ("--count", f"{PYTHON} shop.py {{state}}")
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The folder as a user has it, who copies it and writes the guards."""
+    folder = shutil.copytree(AGENTS, tmp_path / "agents", ignore=shutil.ignore_patterns("once.*"))
+    for guard in ("once.py", "once.mjs"):
+        write_guard(folder / guard)
+    return folder
 
 
 @pytest.fixture
@@ -57,9 +67,9 @@ def node(form):
     ],
     ids=["langchain", "agents-sdk", "node"],
 )
-def test_it_acts_twice_until_it_is_fixed(cli, last_turn, agent, wire, fault, form, effects):
+def test_it_acts_twice_until_it_is_fixed(cli, copy, last_turn, agent, wire, fault, form, effects):
     flags = (*agent(form), "--fault", fault, "--patience", 120, "--json")
-    done = cli("test", last_turn, "--effect", "issue_refund", *flags, cwd=AGENTS)
+    done = cli("test", last_turn, "--effect", "issue_refund", *flags, cwd=copy)
     assert done.json, done.stderr
     assert [(row["wire"], row["effects"]) for row in done.json["results"]] == [
         (wire, 1),
@@ -77,8 +87,8 @@ def shop():
 
 
 @pytest.mark.parametrize(("form", "effects"), [("", 2), ("_fixed", 1)], ids=["flawed", "fixed"])
-def test_a_lost_reply_pays_twice_until_it_is_fixed(cli, last_turn, shop, form, effects):
+def test_a_lost_reply_pays_twice_until_it_is_fixed(cli, copy, last_turn, shop, form, effects):
     flags = (*node(form)[:2], "--service", f"PAY_URL={shop}", "--fault", "lose_reply", "--json")
-    done = cli("test", last_turn, "--effect", "issue_refund", *flags, cwd=AGENTS)
+    done = cli("test", last_turn, "--effect", "issue_refund", *flags, cwd=copy)
     assert [row["effects"] for row in done.json["results"]] == [1, effects]
     assert done.returncode == effects - 1
