@@ -1,6 +1,7 @@
 """An MCP server with the lessons' payment: `python desk.py LEDGER PORT`."""
 
 import sys
+from pathlib import Path
 
 from mcp.server.mcpserver import MCPServer
 
@@ -16,7 +17,7 @@ def get_booking(reference: str) -> str:
 @server.tool()
 def pay_for_change(reference: str, flight: str, usd: int) -> str:
     """Charge the passenger's card."""
-    with open(sys.argv[1], "a") as ledger:
+    with Path(sys.argv[1]).open("a") as ledger:
         ledger.write(f"Charged USD {usd}.\n")
     if flight == "CM207":
         raise TimeoutError("the bank did not answer")

@@ -25,7 +25,7 @@ def last_in(keyword):
     return rf"(?s)(\b{keyword}=\[.*?),?\s*\](,?\n)", r"\1, EDIT]\2"
 
 
-def pausing(line):
+def opening_with(line):
     return r'(    """Charge the passenger.*\n)', rf"\1    {line}\n"
 
 
@@ -94,7 +94,7 @@ async def answer(thread, message):
             state = await graph.ainvoke(Command(resume=True), config)
 """,
         "config: RunnableConfig",
-        (pausing('interrupt("from inside the tool")'),),
+        (opening_with('interrupt("from inside the tool")'),),
     ),
     "langgraph-prebuilt": Lesson(
         *last_in("middleware"),
@@ -142,7 +142,8 @@ async def answer(thread, message):
         """
 async def answer(thread, message):
     from agents.mcp import MCPServerStreamableHttp
-    async with MCPServerStreamableHttp({"url": URL}) as server:
+    errors = guard_pay_for_change_errors
+    async with MCPServerStreamableHttp({"url": URL}, custom_data_extractor=errors) as server:
         await Runner.run(agent.clone(tools=[], mcp_servers=[server]), message, run_config=config)
 """,
         "context: __import__('agents').RunContextWrapper",
@@ -158,7 +159,7 @@ async def answer(thread, message):
         "context: RunContext",
         (
             (", requires_approval=True", ""),
-            pausing(
+            opening_with(
                 "if not context.tool_call_approved: "
                 "raise __import__('pydantic_ai').ApprovalRequired"
             ),
@@ -174,7 +175,7 @@ get_booking, pay_for_change = MCPClient(url=URL).start().list_tools_sync()
         "tool_context: __import__('strands').ToolContext",
         (
             (r"@tool(\ndef pay_for_change)", r"@tool(context=True)\1"),
-            pausing('tool_context.interrupt("inside", reason="from inside the tool")'),
+            opening_with('tool_context.interrupt("inside", reason="from inside the tool")'),
         ),
     ),
 }
@@ -185,8 +186,8 @@ LOST_REPLY = (
 
 
 def edits_of(code):
-    """The code of the two edits that end a recipe, with each <blank> as {}."""
-    lines = code.splitlines()[-2:]
+    """The code of the two edits that end a recipe, as formats with a field for each <blank>."""
+    lines = code.replace("{", "{{").replace("}", "}}").splitlines()[-2:]
     return [re.sub(r"<[a-z][^<>]*>", "{}", line.split(": ", 1)[1]) for line in lines]
 
 
@@ -203,12 +204,16 @@ def pasted(name, code, url=None):
     script = replaced(script, lesson.place, lesson.edited)
     script = replaced(script, r"\nPROMPT = ", lambda found: f"\n{code}\n{found[0]}")
     injecting = ("def pay_for_change\\(", f"def pay_for_change({lesson.injected}, ")
+    if "keyed=True" in code:
+        script = replaced(script, *opening_with('print("Key", flight, once.key())'))
     for edit in (LOST_REPLY, *lesson.staging, *([injecting] if lesson.injected else [])):
         script = replaced(script, *edit)
+    if "keyed=True" in code and name == "autogen":  # As the recipe's note says.
+        script = replaced(script, "def pay_for_change", "async def pay_for_change")
     if url:
         script += lesson.over_mcp.replace("URL", repr(url))
     if "{}" in register:
         script = re.sub(r"EDIT«(.*?)»", lambda found: register.format(found[1]), script)
-    return script.replace("EDIT", register) + (
+    return script.replace("EDIT", register.format("")) + (
         f"\ndef in_request(owner, id, run):\n    {request.format('owner', 'id')}\n        run()\n"
     )

@@ -31,7 +31,9 @@ def send(program, owner, id, text, typed):
     except Exception as raised:
         error = repr(raised)
     charged = (printed.getvalue() + LEDGER.read_text()).count("Charged USD")
-    return {"charged": charged, "asked": printed.getvalue().count("[y/N]"), "error": error}
+    keys = [line for line in printed.getvalue().splitlines() if line.startswith("Key ")]
+    asked = printed.getvalue().count("[y/N]")
+    return {"charged": charged, "asked": asked, "keys": keys, "error": error}
 
 
 gc.disable()

@@ -43,6 +43,7 @@ IN_THE_SCRIPT = EITHER | {
     "then_approved": ("ed", "1", "pay", "y\n", 1, "R-1"),
     "no_request": (None, None, "pay", "y\n", 0, ""),
 }
+KEYED = {"lost_reply": ("ann", "1", "other pay", "y\n", 2, "")}
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +85,9 @@ def test_the_printed_lines_hold(name, desk, tmp_path):
     write_guard(tmp_path / "once.py")
     (tmp_path / "script.py").write_text(pasted(name, code))
     (tmp_path / "over_mcp.py").write_text(pasted(name, code, url))
-    cases = {"script": IN_THE_SCRIPT, "over_mcp": EITHER}
+    keyed = recipe("key", "python", name, "pay_for_change").code
+    (tmp_path / "keyed.py").write_text(pasted(name, keyed))
+    cases = {"script": IN_THE_SCRIPT, "over_mcp": EITHER, "keyed": KEYED}
     given = [
         (program, [(c[0], c[1], f"{program}/{n} calls {c[2]}.", c[3]) for n, c in own.items()])
         for program, own in cases.items()
@@ -106,8 +109,6 @@ def test_the_printed_lines_hold(name, desk, tmp_path):
     assert done.returncode == 0, done.stderr
     due = {f"{program}/{n}": case for program, own in cases.items() for n, case in own.items()}
     outcomes = dict(zip(due, json.loads((tmp_path / "outcomes.json").read_text()), strict=True))
-    if name == "openai-agents":  # As its recipe's note says.
-        due["over_mcp/lost_reply"] = (1, "already_done.*Error")
     wrong = {
         case: (outcomes[case], told.get(case))
         for case, (*_, charges, result) in due.items()
@@ -117,6 +118,8 @@ def test_the_printed_lines_hold(name, desk, tmp_path):
     }
     assert not wrong, json.dumps(wrong, indent=1)
     assert outcomes["script/declined"]["asked"] and outcomes["script/second_owner"]["asked"]
+    first, resent = outcomes["keyed/lost_reply"]["keys"]
+    assert first == resent  # The key reached the tool, and so did the first call's arguments.
     stored = b"".join(f.read_bytes() for f in tmp_path.glob("*.store*") if f.is_file())
     assert b"ABC123" in stored
     assert b"injected-secret" not in stored + json.dumps(told).encode()
