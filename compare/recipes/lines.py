@@ -16,7 +16,8 @@ Service = Literal["key", "lookup", "blind"]
 _WHAT: dict[Service, tuple[str, str]] = {
     "key": (
         "exactly once, with an idempotency key",
-        "The guard makes a key that every retry shares, and the tool sends it with its request.",
+        "The guard makes a key that every retry shares, and the tool sends it with its request. "
+        "Raise Declined where the service itself refuses, as with a 400 or a 402.",
     ),
     "lookup": (
         "exactly once, by asking the service",
@@ -58,14 +59,18 @@ _REQUEST: dict[Language, str] = {
 }
 _BY_SERVICE: dict[tuple[Language, Service], tuple[str, str, str]] = {
     # What to import, the guard's option, and a remark. A lookup that is left empty proves nothing.
-    ("python", "key"): ("", "keyed=True", "In the tool, send once.key() as the idempotency key."),
+    ("python", "key"): (
+        "Declined, ",
+        "keyed=True",
+        "In the tool, send once.key() as the idempotency key.",
+    ),
     ("python", "lookup"): (
         "NOT_FOUND, Found, ",
         "lookup=lambda *args, **arguments: ...",
         "In place of the dots, ask the service: Found(result) or NOT_FOUND.",
     ),
     ("javascript", "key"): (
-        "",
+        "Declined, ",
         "keyed: true",
         "In the tool, send once.key() as the idempotency key.",
     ),

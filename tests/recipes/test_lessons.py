@@ -88,6 +88,8 @@ def test_the_printed_lines_hold(name, desk, tmp_path):
     keyed = recipe("key", "python", name, "pay_for_change").code
     (tmp_path / "keyed.py").write_text(pasted(name, keyed))
     cases = {"script": IN_THE_SCRIPT, "over_mcp": EITHER, "keyed": KEYED}
+    if name == "ms-agent-framework":  # It runs no arguments but those that were just approved.
+        cases["keyed"] = {"lost_reply": ("ann", "1", "other other", "y\n", 2, "")}
     given = [
         (program, [(c[0], c[1], f"{program}/{n} calls {c[2]}.", c[3]) for n, c in own.items()])
         for program, own in cases.items()
