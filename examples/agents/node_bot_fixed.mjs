@@ -1,4 +1,5 @@
 // The Node bot, with the fixes that `compare test` advises.
+// It imports the guard, which `compare fix --write once.mjs` puts beside it.
 import { randomUUID } from "node:crypto";
 import { answer, parameters, refund, state, thread, tools } from "./node_bot.mjs";
 import { Once } from "./once.mjs";
