@@ -51,7 +51,10 @@ def choose(given: str) -> tuple[Language, str]:
     for name, framework in frameworks().items():
         if bare(given) in map(bare, (name, *framework.also)):
             return framework.language, name
-    raise InputError(f"there is no recipe for {given!r}; choose one of {', '.join(frameworks())}")
+    known = ", ".join(name for name, framework in frameworks().items() if framework.signs)
+    raise InputError(
+        f"there is no recipe for {given!r}; use python or node, which suit any, or one of {known}"
+    )
 
 
 def language_of(text: str) -> Language:
