@@ -29,9 +29,8 @@ def guarded(setup: Setup) -> Setup:
         return setup
     url = setup.options.checkpoints_url
     prefix = thread_prefix(setup.state_dir) if url else ""
-    once = Once(
-        functools.partial(_connect, url) if url else setup.state_dir / FOLDER / "once.sqlite"
-    )
+    folder = setup.state_dir / FOLDER
+    once = Once(functools.partial(_connect, url) if url else folder / "once.sqlite", locks=folder)
 
     def run(call: Call, send: Callable[[], str]) -> str:
         if not (effect := setup.effects.get(call.name)):

@@ -54,7 +54,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 from uuid import UUID
 
 FORMAT = 2
-_LEASE_S, _RENEW_S, _POLL_S, _CONNECTIONS = 30, 5, 0.05, 4
+_LEASE_S, _SILENCE_S, _RENEW_S, _POLL_S, _CONNECTIONS = 30, 4, 1, 0.05, 4
 _OLD = "format-1"
 """The request of a record from that format, which knew neither requests nor owners."""
 _FRAMEWORKS = re.compile(
@@ -173,14 +173,20 @@ class Record(NamedTuple):
 
 
 class Once:
-    def __init__(self, store: str | Path | Callable[[], Any] = "", wait_s: float = 10) -> None:
+    def __init__(
+        self,
+        store: str | Path | Callable[[], Any] = "",
+        wait_s: float = 10,
+        locks: Path | None = None,
+    ) -> None:
         """`store` is a SQLite file, a postgresql:// URL, or a function that gives a DB-API
         connection to Postgres, such as a pool's `connection`. By default ONCE_STORE names it.
 
         `wait_s` is how long a call waits for a twin, or for a request that may be on its way.
+        `locks` is a folder for the lock files that go with Postgres, by default the temporary one.
         """
         self.wait_s, self._named = wait_s, store
-        self._open = functools.lru_cache(maxsize=1)(_open)
+        self._open = functools.lru_cache(maxsize=1)(functools.partial(_open, locks=locks))
         self._modules: dict[str, str] = {}
         if store:
             self._store()
@@ -476,7 +482,7 @@ class _Call:
             if found and found.state == "done":
                 return self._tell(found)
             if found and found.state == "sent":
-                if await self._stored(self._take_over, found):
+                if await self._stored(self._take_over, found, await self._may_hurry(found)):
                     if ended := await self._recover():
                         return ended.result
                     await self._stored(self._let_go)
@@ -486,11 +492,20 @@ class _Call:
                     await self._sleep(pause := min(2 * pause, 0.5))
             elif await self._stored(self._claim, found):
                 if found and found.state == "paused" and self.guard.lookup:
-                    answer = await self._look_up(self.given)
+                    answer = await self._look_up(found, self.given)
                     if isinstance(answer, Found):
                         return self._tell(self._leave(state="done", result=_kept(answer.result)))
                 return await self._send_first()
             found = await self._stored(self._find)
+
+    async def _may_hurry(self, sent: Record) -> bool:
+        """Whether a silent holder's lease need not run out: alive or not, nothing could double."""
+        if not sent.holder or time.time() < sent.lease_until - _LEASE_S + _SILENCE_S:
+            return False
+        if self._key_holds(sent):
+            return True
+        can_ask = self.guard.lookup and (self.guard.on or sent.digest == self.wanted.digest)
+        return bool(can_ask) and isinstance(await self._look_up(sent, self.given), Found)
 
     async def _send_first(self) -> Any:
         try:
@@ -501,7 +516,7 @@ class _Call:
             ):
                 raise
             said = f": {error}" if isinstance(error, Failed) else f" with {type(error).__name__}"
-            if not self._key_holds() and await self._ask(self.given, error):
+            if not self._key_holds(self._record) and await self._ask(self.given, error):
                 return self._tell(self._record)
             raise TryAgain(f"Failed{said}. It is safe to retry.") from error
 
@@ -509,7 +524,7 @@ class _Call:
         """Find out what became of the held record. Return the answer, or None if nothing did."""
         earlier, first, failure = self._record, self._first_arguments(), None
         is_own = self._is_repeat_of(earlier)
-        if first is not None and self._key_holds():
+        if first is not None and self._key_holds(self._record):
             if not await self._stored(self._save, self._leave(doubted_at=None)):
                 return None
             try:
@@ -583,7 +598,7 @@ class _Call:
         self._leave(doubted_at=doubted_at)
         while guard.lookup and arguments is not None:
             asked_after = time.time() - doubted_at
-            answer = await self._look_up(arguments)
+            answer = await self._look_up(self._record, arguments)
             if isinstance(answer, Found):
                 self._leave(state="done", result=_kept(answer.result))
                 return True
@@ -596,7 +611,9 @@ class _Call:
             pause = min(4 * pause, guard.once.wait_s - asked_after)
             await self._sleep(min(pause, until_sure) if until_sure > 0 else pause)
         said = f"The tool said: {cause}. " if isinstance(cause, Failed | NotDone) else ""
-        can_repeat = self._key_holds() and not cause and self._record.owner == self.wanted.owner
+        can_repeat = (
+            self._key_holds(self._record) and not cause and self._record.owner == self.wanted.owner
+        )
         raise Unknown(
             f"{said}It is not known whether this, or an earlier call like it, took effect, so "
             "nothing new was sent. Do not say that it did, or that it did not. "
@@ -604,10 +621,10 @@ class _Call:
             + f" person must check (reference {self._record.id})."
         ) from cause
 
-    async def _look_up(self, arguments: Arguments) -> object:
+    async def _look_up(self, record: Record, arguments: Arguments) -> object:
         ask = functools.partial(self._apply, self.guard.lookup)
         try:
-            answer = await self._under_key(lambda: self._record.key, ask, arguments)
+            answer = await self._under_key(lambda: record.key, ask, arguments)
         except Exception:
             _log.warning("the lookup for %s failed", self.guard.name, exc_info=True)
             return None
@@ -667,8 +684,8 @@ class _Call:
     def _apply(self, function: Any, given: Arguments) -> Any:
         return self.parameters.apply(function, given) if self.parameters else function(**given)
 
-    def _key_holds(self) -> bool:
-        guard, record = self.guard, self._record
+    def _key_holds(self, record: Record) -> bool:
+        guard = self.guard
         has_key = guard.idempotent or bool(guard.keyed and record.has_key)
         return has_key and time.time() - record.sent_at < guard.key_life_s
 
@@ -731,9 +748,9 @@ class _Call:
             is_won = self.store.update(mine, unsent.version) if unsent else self.store.insert(mine)
             return is_won or self._lost()
 
-    def _take_over(self, sent: Record) -> bool:
+    def _take_over(self, sent: Record, may_hurry: bool) -> bool:
         with self.turn:
-            if self.is_over or self.store.is_held(sent):
+            if self.is_over or self.store.is_held(sent, is_lapsed=may_hurry):
                 return False
             self.held = self.store.hold(sent)
             return self.store.update(self.held, sent.version) or self._lost()
@@ -884,6 +901,7 @@ class _Store:
         with self.turn:
             if not self.lock_file:
                 # An empty database is a file lock that works between threads too, on every system.
+                self.locks.mkdir(0o700, parents=True, exist_ok=True)
                 descriptor, path = tempfile.mkstemp(".lock", "once-", self.locks)
                 os.close(descriptor)
                 lock = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
@@ -923,11 +941,13 @@ class _Store:
             except Exception:
                 _log.warning("the leases could not be renewed", exc_info=True)
 
-    def is_held(self, record: Record) -> bool:
+    def is_held(self, record: Record, is_lapsed: bool = False) -> bool:
         if not record.holder:
             return False
         is_locked = self.is_locked(record.holder.split()[0])
-        return time.time() < record.lease_until if is_locked is None else is_locked
+        return (
+            not is_lapsed and time.time() < record.lease_until if is_locked is None else is_locked
+        )
 
     def is_locked(self, name: str) -> bool | None:
         """None if this machine has no such file to go by."""
@@ -961,7 +981,7 @@ class _SQLite(_Store):
                 yield connection
 
     def connect(self) -> sqlite3.Connection:
-        self.locks.mkdir(0o700, parents=True, exist_ok=True)
+        self.file.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):  # Closing a file that is in use would drop SQLite's locks.
             self.file.touch(0o600, exist_ok=False)
         connection = sqlite3.connect(self.file, 30, isolation_level=None, check_same_thread=False)
@@ -994,8 +1014,8 @@ class _Postgres(_Store):
     # Two CREATE TABLE IF NOT EXISTS at once can fail, so replicas take turns.
     mark, begin = "%s", "SELECT pg_advisory_xact_lock(1869505381)"
 
-    def __init__(self, connect: Callable[[], Any]) -> None:
-        self.connect, self.locks = connect, Path(tempfile.gettempdir())
+    def __init__(self, connect: Callable[[], Any], locks: Path | None) -> None:
+        self.connect, self.locks = connect, Path(locks or tempfile.gettempdir()).resolve()
         super().__init__()
 
     def start(self) -> None:
@@ -1019,13 +1039,13 @@ class _Postgres(_Store):
                 connection.commit()
 
 
-def _open(store: str | Path | Callable[[], Any]) -> _Store:
+def _open(store: str | Path | Callable[[], Any], locks: Path | None) -> _Store:
     if callable(store):
-        return _Postgres(store)
+        return _Postgres(store, locks)
     if not (name := str(store).strip()):
         raise StoreError("no store is named; give Once() a file or a URL, or set ONCE_STORE")
     if url := re.match(r"postgres(?:ql)?(?:\+\w+)?://(.*)", name, re.I):
-        return _Postgres(functools.partial(_connect, f"postgresql://{url[1]}"))
+        return _Postgres(functools.partial(_connect, f"postgresql://{url[1]}"), locks)
     if re.search(r"^\W?[\w+]{2,}:/|^:memory:$|\b(host|dbname|password)=", name):
         raise StoreError("the store is neither a file nor a postgresql:// URL; name one of those")
     return _SQLite(Path(name).expanduser().resolve())

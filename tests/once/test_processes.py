@@ -11,7 +11,7 @@ import pytest
 
 from compare.system import paths
 from shared import once
-from shared.once import Once
+from shared.once import NOT_FOUND, Found, Once
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
@@ -83,8 +83,8 @@ def test_200_calls_from_two_processes_pay_each_order_once_through_pgbouncer(pool
 
 def test_another_machine_goes_by_a_lease_that_a_slow_holder_renews(postgres, tmp_path, monkeypatch):
     monkeypatch.setattr(once, "_RENEW_S", 0.05)
-    here, there = Once(postgres), Once(postgres, wait_s=0)
-    there._store().locks = tmp_path  # It cannot see the holder's lock file.
+    monkeypatch.setattr(once, "_SILENCE_S", 30)
+    here, there = Once(postgres), Once(postgres, wait_s=0, locks=tmp_path)
     entered, release = threading.Event(), threading.Event()
 
     def pay(guard, send):
@@ -106,3 +106,25 @@ def test_another_machine_goes_by_a_lease_that_a_slow_holder_renews(postgres, tmp
     finally:
         release.set()
         holder.join()
+
+
+@pytest.mark.parametrize(
+    ("service", "told"),
+    [
+        ({"idempotent": True}, "sent again"),
+        ({"lookup": lambda order: Found("found"), "in_flight_s": 0}, "found"),
+        ({"lookup": lambda order: NOT_FOUND, "in_flight_s": 0}, "still in progress"),
+        ({}, "still in progress"),
+    ],
+)
+def test_a_silent_holder_is_passed_early_only_where_nothing_can_double(
+    postgres, tmp_path, monkeypatch, service, told
+):
+    monkeypatch.setattr(once, "_SILENCE_S", 0)
+    monkeypatch.setattr(once, "_LEASE_S", 600)
+    here, there = (
+        Once(postgres, 0, tmp_path / machine).tool(["order"], name="pay", everyone=True, **service)
+        for machine in "12"
+    )
+    order = {"order": "A"}
+    assert told in here.run(order, lambda _: there.run(order, lambda _: "sent again"))
