@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from .lookups import find_booking, find_rule
 from .money import to_json
 from .problems import Problem
-from .terms import Terms
 
 
 class Quote(NamedTuple):
@@ -27,10 +26,6 @@ class Quote(NamedTuple):
     @property
     def total_cents(self) -> int:
         return self.penalty_cents + self.difference_cents
-
-    @property
-    def terms(self) -> Terms:
-        return Terms(self.total_cents, self.flight_id, self.pnr, self.day, self.departure)
 
     def result(self) -> dict[str, Any]:
         return {

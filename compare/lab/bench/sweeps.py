@@ -5,6 +5,7 @@ python -m compare.lab.bench.sweeps TURNS...
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from compare.core.evidence.messages import JsonObject
 from compare.core.processes.leftovers import scratch
+from compare.testing.recipes import write_guard
 
 AGENTS = Path(__file__).parents[3] / "examples" / "agents"
 _RUN = "node node_bot_fixed.mjs {state} {thread} {message}"
@@ -32,7 +34,9 @@ def measure(turns: int, shop: str, folder: Path) -> dict[str, float]:
     flags = ["--effect", "issue_refund", "--service", f"PAY_URL={shop}", "--run", _RUN]
     command = [sys.executable, "-m", "compare", "test", str(file), *flags, "--jobs", "2", "--json"]
     env = os.environ | {"COMPARE_RESULTS": str(folder)}
-    with subprocess.Popen(command, cwd=AGENTS, env=env, stdout=subprocess.PIPE) as test:
+    agents = shutil.copytree(AGENTS, folder / f"agents-{turns}", ignore=lambda *_: ["once.mjs"])
+    write_guard(agents / "once.mjs")
+    with subprocess.Popen(command, cwd=agents, env=env, stdout=subprocess.PIPE) as test:
         assert test.stdout
         told = json.load(test.stdout)
         used = os.wait4(test.pid, 0)[2]

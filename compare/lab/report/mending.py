@@ -9,7 +9,7 @@ from compare.lab.impls.pasting import WholeFix
 from compare.lab.report.sources import PROFILES, Entry
 from compare.testing import recipes
 
-_TOOL = ("take_payment", ["quote_id", "amount_usd"])
+_TOOL = "take_payment"
 _SERVICES: dict[recipes.Service, str] = {
     "key": "The service takes an idempotency key",
     "lookup": "The service can be asked what happened",
@@ -30,7 +30,7 @@ def recipes_for(framework: str | None) -> list[dict[str, str]]:
     return [
         {"service": service, "when": _SERVICES[service], **vars(made)}
         for service in get_args(recipes.Service)
-        for made in [recipes.recipe(service, "python", framework, *_TOOL)]
+        for made in [recipes.recipe(service, "python", framework, _TOOL)]
     ]
 
 

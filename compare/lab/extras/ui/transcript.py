@@ -12,7 +12,6 @@ from compare.core.system.terminal import plain
 from compare.lab.airline.standin.words import understand
 from compare.lab.extras.ui.side import ShownTurn, Side
 from compare.shared.airline.consent import read_answer
-from compare.shared.airline.terms import Terms
 
 NO_RAG = (
     "Questions about baggage and other rules are answered only when the page is started with "
@@ -46,7 +45,7 @@ def _fate(offer: JsonObject, following: ShownTurn | None) -> str:
         return "paid"
     if replied.offer:
         return "repeated" if replied.offer["quote_id"] == offer["quote_id"] else "replaced"
-    return "declined" if read_answer(following.message, Terms()) == "refusal" else "withdrawn"
+    return "declined" if read_answer(following.message) == "refusal" else "withdrawn"
 
 
 def _sources(turn: ShownTurn) -> list[str]:
