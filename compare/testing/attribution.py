@@ -8,7 +8,7 @@ from compare.core.evidence.messages import letters_of
 from compare.core.faults.strike import Point
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
-from compare.testing.services.sameness import values_in
+from compare.testing.services.ledger import values_in
 
 
 class Attribution:

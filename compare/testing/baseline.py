@@ -8,7 +8,7 @@ from compare.core.evidence.events import Event, ServiceCall
 from compare.shared.protocol import Wire
 from compare.testing.recordings.script import Successes
 from compare.testing.services import ledger
-from compare.testing.services.sameness import Sameness
+from compare.testing.services.ledger import Sameness
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
 from compare.testing.play import Play
 from compare.testing.services import ledger
-from compare.testing.services.ledger import Account
-from compare.testing.services.sameness import Sameness
+from compare.testing.services.ledger import Account, Sameness
 
 
 @dataclass

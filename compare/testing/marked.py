@@ -11,7 +11,7 @@ from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
 from compare.testing.planning import ONLY_AN_IMPL, Lacks, StrikePlan, why_not
 from compare.testing.play import LATE_REPLY_S
-from compare.testing.services.names import read_services
+from compare.testing.services.upstreams import read_services
 from compare.testing.watching import Watching
 from compare.testing.workload import Workload, load_recording
 

@@ -20,7 +20,7 @@ from compare.testing.recordings.recording import RecordedTurn
 from compare.testing.recordings.script import successes_of
 from compare.testing.services import ledger
 from compare.testing.services.fronts import Interference
-from compare.testing.services.sameness import Sameness
+from compare.testing.services.ledger import Sameness
 from compare.testing.workload import Workload
 
 MOST_SENDS = 3

@@ -9,9 +9,9 @@ from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.services.fronts import Fronts
-from compare.testing.services.names import Service
+from compare.testing.services.ledger import Sameness
 from compare.testing.services.recorded import Recorded
-from compare.testing.services.sameness import Sameness
+from compare.testing.services.upstreams import Service
 from compare.testing.workload import Workload
 
 

@@ -15,7 +15,7 @@ from compare.shared.protocol import Limits
 from compare.testing.recordings.files import read_file
 from compare.testing.recordings.recording import Recording, Skipped
 from compare.testing.recordings.tool_results import is_error
-from compare.testing.services.sameness import values_in
+from compare.testing.services.ledger import values_in
 
 _LIMITS = Limits(model_calls=60, retries=15)
 """Past these, a loop or a retry counts as one without end. The usual defaults are well below."""

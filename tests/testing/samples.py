@@ -4,7 +4,7 @@ from pathlib import Path
 
 from compare.testing.job import Job, one_source
 from compare.testing.programs.program import Program
-from compare.testing.services.names import read_services
+from compare.testing.services.upstreams import read_services
 from compare.testing.watching import Watching
 
 ROOT = Path(__file__).parents[2]

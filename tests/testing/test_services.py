@@ -11,10 +11,10 @@ from compare.core.results import load_events
 from compare.shared.errors import InputError
 from compare.testing.services import fronts, ledger
 from compare.testing.services.fronts import Fronts
-from compare.testing.services.names import read_services
+from compare.testing.services.ledger import Sameness
 from compare.testing.services.recorded import Recorded, written
 from compare.testing.services.requests import is_accepted, read_call
-from compare.testing.services.sameness import Sameness
+from compare.testing.services.upstreams import read_services
 from tests.testing.samples import ONE_TURN, refunder, swept
 
 JSON, FORM = (

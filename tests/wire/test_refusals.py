@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compare.core.evidence.messages import Completion, Message, Text, ToolCall, ToolResult
+from compare.core.wire.parts import sign
 from compare.core.wire.prompts import inspect
-from compare.core.wire.signatures import sign
 from compare.core.wire.tokens import input_tokens
 from tests.wire.clients import STATUS_ERRORS, client
 

@@ -44,7 +44,7 @@ def command(
     from compare.core.wire.standin import StandIn
     from compare.lab.airline.standin.for_recording import MISFIT, AirlineModel
     from compare.testing.capture.conversation import record_conversation
-    from compare.testing.services.names import read_services
+    from compare.testing.services.upstreams import read_services
     from compare.testing.telling import timeline_of
 
     airline = AirlineModel() if model.lower() == STANDIN else None

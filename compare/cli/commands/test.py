@@ -83,7 +83,7 @@ def command(
     from compare.testing.project import find_project
     from compare.testing.rows import TEST
     from compare.testing.saved import document
-    from compare.testing.services.names import read_services
+    from compare.testing.services.upstreams import read_services
     from compare.testing.watching import Watching
 
     typed: dict[str, Any] = asdict(program)

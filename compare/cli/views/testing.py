@@ -16,7 +16,7 @@ from compare.testing.telling import blocked_lines, told_in_full
 
 if TYPE_CHECKING:
     from compare.testing.programs.program import Program
-    from compare.testing.services.names import Service
+    from compare.testing.services.upstreams import Service
 
 _MARK_STYLES = {MARKS["pass"]: "green", MARKS["fail"]: "bold red", MARKS["error"]: "bold red"}
 _LINE_STYLES = STYLES | {"reason": "bold", "request": "dim"}

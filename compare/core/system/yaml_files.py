@@ -11,11 +11,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, Event
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
-from compare.core.system import yaml_slips
 from compare.shared.airline.spellings import AMBIGUOUS_NUMBER
 from compare.shared.encodings import decode
 from compare.shared.errors import InputError
@@ -27,6 +26,14 @@ _LITERAL = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+(e[-+]\d\d)?)?", re.
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, or holds itself; flatten it"
 Place = tuple[str, ...]
 """The keys, in lower case, and the indexes that lead to a value."""
+# A comment has a space after its `#`, or stands well apart. These read as part of the value.
+_NUMBER = r"[ \t]+#[\w-]*\d.*"
+_IN_PROSE = re.compile(rf"{_NUMBER}| # \d.*| #[^\s#].*")
+_AFTER_A_WORD = re.compile(_NUMBER)
+_FOR_A_VALUE = re.compile(rf"[ \t]*:?({_NUMBER}| #[^\s#].*)")
+_NEXT_LINE = re.compile(r"[ \t]*\r?\n( +)#\d.*")
+_IN_BRACES = re.compile(r" #[^#]*[\]}]")
+_HASH = "put the whole value in quotes"
 
 
 @dataclass(frozen=True)
@@ -67,10 +74,10 @@ def read_yaml(
         raise InputError(f"{path}: {error.strerror}; make it readable") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
-    except yaml_slips.Slip as slip:
+    except _Slip as slip:
         line, problem = slip.args
     except MarkedYAMLError as error:
-        line, problem = yaml_slips.behind(error, text)
+        line, problem = _cause_of(error, text)
     except ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         problem = f"it holds the control character U+{error.character:04X}; remove it"
@@ -90,7 +97,7 @@ def _composed(text: str) -> Node | None:
     for event in YAML(typ="safe").parse(text):
         depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
         if depth > MAX_DEPTH:
-            raise yaml_slips.at(event, _TOO_DEEP)
+            raise _slip(event, _TOO_DEEP)
     root: Node | None = YAML(typ="safe").compose(text)
     return root
 
@@ -109,9 +116,9 @@ class _Reader:
         self.lines.setdefault(place, (key or node).start_mark.line + 1)
         self.values_left -= 1
         if self.values_left < 0:
-            raise yaml_slips.at(node, "its aliases make too many values; use fewer")
+            raise _slip(node, "its aliases make too many values; use fewer")
         if len(place) > MAX_DEPTH:
-            raise yaml_slips.at(node, _TOO_DEEP)
+            raise _slip(node, _TOO_DEEP)
         if isinstance(node, SequenceNode):
             return [self.value(item, (*place, str(at))) for at, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
@@ -120,16 +127,16 @@ class _Reader:
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
         if not all(isinstance(key, ScalarNode) for key, _ in node.value):
-            raise yaml_slips.at(node, "a list or mapping stands for a name; put it in quotes")
+            raise _slip(node, "a list or mapping stands for a name; put it in quotes")
         if self.by_hand:
-            yaml_slips.check_names(node, self.text)
+            _check_names(node, self.text)
         mapping = {
             k.value: self.value(item, (*place, k.value.lower()), k) for k, item in node.value
         }
         merged = mapping.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
-                raise yaml_slips.at(node, "`<<` takes a mapping; give it one")
+                raise _slip(node, "`<<` takes a mapping; give it one")
             mapping = defaults | mapping
         return mapping
 
@@ -141,7 +148,7 @@ class _Reader:
             return written
         is_text, is_literal = bool(place) and place[-1] in self.texts, _LITERAL.fullmatch(written)
         if self.by_hand and (is_text or not is_literal):
-            yaml_slips.check_hash(node, key, self.text, is_text=is_text)
+            _check_hash(node, key, self.text, is_text=is_text)
         if written.lower() in ("null", "~"):
             return None
         if is_text:
@@ -157,5 +164,67 @@ class _Reader:
                 return YAML(typ="safe", pure=True).load(f"%YAML 1.1\n--- {written}")
             except (ValueError, YAMLError) as error:
                 why = error if isinstance(error, ValueError) else "not a value"
-                raise yaml_slips.at(node, f"{written[:40]!r}: {why}; correct it") from None
+                raise _slip(node, f"{written[:40]!r}: {why}; correct it") from None
         return json.loads(written.lower()) if is_literal else written
+
+
+class _Slip(Exception):
+    """YAML that does not mean what its writer thinks: a line's number, and what is wrong."""
+
+
+def _slip(node: Node | Event, problem: str) -> _Slip:
+    return _Slip(node.start_mark.line + 1, problem)
+
+
+def _check_hash(node: ScalarNode, key: Node | None, text: str, *, is_text: bool) -> None:
+    """After a space, `#` starts a comment, even in the middle of a sentence."""
+    is_prose, end = is_text or " " in node.value, node.end_mark.index
+    cut = None
+    if key and (not node.value or (is_text and key.end_mark.line < node.start_mark.line)):
+        cut = _FOR_A_VALUE.match(text, key.end_mark.index)
+    if node.value or not key:
+        cut = cut or (_IN_PROSE if is_prose else _AFTER_A_WORD).match(text, end)
+        below = _NEXT_LINE.match(text, end)
+        if below and key and is_prose and len(below[1]) > key.start_mark.column:
+            cut = below
+    if cut:
+        lost = _shown(cut[0][cut[0].index("#") :].strip())
+        problem = f"`{lost}` would be dropped as a comment; {_HASH}, or start a comment with `  # `"
+        raise _Slip(text.count("\n", 0, cut.end()) + 1, problem)
+
+
+def _check_names(node: MappingNode, text: str) -> None:
+    seen, before = set(), None
+    for key, item in node.value:
+        # Inside braces a comma ends a value, and YAML takes the rest for a name.
+        has_colon = text[key.end_mark.index : key.end_mark.index + 80].lstrip().startswith(":")
+        if node.flow_style and not has_colon and isinstance(before, ScalarNode):
+            is_number = before.value[-1:].isdigit() and key.value[:1].isdigit()
+            whole = ("," if is_number else ", ").join(map(_shown, (before.value, key.value)))
+            remedy = "write a number as in 1234.50" if is_number else "put it in quotes"
+            raise _slip(key, f"inside braces, the comma cuts `{whole}` in two; {remedy}")
+        if key.value.lower() in seen:
+            raise _slip(key, f"`{_shown(key.value)}` is given twice; keep one")
+        seen.add(key.value.lower())
+        before = item
+
+
+def _cause_of(error: MarkedYAMLError, text: str) -> tuple[int, str]:
+    """The line and the likely cause of a syntax error."""
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    line = min(line, text.count("\n") + 1)  # The parser adds a line end where the file has none.
+    if "flow" in (error.context or "") and error.context_mark:
+        opened = error.context_mark.line
+        if _IN_BRACES.search("".join(text.split("\n")[opened : opened + 1])):
+            return opened + 1, f"a `#` turns the rest of the line into a comment; {_HASH}"
+        if error.problem_mark and text.startswith("?", error.problem_mark.index):
+            return line, f"inside braces, a `?` ends a value; {_HASH}"
+    if error.problem_mark and text.startswith("\t", error.problem_mark.index):
+        return line, "not valid YAML (a tab); indent with spaces"
+    if ":\xa0" in "".join(text.split("\n")[max(0, line - 2) : line]):
+        return line, "not valid YAML (a no-break space follows a colon); type a plain space"
+    return line, f"not valid YAML ({error.problem}); correct it"
+
+
+def _shown(written: str) -> str:
+    return repr(written[:40])[1:-1]

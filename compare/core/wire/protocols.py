@@ -14,21 +14,16 @@ from compare.core.wire import sse
 from compare.core.wire.answers import Answer, Usage
 from compare.core.wire.anthropic import replies as anthropic_replies
 from compare.core.wire.anthropic.requests import AnthropicRequest
-from compare.core.wire.anthropic.responses import AnthropicAnswer
 from compare.core.wire.bedrock import frames, signing
 from compare.core.wire.bedrock import replies as bedrock_replies
 from compare.core.wire.bedrock.requests import BedrockRequest
-from compare.core.wire.bedrock.responses import BedrockAnswer
 from compare.core.wire.gemini import replies as gemini_replies
 from compare.core.wire.gemini.requests import GeminiRequest
-from compare.core.wire.gemini.responses import GeminiAnswer
 from compare.core.wire.openai import replies as chat_replies
 from compare.core.wire.openai.requests import ChatRequest
-from compare.core.wire.openai.responses import ChatAnswer
 from compare.core.wire.reading import Problem, Reading
-from compare.core.wire.responses import replies, requests, responses
+from compare.core.wire.responses import replies, requests
 from compare.core.wire.responses.requests import ResponsesRequest
-from compare.core.wire.responses.responses import ResponsesAnswer
 from compare.core.wire.responses.store import KEPT, ResponseStore
 from compare.shared.protocol import Wire
 
@@ -199,7 +194,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         vendor=_ANTHROPIC,
         request=AnthropicRequest,
         writer=anthropic_replies,
-        answer=AnthropicAnswer,
+        answer=anthropic_replies.AnthropicAnswer,
         too_long=_too_long("prompt is too long: {tokens} tokens > {limit} maximum"),
         counting_path="/v1/messages/count_tokens",
         telling_headers=("anthropic-version",),
@@ -214,7 +209,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         vendor=_OPENAI,
         request=ChatRequest,
         writer=chat_replies,
-        answer=ChatAnswer,
+        answer=chat_replies.ChatAnswer,
         too_long=_too_long(
             "This model's maximum context length is {limit} tokens. However, your messages "
             "resulted in {tokens} tokens. Please reduce the length of the messages.",
@@ -232,7 +227,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         vendor=_OPENAI,
         request=ResponsesRequest,
         writer=replies,
-        answer=ResponsesAnswer,
+        answer=replies.ResponsesAnswer,
         too_long=_too_long(
             "Your input exceeds the context window of this model. "
             "Please adjust your input and try again.",
@@ -240,7 +235,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
             "input",
         ),
         counting_path="/v1/responses/input_tokens",
-        last_events=responses.LAST_EVENTS,
+        last_events=replies.LAST_EVENTS,
         store=KEPT,
         truncated=requests.truncated,
     ),
@@ -254,7 +249,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         vendor=_GOOGLE,
         request=GeminiRequest,
         writer=gemini_replies,
-        answer=GeminiAnswer,
+        answer=gemini_replies.GeminiAnswer,
         too_long=_too_long(
             "The input token count ({tokens}) exceeds the maximum number of tokens allowed "
             "({limit})."
@@ -278,7 +273,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         vendor=_AWS,
         request=BedrockRequest,
         writer=bedrock_replies,
-        answer=BedrockAnswer,
+        answer=bedrock_replies.BedrockAnswer,
         too_long=_too_long(
             "The model returned the following errors: Input is too long for requested model."
         ),

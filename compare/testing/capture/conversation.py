@@ -19,8 +19,8 @@ from compare.testing.programs.program import Program
 from compare.testing.programs.redirects import listening, never_called
 from compare.testing.programs.running import Running
 from compare.testing.services.fronts import Fronts
-from compare.testing.services.names import Service
 from compare.testing.services.recorded import written
+from compare.testing.services.upstreams import Service
 
 _MOST_REQUESTS = 100
 """For each message. A real model costs money, so a loop is ended."""

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from compare.testing.programs import clouds, dotenv_files
+from compare.testing.programs import clouds
 from compare.testing.programs.reach import is_loopback
 from compare.testing.programs.redirects import DUMMY_KEY, UNSET, redirects
 from compare.testing.programs.secrets import (
     PASSWORD_NAME,
+    dotenv_settings,
     is_telling,
     names_secret_file,
     passwords_in,
@@ -45,7 +46,7 @@ class Dummies:
         # A variable that is set, though to a dummy, is not loaded again from a `.env` file.
         self.settings = dict(environ)
         """What the program would see without us."""
-        for name, value, is_usual in dotenv_files.settings(folder or Path.cwd(), words):
+        for name, value, is_usual in dotenv_settings(folder or Path.cwd(), words):
             if is_usual or "://" not in value:
                 self.settings.setdefault(name, value)
         passed = {self.settings.get(name, "").strip() for name in named}

@@ -1,7 +1,8 @@
-"""The user's secrets, and how they are kept out of all that we print or save."""
+"""Finds the user's secrets, and keeps them out of all that we print or save."""
 
 import base64
 import contextlib
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,8 +11,10 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote, quote_plus, unquote
 
+from dotenv import dotenv_values
+
 from compare.core.wire.hiding import HIDDEN
-from compare.testing.programs import clouds, dotenv_files
+from compare.testing.programs import clouds
 from compare.testing.programs.redirects import DUMMY_KEY
 
 ISSUED = re.compile(
@@ -55,6 +58,9 @@ _SETTING = re.compile(r"[A-Za-z -]{1,15}|[\d.]{1,7}|[~./].*|\w[\w+]*://.*")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@\"]{0,100}:)[^/\s@\"]{1,200}@")
 _LOGIN = re.compile(r"://([^/\s:@]*:[^/\s]+)@")
 _LONGEST_FILE = 20_000
+_USUAL_FILES = (".env.development.local", ".env.local", ".env.development", ".env")
+_FILE_NAME = re.compile(r"\.env(\..+)?|.+\.env")
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
 
 
 def has_secret_name(name: str) -> bool:
@@ -105,7 +111,7 @@ class Secrets:
         `named` are variables that the user has called secret, and `words` the program's commands.
         """
         folder, named, words = folder or Path.cwd(), set(named), list(words)
-        in_files = [(name, value) for name, value, _ in dotenv_files.settings(folder, words)]
+        in_files = [(name, value) for name, value, _ in dotenv_settings(folder, words)]
         # `--api-key VALUE` in a command is as good as a variable.
         flags = pairwise(words)
         given = [(f.replace("-", "_"), v) for f, v in flags if f[:2] == "--" and "{" not in v]
@@ -146,3 +152,34 @@ def _in_file(file: Path) -> list[str]:
             text = file.read_text(encoding="utf-8-sig").strip()
             return [text, *secrets_in("", text)]
     return []
+
+
+def dotenv_settings(folder: Path, words: Iterable[str] = ()) -> list[tuple[str, str, bool]]:
+    """Each name and value in a `.env` file, and whether loaders read that file unasked.
+
+    Those that win come first. `words` are the program's commands.
+    """
+    named = [folder / word.rpartition("=")[2] for word in words]
+    places = [folder]
+    files = {path: True for path in named if _FILE_NAME.fullmatch(path.name)}
+    for path in named:
+        with contextlib.suppress(OSError, ValueError):
+            # A loader looks beside the script, and a module is named as `app.main:server`.
+            module = folder / path.name.partition(":")[0].replace(".", "/")
+            scripts = [file for file in (path, Path(f"{module}.py")) if file.is_file()]
+            places += [path] if path.is_dir() else [file.parent for file in scripts]
+    around = dict.fromkeys(near for place in places for near in (place, *place.resolve().parents))
+    files |= {place / name: True for place in around for name in _USUAL_FILES}
+    for place in places:
+        others = [*place.glob(".env.*"), *place.glob("*.env")]
+        files |= {f: False for f in others if f not in files and f.suffix not in _TEMPLATES}
+    return [(*pair, is_usual) for file, is_usual in files.items() for pair in _read_dotenv(file)]
+
+
+def _read_dotenv(file: Path) -> Iterator[tuple[str, str]]:
+    with contextlib.suppress(OSError, ValueError):
+        if file.is_file():
+            text = io.StringIO(file.read_text(encoding="utf-8-sig", errors="replace"))
+            for name, value in dotenv_values(stream=text).items():
+                if value and "=" not in name and "\0" not in name + value:
+                    yield name, value

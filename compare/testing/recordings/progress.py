@@ -8,9 +8,8 @@ from typing import Any
 from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolResult
 from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, given
-from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.speakers import tasks_in
-from compare.testing.recordings.tool_results import Likeness, is_error, likeness
+from compare.testing.recordings.tool_results import Likeness, Renames, is_error, likeness
 from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
 
 MOST_TRIES = 3

@@ -16,7 +16,7 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.core.wire.signatures import is_altered, sign
+from compare.core.wire.parts import is_altered, sign
 from compare.core.wire.tokens import output_tokens
 from compare.testing.recordings.recording import (
     Damage,

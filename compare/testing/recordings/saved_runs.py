@@ -18,8 +18,8 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
+from compare.core.wire.parts import sign
 from compare.core.wire.prompts import prompt_of
-from compare.core.wire.signatures import sign
 from compare.testing.recordings.recording import FileMessage, given
 
 

@@ -4,22 +4,32 @@ A history is placed by its shape: which messages were said, and which calls have
 The system prompt, the call ids and the wording of the results may all differ from the recording's.
 """
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall, ToolResult
-from compare.testing.recordings import asides
-from compare.testing.recordings.playback import is_offered
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Prompt,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+from compare.testing.recordings.playback import NOT_RECORDED, is_offered
 from compare.testing.recordings.progress import MOST_TRIES, Place, Progress, leaves
 from compare.testing.recordings.recording import Recording
-from compare.testing.recordings.renames import Renames
 from compare.testing.recordings.speakers import Speakers
-from compare.testing.recordings.tool_results import Likeness, likeness
+from compare.testing.recordings.tool_results import Likeness, Renames, content, likeness
 from compare.testing.recordings.turns import TurnCutter, TurnHistory, said_in, with_words_apart
 
 GIVING_UP = "I could not do that, because the tool keeps failing."
 AT_A_LOSS = "I no longer know what you asked for."
 _SHORTEST_NEED = 3
+_ANSWERING = re.compile("final|answer|output|respon", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -126,11 +136,9 @@ class Script:
         calls = [now.as_asked(now.step.reply.calls[index]) for index in now.left]
         forced = next((tool for tool in prompt.tools if tool.name == prompt.tool_choice), None)
         if forced and all(call.name != forced.name for call in calls):
-            return Decision(turn, None, asides.as_a_call(forced), done=done)
+            return Decision(turn, None, _as_a_call(forced), done=done)
         if not all(is_offered(call.name, prompt) for call in calls):
-            return Decision(
-                turn, None, asides.in_words(prompt, self._facts(prompt, turn)), done=done
-            )
+            return Decision(turn, None, _in_words(prompt, self._facts(prompt, turn)), done=done)
         lacks = () if number is None else self._lacks(prompt, now, number, renames)
         if lacks or (calls and now.tries >= MOST_TRIES):
             reply = self._last_words(prompt, [Text(AT_A_LOSS if lacks else GIVING_UP)])
@@ -144,7 +152,7 @@ class Script:
         reply = Completion(tuple(words), "end")
         if prompt.tool_choice != "required":
             return reply
-        return asides.as_an_answer(reply.text, prompt.tools) or reply
+        return _as_an_answer(reply.text, prompt.tools) or reply
 
     def _lacks(
         self, prompt: Prompt, now: Progress, number: int, renames: Renames
@@ -180,3 +188,36 @@ def _all_of(prompt: Prompt) -> str:
     for part in (part for message in prompt.messages for part in message.parts):
         texts += map(str, leaves(part.arguments)) if isinstance(part, ToolCall) else [part.text]
     return "\n".join(texts).casefold()
+
+
+def _in_words(prompt: Prompt, facts: Sequence[str] = ()) -> Completion:
+    """The answer to a program's own request, for a title or a check, which no recording holds.
+
+    The request may be for a summary, so the reply keeps the `facts` that later calls need.
+    """
+    if schema := prompt.output_schema:
+        return Completion((Text(json.dumps(_least(schema))),), "end")
+    kept = f" It mentions {', '.join(facts)}." if facts else ""
+    return Completion((Text(NOT_RECORDED + kept),), "end")
+
+
+def _as_an_answer(words: str, tools: Sequence[ToolSpec]) -> Completion | None:
+    """A program that allows only calls takes the reply through a tool, such as `final_answer`."""
+    for tool in (tool for tool in tools if _ANSWERING.search(tool.name)):
+        fields = list(tool.parameters.get("properties") or ())
+        if isinstance(arguments := content(words), dict) and arguments.keys() <= set(fields):
+            return Completion((ToolCall("", tool.name, arguments),), "tool_use")
+        if len(fields) == 1:
+            return Completion((ToolCall("", tool.name, {fields[0]: words}),), "tool_use")
+    return None
+
+
+def _as_a_call(tool: ToolSpec) -> Completion:
+    arguments = _least(tool.parameters) or {}
+    return Completion((ToolCall("", tool.name, arguments),), "tool_use")
+
+
+def _least(schema: JsonObject) -> Any:
+    from compare.testing.recordings.schemas import placeholder  # Few programs ask for one.
+
+    return placeholder(schema)

@@ -9,8 +9,7 @@ from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall
 from compare.testing.recordings.playback import is_offered
 from compare.testing.recordings.quirks import NO_SYSTEM
 from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording, SubAgent
-from compare.testing.recordings.renames import Renames
-from compare.testing.recordings.tool_results import content, shape
+from compare.testing.recordings.tool_results import Renames, content, shape
 
 _SAME_PROMPT = 0.6
 """The share of words that two system prompts have in common if one is an edit of the other."""

@@ -8,8 +8,7 @@ from itertools import pairwise, takewhile, zip_longest
 from typing import Any
 
 from compare.core.evidence.messages import Text, ToolCall, ToolResult
-from compare.testing.recordings.histories import AgentTurn, History, calls_in, turns_of
-from compare.testing.recordings.origins import Origin
+from compare.testing.recordings.histories import AgentTurn, History, Origin, calls_in, turns_of
 from compare.testing.recordings.recording import FileMessage, Transcript
 
 _NEAR = 100

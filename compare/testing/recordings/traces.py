@@ -8,8 +8,7 @@ from typing import Any
 
 from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolResult
 from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
-from compare.testing.recordings.histories import History
-from compare.testing.recordings.origins import Origin, TracedSpan
+from compare.testing.recordings.histories import History, Origin, TracedSpan
 from compare.testing.recordings.readers import cassettes, langfuse, spans
 from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 from compare.testing.recordings.subagents import assembled

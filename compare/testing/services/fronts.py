@@ -13,9 +13,8 @@ from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import Event, ServiceCall
 from compare.core.system.loopback import listen
 from compare.shared.errors import InputError
-from compare.testing.services.names import Service
 from compare.testing.services.requests import is_accepted, read_call, without_secrets
-from compare.testing.services.upstreams import Live, ServiceRequest, Uncarried, Upstream
+from compare.testing.services.upstreams import Live, Service, ServiceRequest, Uncarried, Upstream
 
 MAX_BODY_BYTES = 8 << 20
 MAX_BODY_S = 60

@@ -14,10 +14,15 @@ from compare.core.evidence.messages import JsonObject
 from compare.core.results import first_fault
 from compare.shared.errors import InputError
 from compare.testing.services import ledger
-from compare.testing.services.names import Service
+from compare.testing.services.ledger import Sameness
 from compare.testing.services.requests import messages_in
-from compare.testing.services.sameness import Sameness
-from compare.testing.services.upstreams import Live, ServiceAnswer, ServiceRequest, Uncarried
+from compare.testing.services.upstreams import (
+    Live,
+    Service,
+    ServiceAnswer,
+    ServiceRequest,
+    Uncarried,
+)
 
 _WRITTEN = (
     *("service", "method", "path", "route", "fields", "is_write", "key", "key_name"),

@@ -9,8 +9,8 @@ from typing import Unpack
 from compare.core.evidence.messages import Completion, Outcome, Text, Thinking, ToolCall
 from compare.core.faults.fault import Act, AtReply, Target, Traits, at_reply
 from compare.core.faults.truncation import truncated
+from compare.core.wire.parts import sign
 from compare.core.wire.protocols import PROTOCOLS
-from compare.core.wire.signatures import sign
 
 _TELL_THE_MODEL = (
     "Answer a call that cannot be run with an error, so that the model can correct it."

@@ -14,8 +14,8 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
+from compare.core.wire.parts import is_altered
 from compare.core.wire.reading import TOOL_NAME, MessageGroup, Reading
-from compare.core.wire.signatures import is_altered
 
 _MAX_BREAKPOINTS = 4
 _CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")

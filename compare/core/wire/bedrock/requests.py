@@ -15,9 +15,8 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.core.wire.arguments import call_from_text
+from compare.core.wire.parts import call_from_text, is_altered
 from compare.core.wire.reading import TOOL_NAME, Reading
-from compare.core.wire.signatures import is_altered
 
 _CALL_ID = re.compile(r"[a-zA-Z0-9_.:-]{1,64}")
 _ONLY_FROM = {"toolUse": "assistant", "reasoningContent": "assistant", "toolResult": "user"}

@@ -12,7 +12,7 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.core.wire.arguments import call_from_text
+from compare.core.wire.parts import call_from_text
 from compare.core.wire.reading import TOOL_NAME, Reading
 
 _REASONING = re.compile(r"o[1-9]|gpt-[5-9](?!.*-chat)")

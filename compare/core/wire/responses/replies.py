@@ -1,5 +1,6 @@
-"""Write the stand-in's replies as OpenAI's Responses API does."""
+"""Replies of the Responses API: written for the stand-in, and read from a real endpoint."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from secrets import token_hex
@@ -10,22 +11,25 @@ from compare.core.evidence.messages import (
     JsonObject,
     Part,
     Prompt,
+    Stop,
     Text,
     Thinking,
     ToolCall,
 )
 from compare.core.wire.answers import Usage
-from compare.core.wire.arguments import argument_text
 from compare.core.wire.openai import replies as chat
 from compare.core.wire.openai.requests import is_reasoning_model
+from compare.core.wire.parts import argument_text, as_text, call_from_text, sign
 from compare.core.wire.reading import Problem
-from compare.core.wire.signatures import sign
+from compare.core.wire.responses.requests import thinking_of
 from compare.core.wire.sse import event, pieces
 
 OVERLOADED = chat.OVERLOADED
 error_body = chat.error_body
 _INCOMPLETE = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}
 _Step = tuple[str, JsonObject]
+LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_CUT_SHORT: dict[str, Stop] = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
 
 
 def as_sent(completion: Completion, prompt: Prompt) -> Completion:
@@ -166,3 +170,61 @@ def _text_steps(part: JsonObject, of_part: str, of_text: str, at: JsonObject) ->
         yield f"{of_text}.delta", at | {"delta": piece}
     yield f"{of_text}.done", at | {"text": part["text"]}
     yield f"{of_part}.done", at | {"part": part}
+
+
+class ResponsesAnswer:
+    def __init__(self) -> None:
+        self._items: dict[int, JsonObject] = {}
+        self._deltas: defaultdict[int, list[str]] = defaultdict(list)
+        self._whole: JsonObject = {}
+
+    def take_body(self, body: JsonObject) -> None:
+        self._whole = body
+        # Some servers leave the items out of a stream's last event.
+        if output := body["output"]:
+            self._items = dict(enumerate(output))
+            self._deltas.clear()
+
+    def take_event(self, event: JsonObject) -> None:
+        kind, index = event.get("type", ""), event.get("output_index", 0)
+        if kind in ("response.output_item.added", "response.output_item.done"):
+            self._items[index] = event["item"]
+            self._deltas.pop(index, None)
+        elif kind.endswith(".delta"):
+            self._deltas[index].append(event["delta"])
+        elif kind in LAST_EVENTS:
+            self.take_body({"output": [], "status": kind.partition(".")[2], **event["response"]})
+
+    def completion(self) -> Completion:
+        parts = tuple(part for index in self._items if (part := self._part(index)))
+        return Completion(parts, self._stop(parts))
+
+    def usage(self) -> Usage:
+        return Usage.of_openai(self._whole.get("usage") or {}, "input_tokens", "output_tokens")
+
+    def _stop(self, parts: tuple[Part, ...]) -> Stop | None:
+        if self._whole.get("status") == "incomplete":
+            return _CUT_SHORT.get((self._whole.get("incomplete_details") or {}).get("reason", ""))
+        if self._whole.get("status") != "completed":
+            return None
+        if any(p.get("refusal") for item in self._items.values() for p in _content(item)):
+            return "refusal"
+        return "tool_use" if any(part.kind == "call" for part in parts) else "end"
+
+    def _part(self, index: int) -> Part | None:
+        item, streamed = self._items[index], "".join(self._deltas.get(index, ()))
+        match item.get("type"):
+            case "message":
+                text = "".join(p.get("text") or p.get("refusal") or "" for p in _content(item))
+                return Text(text + streamed) if text or streamed else None
+            case "function_call":
+                text = as_text(item.get("arguments")) + streamed
+                return call_from_text(item.get("call_id") or "", item["name"], text)
+            case "reasoning":
+                return thinking_of(item | {"summary": [{"text": streamed}]} if streamed else item)
+        return None
+
+
+def _content(item: JsonObject) -> list[JsonObject]:
+    content = item.get("content") or []
+    return [{"text": content}] if isinstance(content, str) else content

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from compare.core.evidence.messages import JsonObject, Prompt, Text, Thinking, ToolResult, ToolSpec
-from compare.core.wire.arguments import call_from_text
 from compare.core.wire.openai.requests import OpenAIReading
+from compare.core.wire.parts import call_from_text
 from compare.core.wire.reading import Problem
 
 MAX_CALL_ID = 64

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from compare.testing.recordings.origins import TracedSpan, seconds
+from compare.testing.recordings.histories import TracedSpan, seconds
 from compare.testing.recordings.readers.values import Fields, snake, unpacked
 
 _OBSERVATIONS = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from compare.testing.recordings.origins import TracedSpan, seconds
+from compare.testing.recordings.histories import TracedSpan, seconds
 from compare.testing.recordings.readers import openinference
 from compare.testing.recordings.readers.values import Fields, unpacked
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolSpec
-from compare.core.wire.arguments import call_from_text
+from compare.core.wire.parts import call_from_text
 from compare.testing.recordings.recording import Damage
 
 Fields = JsonObject
