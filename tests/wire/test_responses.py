@@ -48,7 +48,7 @@ async def near(request, mount, listen):
         prompt = inspect("responses", await asked.text()).prompt
         reply = replies.as_sent(LOOKING, prompt), prompt, Usage(1, 1)
         if prompt.stream:
-            events = "".join(replies.stream(*reply, {}))
+            events = "".join(replies.stream(*reply))
             return web.Response(text=events, content_type="text/event-stream")
         return web.json_response(replies.body(*reply))
 

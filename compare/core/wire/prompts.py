@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from compare.core.evidence.events import Exchange
-from compare.core.evidence.messages import JsonObject, Prompt
+from compare.core.evidence.messages import Prompt
 from compare.core.wire.protocols import PROTOCOLS
 from compare.core.wire.reading import Problem
 from compare.core.wire.routes import Route, route
@@ -14,7 +14,6 @@ from compare.shared.protocol import Wire
 
 @dataclass(frozen=True)
 class Inspection:
-    body: JsonObject
     prompt: Prompt
     problem: Problem | None
     """The first reason for which the provider would refuse the request."""
@@ -30,12 +29,8 @@ def _no_constant(name: str) -> NoReturn:
 _decode = json.JSONDecoder(parse_constant=_no_constant).decode
 
 
-def inspect(wire: Wire, text: str, path: str = "") -> Inspection:
+def inspect(wire: Wire, text: str, path: str = "", history: str | None = None) -> Inspection:
     """Never raises. On some wires, the path names the model and asks for a stream."""
-    return _inspect(wire, text, path, None)
-
-
-def _inspect(wire: Wire, text: str, path: str, history: str | None) -> Inspection:
     asked, store = route(path) or Route(wire), PROTOCOLS[wire].store
     request = PROTOCOLS[wire].request(asked.model, asked.stream)
     try:
@@ -55,9 +50,9 @@ def _inspect(wire: Wire, text: str, path: str, history: str | None) -> Inspectio
     named = body | {"model": asked.model} if asked.model and not body.get("model") else body
     prompt = replace(request.read(named, counting=asked.side), body=body)
     problem = next(iter(request.problems), None)
-    return Inspection(body, prompt, problem, request.warnings, request.history)
+    return Inspection(prompt, problem, request.warnings, request.history)
 
 
 def prompt_of(exchange: Exchange) -> Prompt:
     """All that the model was given in a recorded exchange."""
-    return _inspect(exchange.wire, exchange.request, exchange.path, exchange.history).prompt
+    return inspect(exchange.wire, exchange.request, exchange.path, exchange.history).prompt

@@ -104,10 +104,8 @@ class Provider:
         self, request: web.Request, exchange: Exchange, text: str
     ) -> web.StreamResponse:
         reception, body_sent = Reception(exchange), text.encode()
-        framing, url = (
-            reception.protocol.framing,
-            addresses.endpoint(self.wire, self._base, exchange.path),
-        )
+        framing = reception.protocol.framing
+        url = addresses.endpoint(self.wire, self._base, exchange.path)
         if query := [pair for pair in request.query.items() if pair[0] not in _NOT_SENT_ON]:
             url = url.update_query(query)
         headers = {k: ",".join(request.headers.getall(k)) for k in _SENT_ON if k in request.headers}

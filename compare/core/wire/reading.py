@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from compare.core.evidence.messages import JsonObject, Message, Part, Prompt
+from compare.core.evidence.messages import JsonObject, Message, Part, Prompt, ToolSpec
+from compare.shared.protocol import Wire
 
 T = TypeVar("T")
 Role = Literal["user", "assistant"]
@@ -39,7 +40,7 @@ class Reading:
 
     model: str = ""
     stream: bool = False
-    """These two are what the request's path says, on a wire whose path says them."""
+    """These two begin as the request's path says them. Other wires read them from the body."""
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     system: list[str] = field(default_factory=list)
@@ -89,5 +90,9 @@ class Reading:
         else:
             self.turns.append(MessageGroup(role, index, parts))
 
-    def messages(self) -> tuple[Message, ...]:
-        return tuple(Message(turn.role, tuple(turn.parts)) for turn in self.turns)
+    def prompt(
+        self, wire: Wire, tools: tuple[ToolSpec, ...], choice: str, schema: JsonObject | None
+    ) -> Prompt:
+        system = "\n\n".join(self.system)
+        messages = tuple(Message(turn.role, tuple(turn.parts)) for turn in self.turns)
+        return Prompt(wire, self.model, system, messages, tools, self.stream, choice, schema)

@@ -34,9 +34,8 @@ def route(path: str) -> Route | None:
     for wire, protocol in PROTOCOLS.items():
         if found := protocol.ending.search(path):
             said = found.groupdict()
-            return Route(
-                wire, said.get("model") or "", *map(bool, map(said.get, ("stream", "side")))
-            )
+            model = said.get("model") or ""
+            return Route(wire, model, bool(said.get("stream")), bool(said.get("side")))
     return None
 
 

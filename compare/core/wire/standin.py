@@ -101,7 +101,7 @@ def _complete(
     exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
     if not prompt.stream:
         return _json(writer.body(completion, prompt, usage))
-    events = list(writer.stream(completion, prompt, usage, asked.body))
+    events = list(writer.stream(completion, prompt, usage))
     if error:
         events.append(writer.error_event(Problem(error), len(events)))
     label = PROTOCOLS[exchange.wire].framing.CONTENT_TYPE
@@ -126,7 +126,7 @@ def _kept(asked: Inspection, response: web.Response) -> web.Response:
         assert isinstance(response.body, bytes)
         last = response.body.rpartition(b"\ndata: ")[2]
         with contextlib.suppress(ValueError):
-            store.keep(asked.body, asked.history, json.loads(last))
+            store.keep(asked.prompt.body, asked.history, json.loads(last))
     return response
 
 

@@ -10,12 +10,11 @@ from compare.core.evidence.events import Event, Replied, Said
 from compare.core.evidence.messages import Completion, Prompt, Text, ToolCall, ToolResult
 from compare.core.wire.parts import argument_text
 from compare.core.wire.prompts import prompt_of
-from compare.testing.recordings.progress import leaves, retold_result
+from compare.testing.recordings.formats import SCHEMA
+from compare.testing.recordings.progress import retold_result
 from compare.testing.recordings.recording import given
-from compare.testing.recordings.tool_results import shape
+from compare.testing.recordings.tool_results import leaves, shape
 
-VERSION = 2
-"""Version 1 has no `subagents`, `services` or `is_error`."""
 _Json = dict[str, Any]
 
 
@@ -149,7 +148,7 @@ def recording_of(events: Sequence[Event]) -> _Json:
             last.results = next(filter(None, (results_in(a.prompt, last.reply) for a in later)), {})
             messages += _steps(main)
         messages.append({"role": "assistant", "content": (main and main.words) or shown})
-    return {"schema": VERSION, **_setting(own), "messages": messages}
+    return {"schema": SCHEMA, **_setting(own), "messages": messages}
 
 
 def _answered(events: Sequence[Event]) -> Iterator[Asked]:

@@ -10,9 +10,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from compare.core.processes.leftovers import scratch
-from compare.testing.programs.redirects import DUMMY_KEY
+from compare.testing.programs.redirects import AWS_KEYS, DUMMY_KEY
 
-_AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _AWS_FILES = {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
 _AWS_ROLES = (
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
@@ -40,7 +39,7 @@ def dummies(environ: Mapping[str, str], named: Collection[str]) -> dict[str, str
     }
     if not {"AWS_PROFILE", *_AWS_FILES, *_AWS_ROLES} & set(named):
         changes |= {name: file_holding(_aws_dummy(environ, name)) for name in _AWS_FILES}
-        changes |= dict.fromkeys(_AWS_KEYS, DUMMY_KEY) | dict.fromkeys(_AWS_ROLES)
+        changes |= dict.fromkeys(AWS_KEYS, DUMMY_KEY) | dict.fromkeys(_AWS_ROLES)
         changes["AWS_EC2_METADATA_DISABLED"] = "true"
     if not {_GOOGLE, "CLOUDSDK_CONFIG"} & set(named):
         changes |= {"CLOUDSDK_CONFIG": str(scratch() / "gcloud"), "NO_GCE_CHECK": "true"}
@@ -79,7 +78,7 @@ def _aws_dummy(environ: Mapping[str, str], variable: str) -> str:
     """The same profiles, since an SDK fails on one that is named and missing."""
     profiles, lines = _aws_file(environ, variable), []
     for name in profiles.sections():
-        lines += [f"[{name}]", *(f"{key.lower()} = {DUMMY_KEY}" for key in _AWS_KEYS)]
+        lines += [f"[{name}]", *(f"{key.lower()} = {DUMMY_KEY}" for key in AWS_KEYS)]
         lines += [
             f"{k} = {v}" for k, v in profiles[name].items() if k in ("region", "endpoint_url")
         ]

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -44,5 +44,9 @@ class Command(Template):
         return cls(flag, text, tuple(words))
 
     def filled(self, values: Mapping[str, str]) -> list[str]:
-        """In one pass, so that a message which holds `{state}` stays as it was typed."""
-        return [BLANK.sub(lambda blank: values[blank[1]], word) for word in self.words]
+        return [fill(word, values) for word in self.words]
+
+
+def fill(text: str, values: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
+    """In one pass, so that a message which holds `{state}` stays as it was typed."""
+    return BLANK.sub(lambda blank: escape(values[blank[1]]), text)

@@ -9,7 +9,7 @@ from typing import Self
 from urllib.parse import quote
 
 from compare.shared.errors import InputError
-from compare.testing.programs.commands import BLANK, Template
+from compare.testing.programs.commands import BLANK, Template, fill
 from compare.testing.programs.reach import Address, address_of, is_loopback
 from compare.testing.programs.streams import read_reply
 
@@ -70,9 +70,7 @@ class Post(Template):
         import aiohttp
 
         headers = {
-            name.lower(): BLANK.sub(
-                lambda blank: values[blank[1]], swap(Variables(value).safe_substitute(env)).strip()
-            )
+            name.lower(): fill(swap(Variables(value).safe_substitute(env)).strip(), values)
             for name, value in (("content-type", self._content_type), *self.headers)
         }
         url, body = swap(self._url(values)), swap(self._body(values)).encode(errors="replace")
@@ -108,15 +106,15 @@ class Post(Template):
         if "urlencoded" in self._content_type:
             return _percent_encoded(self.body, values)
         if "json" not in self._content_type:
-            return BLANK.sub(lambda blank: values[blank[1]], self.body)
+            return fill(self.body, values)
 
         def filled(found: re.Match[str]) -> str:
             if name := found[1]:
                 return values[name] if name == "port" else json.dumps(values[name])
-            return BLANK.sub(lambda blank: json.dumps(values[blank[1]])[1:-1], found[0])
+            return fill(found[0], values, lambda value: json.dumps(value)[1:-1])
 
         return _STRING_OR_BLANK.sub(filled, self.body)
 
 
 def _percent_encoded(template: str, values: Mapping[str, str]) -> str:
-    return BLANK.sub(lambda blank: quote(values[blank[1]], safe="", errors="replace"), template)
+    return fill(template, values, lambda value: quote(value, safe="", errors="replace"))

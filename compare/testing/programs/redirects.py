@@ -15,6 +15,7 @@ from compare.core.wire.listener import answering
 from compare.shared.errors import InputError
 
 DUMMY_KEY = "not-a-key"
+AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 UNSET = ("AWS_BEARER_TOKEN_BEDROCK",)
 """With this set, even to nothing, boto3 refuses an endpoint that is not HTTPS."""
 _KEYS = (
@@ -103,14 +104,11 @@ def _for_aws(settings: Mapping[str, str]) -> dict[str, str]:
 
     if has_file("AWS_CONFIG_FILE", "config"):
         return {}
-    regions, keys = (
-        ("AWS_REGION", "AWS_DEFAULT_REGION"),
-        ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
-    )
+    regions = ("AWS_REGION", "AWS_DEFAULT_REGION")
     lacking = {} if any(map(settings.get, regions)) else dict.fromkeys(regions, "us-east-1")
-    has_login = any(name.startswith((*keys, "AWS_CONTAINER_", "AWS_WEB_")) for name in settings)
+    has_login = any(name.startswith((*AWS_KEYS, "AWS_CONTAINER_", "AWS_WEB_")) for name in settings)
     if not (has_login or has_file("AWS_SHARED_CREDENTIALS_FILE", "credentials")):
-        lacking |= dict.fromkeys(keys, DUMMY_KEY)
+        lacking |= dict.fromkeys(AWS_KEYS, DUMMY_KEY)
     return lacking
 
 

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from compare.core.evidence.messages import Text, ToolCall, ToolSpec
+from compare.core.evidence.messages import Text, ToolSpec
 from compare.testing.recordings import saved_runs
+from compare.testing.recordings.histories import calls_in
 from compare.testing.recordings.quirks import MAX_MESSAGES, smooth
 from compare.testing.recordings.readers import (
     adk,
@@ -34,20 +35,10 @@ from compare.testing.recordings.recording import (
 )
 
 SCHEMA = 2
-"""Of what `compare record` writes. Version 1 has neither `subagents` nor `services`."""
+"""Of what `compare record` writes. Version 1 has no `subagents`, `services` or `is_error`."""
 MESSAGE_LISTS = ("messages", "traj", "conversations", "items", "contents", "history")
-_READERS = (
-    (pydantic_ai.recognises, pydantic_ai.entries),
-    (adk.recognises, adk.entries),
-    (gemini.recognises, gemini.entries),
-    (vercel.recognises, vercel.entries),
-    (converse.recognises, converse.entries),
-    (otel.recognises, otel.entries),
-    (chat.recognises, chat.entries),
-    (langchain.recognises, langchain.entries),
-    (responses.recognises, responses.entries),
-    (sharegpt.recognises, sharegpt.entries),
-)
+_READERS = (pydantic_ai, adk, gemini, vercel, converse, otel, chat, langchain, responses, sharegpt)
+"""The first that `recognises` a message gives its `entries`."""
 _ODD_SHAPE = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 
 
@@ -96,7 +87,7 @@ def read_entries(found: Any) -> tuple[list[FileMessage], list[ToolSpec]]:
 
 
 def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and any(recognises(value) for recognises, _ in _READERS)
+    return isinstance(value, dict) and any(reader.recognises(value) for reader in _READERS)
 
 
 @contextmanager
@@ -142,7 +133,7 @@ def _entries(fields: Fields, messages: list[Any]) -> Iterator[FileMessage]:
     for number, message in enumerate(messages, 1):
         with as_damage(f"message {number}"):
             try:
-                read = next((read for knows, read in _READERS if knows(message)), _unknown)
+                read = next((r.entries for r in _READERS if r.recognises(message)), _unknown)
                 entries = list(read(message | {"subagents": None}))
                 if inner := tuple(map(_subagent, message.get("subagents") or ())):
                     entries[-1] = replace(entries[-1], inner=inner)
@@ -172,7 +163,7 @@ def _expect(holds: bool, otherwise: str) -> None:
 
 
 def _declared(tools: list[Any], entries: list[FileMessage]) -> Iterator[ToolSpec]:
-    called = {part.name for entry in entries for part in entry.parts if isinstance(part, ToolCall)}
+    called = {call.name for call in calls_in(entries)}
     for tool in tools:
         if isinstance(tool, dict) and "tool_name" in tool:  # Agno lists the calls that ran here.
             name = tool["tool_name"]

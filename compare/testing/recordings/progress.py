@@ -9,7 +9,7 @@ from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolRes
 from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, given
 from compare.testing.recordings.speakers import tasks_in
-from compare.testing.recordings.tool_results import Likeness, Renames, is_error, likeness
+from compare.testing.recordings.tool_results import Likeness, Renames, is_error, leaves, likeness
 from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
 
 MOST_TRIES = 3
@@ -198,14 +198,6 @@ def retold_result(text: str) -> ToolResult:
     """A result that came as the user's words, perhaps after a label such as `Observation:`."""
     is_marked = any(is_error(ToolResult("", line)) for line in text.splitlines()[:2])
     return ToolResult("", _LABEL.sub("", text), is_marked)
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif value is not None:
-        yield value
 
 
 def _spells(text: str, value: Any) -> bool:

@@ -8,11 +8,9 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from compare.core.evidence.messages import (
     Completion,
-    JsonObject,
     Prompt,
     Text,
     ToolCall,
@@ -20,10 +18,11 @@ from compare.core.evidence.messages import (
     ToolSpec,
 )
 from compare.testing.recordings.playback import NOT_RECORDED, is_offered
-from compare.testing.recordings.progress import MOST_TRIES, Place, Progress, leaves
+from compare.testing.recordings.progress import MOST_TRIES, Place, Progress
 from compare.testing.recordings.recording import Recording
+from compare.testing.recordings.schemas import placeholder
 from compare.testing.recordings.speakers import Speakers
-from compare.testing.recordings.tool_results import Likeness, Renames, content, likeness
+from compare.testing.recordings.tool_results import Likeness, Renames, content, leaves, likeness
 from compare.testing.recordings.turns import TurnCutter, TurnHistory, said_in, with_words_apart
 
 GIVING_UP = "I could not do that, because the tool keeps failing."
@@ -196,7 +195,7 @@ def _in_words(prompt: Prompt, facts: Sequence[str] = ()) -> Completion:
     The request may be for a summary, so the reply keeps the `facts` that later calls need.
     """
     if schema := prompt.output_schema:
-        return Completion((Text(json.dumps(_least(schema))),), "end")
+        return Completion((Text(json.dumps(placeholder(schema))),), "end")
     kept = f" It mentions {', '.join(facts)}." if facts else ""
     return Completion((Text(NOT_RECORDED + kept),), "end")
 
@@ -213,11 +212,5 @@ def _as_an_answer(words: str, tools: Sequence[ToolSpec]) -> Completion | None:
 
 
 def _as_a_call(tool: ToolSpec) -> Completion:
-    arguments = _least(tool.parameters) or {}
+    arguments = placeholder(tool.parameters) or {}
     return Completion((ToolCall("", tool.name, arguments),), "tool_use")
-
-
-def _least(schema: JsonObject) -> Any:
-    from compare.testing.recordings.schemas import placeholder  # Few programs ask for one.
-
-    return placeholder(schema)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
-from typing import Any
 
 from compare.core.evidence.messages import Text, ToolCall, ToolResult
 from compare.testing.recordings.histories import AgentTurn, History, Origin, calls_in, turns_of
 from compare.testing.recordings.recording import FileMessage, Transcript
+from compare.testing.recordings.tool_results import leaves
 
 _NEAR = 100
 """How many calls on either side of a conversation are tried as the one that it ran in."""
@@ -105,18 +105,11 @@ def _fit(turn: AgentTurn, call: _Call) -> int:
     """The signs that the turn ran inside the call. Any one of the weak ones may be chance."""
     origin, told = turn.first, "\n".join(turn.told)
     is_during = bool(call.answered and call.made.moment < origin.moment < call.answered.moment)
-    is_asked = any(text in told for text in _strings(call.call.arguments) if len(text) > 2)
+    texts = (value.strip() for value in leaves(call.call.arguments) if isinstance(value, str))
+    is_asked = any(text in told for text in texts if len(text) > 2)
     is_answer = any(text in call.result for text in turn.spellings)
     is_below = 4 * (call.call.id in origin.inside) + 2 * (call.call.name in origin.inside)
     return is_below + is_during + is_asked + is_answer
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
-    elif isinstance(value, str):
-        yield value.strip()
 
 
 def set_beside(turns: list[AgentTurn], every: dict[History, list[AgentTurn]]) -> set[History]:

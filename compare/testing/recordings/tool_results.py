@@ -63,6 +63,14 @@ def content(text: str) -> Any:
     return found if isinstance(found, dict | list) else text
 
 
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    elif value is not None:
+        yield value
+
+
 def words(text: str) -> list[str]:
     return WORD.findall(text)
 

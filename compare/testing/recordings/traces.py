@@ -8,7 +8,7 @@ from typing import Any
 
 from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolResult
 from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
-from compare.testing.recordings.histories import History, Origin, TracedSpan
+from compare.testing.recordings.histories import History, Origin, TracedSpan, calls_in
 from compare.testing.recordings.readers import cassettes, langfuse, spans
 from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 from compare.testing.recordings.subagents import assembled
@@ -150,7 +150,6 @@ def _rejoined(pieces: list[History]) -> list[History]:
                 history.entries = [*history.entries, *piece.entries[start:]]
             case _:
                 whole.append(history := piece)
-        parts = (part for entry in piece.entries for part in entry.parts)
-        asking |= {part.id: history for part in parts if isinstance(part, ToolCall) and part.id}
+        asking |= {call.id: history for call in calls_in(piece.entries) if call.id}
     kept = set(whole)
     return [piece for piece in pieces if piece in kept]

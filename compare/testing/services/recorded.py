@@ -72,9 +72,8 @@ class Recorded:
     async def send(self, request: ServiceRequest) -> AsyncIterator[ServiceAnswer]:
         call = request.call
         if "mcp-session-id" in request.headers and call.method in ("GET", "DELETE"):
-            yield ServiceAnswer(
-                405, [], _once("")
-            )  # An MCP server need offer no stream, and no goodbye.
+            # An MCP server need offer no stream, and no goodbye.
+            yield ServiceAnswer(405, [], _once(""))
             return
         found = self._written_by(call) if call.is_write else self._read_by(call)
         text = _with_its_id(found.answer, request.body)

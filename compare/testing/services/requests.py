@@ -102,11 +102,7 @@ def _read_body(body: bytes, headers: Mapping[str, str]) -> tuple[dict[str, str],
     except (ValueError, RecursionError):
         if "x-www-form-urlencoded" not in kind:
             boundary = kind.partition("boundary=")[2].strip('"')  # It is new in each request.
-            return (
-                ({"body": text.replace(boundary, "") if boundary else text} if text else {}),
-                "",
-                False,
-            )
+            return {"body": text.replace(boundary, "")} if text else {}, "", False
         pairs = parse_qsl(text, keep_blank_values=True)
         data = {re.sub(r"\[(.*?)]", r".\1", name): value for name, value in pairs}
     whole = data if isinstance(data, dict) else {"body": data}

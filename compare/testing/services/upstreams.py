@@ -18,16 +18,10 @@ from compare.shared.errors import InputError
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)+", re.ASCII)
-_OF_ONE_HOP = frozenset(
-    {"host", "connection", "keep-alive", "proxy-connection", "proxy-authorization", "expect"}
-    | {
-        "te",
-        "upgrade",
-        "transfer-encoding",
-        "content-length",
-        "content-encoding",
-        "accept-encoding",
-    }
+_OF_ONE_HOP = (
+    *("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization", "expect"),
+    *("te", "upgrade", "transfer-encoding"),
+    *("content-length", "content-encoding", "accept-encoding"),
 )
 """Bodies are read unpacked, so what says how they were packed is left out too."""
 
@@ -131,7 +125,7 @@ class Live:
 
     @asynccontextmanager
     async def send(self, request: ServiceRequest) -> AsyncIterator[ServiceAnswer]:
-        url, headers = self._url, _passed_on(request.headers)
+        url, origin, headers = self._url, str(self._url.origin()), _passed_on(request.headers)
         if url.user and "authorization" not in request.headers:
             headers.append(
                 ("authorization", aiohttp.BasicAuth(url.user, url.password or "").encode())
@@ -142,7 +136,7 @@ class Live:
                 aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=10)) as session,
                 session.request(
                     request.call.method,
-                    URL(f"{url.origin()}{self._prefix}{request.target}", encoded=True),
+                    URL(f"{origin}{self._prefix}{request.target}", encoded=True),
                     headers=headers,
                     data=request.body or None,
                     allow_redirects=False,
@@ -153,19 +147,14 @@ class Live:
             ):
                 # A redirect to the service itself must come back through the front.
                 kept = [
-                    (
-                        name,
-                        value.removeprefix(str(url.origin()))
-                        if name.lower() == "location"
-                        else value,
-                    )
+                    (name, value.removeprefix(origin) if name.lower() == "location" else value)
                     for name, value in _passed_on(answer.headers)
                 ]
                 yield ServiceAnswer(answer.status, kept, answer.content.iter_any())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Uncarried(
                 "unreachable",
-                f"{self._service.name} gave no answer at {url.origin()} ({type(error).__name__}); "
+                f"{self._service.name} gave no answer at {origin} ({type(error).__name__}); "
                 "start the service, or correct its URL",
             ) from None
 

@@ -22,7 +22,7 @@ from compare.core.wire.reading import Problem
 from compare.core.wire.sse import event, pieces
 
 OVERLOADED = 529
-STOP_REASONS = {
+_REASONS: dict[Stop, str] = {
     "end": "end_turn",
     "tool_use": "tool_use",
     "max_tokens": "max_tokens",
@@ -38,14 +38,8 @@ _ERROR_TYPES = {
     504: "timeout_error",
     529: "overloaded_error",
 }
-_STOPS: dict[str, Stop] = {
-    "end_turn": "end",
-    "stop_sequence": "end",
-    "tool_use": "tool_use",
-    "max_tokens": "max_tokens",
-    "model_context_window_exceeded": "max_tokens",
-    "refusal": "refusal",
-}
+_STOPS = {reason: stop for stop, reason in _REASONS.items()}
+_STOPS |= {"stop_sequence": "end", "model_context_window_exceeded": "max_tokens"}
 
 
 def as_sent(completion: Completion, prompt: Prompt) -> Completion:
@@ -68,7 +62,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
         "role": "assistant",
         "model": prompt.model,
         "content": [_block(part) for part in completion.parts],
-        "stop_reason": STOP_REASONS.get(completion.stop or ""),
+        "stop_reason": completion.stop and _REASONS[completion.stop],
         "stop_sequence": None,
         "usage": {
             "input_tokens": usage.input_tokens,
@@ -79,9 +73,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     }
 
 
-def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
-) -> Iterator[str]:
+def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[str]:
     """With no stop reason, the last block is left open and the stream just ends."""
     opening = body(Completion((), None), prompt, replace(usage, output_tokens=1))
     yield _event("message_start", message=opening)
@@ -96,7 +88,7 @@ def stream(
     if completion.stop:
         yield _event(
             "message_delta",
-            delta={"stop_reason": STOP_REASONS[completion.stop], "stop_sequence": None},
+            delta={"stop_reason": _REASONS[completion.stop], "stop_sequence": None},
             usage=opening["usage"] | {"output_tokens": usage.output_tokens},
         )
         yield _event("message_stop")

@@ -42,7 +42,7 @@ class AnthropicRequest(Reading):
                 "thread: the stand-in keeps no history on the server. "
                 "Leave `thread` out, and send the whole conversation in `messages`."
             )
-        model = self.required(body, "model", str)
+        self.model = self.required(body, "model", str)
         if not counting and self.required(body, "max_tokens", int) < 1:
             self.refuse("max_tokens: Input should be greater than or equal to 1")
         self.breakpoints += body.get("cache_control") is not None
@@ -60,15 +60,10 @@ class AnthropicRequest(Reading):
             )
         output = self.optional(self.optional(body, "output_config", dict), "format", dict)
         output = output or self.optional(body, "output_format", dict)
-        return Prompt(
-            "anthropic",
-            model,
-            "\n\n".join(self.system),
-            self.messages(),
-            tools,
-            self.optional(body, "stream", bool),
-            self._choice(self.optional(body, "tool_choice", dict), tools),
-            self.optional(output, "schema", dict) or None,
+        self.stream = self.optional(body, "stream", bool)
+        choice = self._choice(self.optional(body, "tool_choice", dict), tools)
+        return self.prompt(
+            "anthropic", tools, choice, self.optional(output, "schema", dict) or None
         )
 
     def _system(self, content: Any, at: str) -> None:

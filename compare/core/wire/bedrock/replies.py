@@ -22,7 +22,7 @@ from compare.core.wire.reading import Problem
 from compare.core.wire.sse import pieces
 
 OVERLOADED = 503
-STOP_REASONS = {
+_REASONS: dict[Stop, str] = {
     "end": "end_turn",
     "tool_use": "tool_use",
     "max_tokens": "max_tokens",
@@ -37,15 +37,9 @@ _ERROR_TYPES = {
     429: "Throttling",
     503: "ServiceUnavailable",
 }
-_STOPS: dict[str, Stop] = {
-    "end_turn": "end",
-    "stop_sequence": "end",
-    "tool_use": "tool_use",
-    "max_tokens": "max_tokens",
-    "model_context_window_exceeded": "max_tokens",
-    "content_filtered": "refusal",
-    "guardrail_intervened": "refusal",
-}
+_STOPS = {reason: stop for stop, reason in _REASONS.items()}
+_STOPS |= {"stop_sequence": "end", "model_context_window_exceeded": "max_tokens"}
+_STOPS |= {"guardrail_intervened": "refusal"}
 _Pieces = defaultdict[str, list[str]]
 
 
@@ -66,16 +60,14 @@ def as_sent(completion: Completion, prompt: Prompt) -> Completion:
 
 def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     """A body holds arguments as an object, so a malformed call shows only in the stop reason."""
-    parts, reason = completion.parts, STOP_REASONS.get(completion.stop or "")
+    parts, reason = completion.parts, completion.stop and _REASONS[completion.stop]
     if any(call.broken_json is not None for call in completion.calls):
         parts, reason = tuple(part for part in parts if part.kind != "call"), "malformed_tool_use"
     message = {"role": "assistant", "content": [_block(part) for part in parts]}
     return {"output": {"message": message}, "stopReason": reason, **_metadata(usage)}
 
 
-def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
-) -> Iterator[bytes]:
+def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[bytes]:
     """With no stop reason, the last block is left open and the stream just ends."""
     yield written({"messageStart": {"role": "assistant"}})
     for index, part in enumerate(completion.parts):
@@ -89,7 +81,7 @@ def stream(
         if index < len(completion.parts) - 1 or (completion.stop and not is_cut):
             yield written({"contentBlockStop": at})
     if completion.stop:
-        yield written({"messageStop": {"stopReason": STOP_REASONS[completion.stop]}})
+        yield written({"messageStop": {"stopReason": _REASONS[completion.stop]}})
         yield written({"metadata": _metadata(usage)})
 
 

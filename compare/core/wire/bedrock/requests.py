@@ -40,14 +40,11 @@ class BedrockRequest(Reading):
         output = body
         for key in ("outputConfig", "textFormat", "structure", "jsonSchema"):
             output = self.optional(output, key, dict)
-        return Prompt(
+        choice = self._choice(self.optional(config, "toolChoice", dict, "toolConfig"), tools)
+        return self.prompt(
             "bedrock",
-            self.model,
-            "\n\n".join(self.system),
-            self.messages(),
             tools,
-            self.stream,
-            self._choice(self.optional(config, "toolChoice", dict, "toolConfig"), tools),
+            choice,
             call_from_text("", "", self.optional(output, "schema", str)).arguments or None,
         )
 

@@ -61,9 +61,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     return _envelope(prompt, usage) | _candidate(_parts(completion, prompt), _ending(completion))
 
 
-def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
-) -> Iterator[str]:
+def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[str]:
     """Text comes in pieces and the calls together. With no stop reason, the stream just ends."""
     envelope, parts = _envelope(prompt, usage), _parts(completion, prompt)
     calls = [part for part in parts if "functionCall" in part]

@@ -83,16 +83,8 @@ class GeminiRequest(Reading):
         config = camel(self.optional(body, "generationConfig", dict))
         schema = config.get("responseJsonSchema") or json_schema(config.get("responseSchema"))
         tools = self._tools(body)
-        return Prompt(
-            "gemini",
-            self.model,
-            "\n\n".join(self.system),
-            self.messages(),
-            tools,
-            self.stream,
-            self._choice(camel(self.optional(body, "toolConfig", dict)), tools),
-            schema if isinstance(schema, dict) else None,
-        )
+        choice = self._choice(camel(self.optional(body, "toolConfig", dict)), tools)
+        return self.prompt("gemini", tools, choice, schema if isinstance(schema, dict) else None)
 
     def place(self, at: str, index: int) -> str:
         return f"{at}[{index}]"

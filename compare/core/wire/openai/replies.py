@@ -22,23 +22,16 @@ from compare.core.wire.reading import Problem
 from compare.core.wire.sse import event, pieces
 
 OVERLOADED = 503
-_FINISH_REASONS = {
+_REASONS: dict[Stop, str] = {
     "end": "stop",
     "tool_use": "tool_calls",
     "max_tokens": "length",
     "refusal": "content_filter",
 }
 _ERROR_CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
-_STOPS: dict[str, Stop] = {
-    "stop": "end",
-    "eos": "end",
-    "tool_calls": "tool_use",
-    "function_call": "tool_use",
-    "length": "max_tokens",
-    "model_length": "max_tokens",
-    "model_context_window_exceeded": "max_tokens",
-    "content_filter": "refusal",
-}
+_STOPS = {reason: stop for stop, reason in _REASONS.items()}
+_STOPS |= {"eos": "end", "function_call": "tool_use"}
+_STOPS |= {"model_length": "max_tokens", "model_context_window_exceeded": "max_tokens"}
 
 
 def as_sent(completion: Completion, prompt: Prompt) -> Completion:
@@ -58,13 +51,11 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     }
     if calls:
         message["tool_calls"] = calls
-    choice = _choice(_FINISH_REASONS.get(completion.stop or ""), message=message)
+    choice = _choice(completion.stop and _REASONS[completion.stop], message=message)
     return _envelope("chat.completion", prompt) | {"choices": [choice], "usage": _usage(usage)}
 
 
-def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
-) -> Iterator[str]:
+def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[str]:
     """With no stop reason, the stream just ends after the last delta."""
     envelope = _envelope("chat.completion.chunk", prompt)
 
@@ -80,8 +71,8 @@ def stream(
         for piece in pieces(argument_text(call)):
             yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
     if completion.stop:
-        yield chunk({}, _FINISH_REASONS[completion.stop])
-        if wants_usage(request):
+        yield chunk({}, _REASONS[completion.stop])
+        if wants_usage(prompt.body):
             yield event(envelope | {"choices": [], "usage": _usage(usage)})
         yield "data: [DONE]\n\n"
 

@@ -16,7 +16,6 @@ from compare.core.wire.parts import call_from_text
 from compare.core.wire.reading import TOOL_NAME, Reading
 
 _REASONING = re.compile(r"o[1-9]|gpt-[5-9](?!.*-chat)")
-MAX_CALL_ID = 40
 _UNNAMED = "no id: "
 _UNREAD = ("image_url", "input_audio", "file")
 
@@ -27,6 +26,8 @@ def is_reasoning_model(name: str) -> bool:
 
 class OpenAIReading(Reading):
     """The wording and the checks that both of OpenAI's protocols have."""
+
+    max_call_id = 40
 
     def missing(self, where: str) -> None:
         self.refuse(f"Missing required parameter: '{where}'.", where, "missing_required_parameter")
@@ -40,9 +41,9 @@ class OpenAIReading(Reading):
     def invalid(self, where: str, why: str, code: str = "invalid_value") -> None:
         self.refuse(f"Invalid '{where}': {why}", where, code)
 
-    def short_id(self, holder: JsonObject, key: str, at: str, limit: int) -> str:
+    def call_id(self, holder: JsonObject, key: str, at: str) -> str:
         found = self.required(holder, key, str, at)
-        if len(found) > limit:
+        if len(found) > (limit := self.max_call_id):
             why = f"string too long. Expected at most {limit} characters, got {len(found)}."
             self.invalid(f"{at}.{key}", why, "string_above_max_length")
         return found
@@ -62,8 +63,8 @@ class OpenAIReading(Reading):
 
 class ChatRequest(OpenAIReading):
     def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
-        model = self.required(body, "model", str)
-        if is_reasoning_model(model) and body.get("max_tokens") is not None:
+        self.model = self.required(body, "model", str)
+        if is_reasoning_model(self.model) and body.get("max_tokens") is not None:
             self.refuse(
                 "Unsupported parameter: 'max_tokens' is not supported with this model. "
                 "Use 'max_completion_tokens' instead.",
@@ -72,22 +73,14 @@ class ChatRequest(OpenAIReading):
             )
         self._messages(self.required(body, "messages", list))
         tools = self._tools(self.optional(body, "tools", list))
-        stream = self.optional(body, "stream", bool)
-        if self.optional(body, "stream_options", dict) and not stream:
+        self.stream = self.optional(body, "stream", bool)
+        if self.optional(body, "stream_options", dict) and not self.stream:
             self.warnings.append("stream_options: given without stream")
         if body.get("tools") == []:
             self.warnings.append("tools: an empty list")
         output = self.optional(self.optional(body, "response_format", dict), "json_schema", dict)
-        return Prompt(
-            "openai",
-            model,
-            "\n\n".join(self.system),
-            self.messages(),
-            tools,
-            stream,
-            self._choice(body.get("tool_choice"), tools),
-            self.optional(output, "schema", dict) or None,
-        )
+        choice = self._choice(body.get("tool_choice"), tools)
+        return self.prompt("openai", tools, choice, self.optional(output, "schema", dict) or None)
 
     def _messages(self, messages: list[Any]) -> None:
         if not messages:
@@ -129,7 +122,7 @@ class ChatRequest(OpenAIReading):
             )
 
     def _result(self, message: JsonObject, at: str, waiting: set[str]) -> ToolResult:
-        call_id = self._call_id(message, "tool_call_id", at)
+        call_id = self.call_id(message, "tool_call_id", at)
         # A server that gives its calls no ids can only match their results by order.
         unnamed = (known for known in waiting if known.startswith(_UNNAMED))
         call_id = call_id or min(unnamed, key=lambda known: (len(known), known), default="")
@@ -158,15 +151,12 @@ class ChatRequest(OpenAIReading):
         return parts + [self._call(call, where) for _, where, call in found]
 
     def _call(self, call: JsonObject, at: str) -> ToolCall:
-        call_id = self._call_id(call, "id", at) or _UNNAMED + at
+        call_id = self.call_id(call, "id", at) or _UNNAMED + at
         self.required(call, "type", str, at)
         function = self.required(call, "function", dict, at)
         name = self.required(function, "name", str, f"{at}.function")
         text = self.required(function, "arguments", str, f"{at}.function")
         return call_from_text(call_id, name, text)
-
-    def _call_id(self, holder: JsonObject, key: str, at: str) -> str:
-        return self.short_id(holder, key, at, MAX_CALL_ID)
 
     def _texts(self, message: JsonObject, at: str) -> list[str]:
         content = message.get("content")

@@ -84,9 +84,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     }
 
 
-def stream(
-    completion: Completion, prompt: Prompt, usage: Usage, request: JsonObject
-) -> Iterator[str]:
+def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[str]:
     """With no stop reason, the last item is left open and the stream just ends."""
     steps = list(_steps(body(completion, prompt, usage)))
     while not completion.stop and steps[-1][0].endswith((".done", "completed")):

@@ -8,7 +8,6 @@ from compare.core.wire.openai.requests import OpenAIReading
 from compare.core.wire.parts import call_from_text
 from compare.core.wire.reading import Problem
 
-MAX_CALL_ID = 64
 _UNREAD = ("input_image", "input_file", "input_audio")
 _ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
 _CHAT_ONLY = ("messages", "max_tokens", "max_completion_tokens", "response_format")
@@ -41,8 +40,10 @@ def truncated(prompt: Prompt) -> Prompt | None:
 
 
 class ResponsesRequest(OpenAIReading):
+    max_call_id = 64
+
     def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
-        model = self.required(body, "model", str)
+        self.model = self.required(body, "model", str)
         for name in _CHAT_ONLY:
             if body.get(name) is not None:
                 self.refuse(f"Unknown parameter: '{name}'.", name, "unknown_parameter")
@@ -68,15 +69,10 @@ class ResponsesRequest(OpenAIReading):
         self._ids(found, stored=body.get("store") is not False)
         self._pairs(found)
         output = self.optional(self.optional(body, "text", dict), "format", dict)
-        return Prompt(
-            "responses",
-            model,
-            "\n\n".join(self.system),
-            self.messages(),
-            tools,
-            self.optional(body, "stream", bool),
-            self._choice(body.get("tool_choice"), tools),
-            self.optional(output, "schema", dict) or None,
+        self.stream = self.optional(body, "stream", bool)
+        choice = self._choice(body.get("tool_choice"), tools)
+        return self.prompt(
+            "responses", tools, choice, self.optional(output, "schema", dict) or None
         )
 
     def _temperature(self, value: Any) -> None:
@@ -90,12 +86,13 @@ class ResponsesRequest(OpenAIReading):
             case "message":
                 self._message(index, at, item)
             case "function_call":
-                call_id, name = self._call_id(item, at), self.required(item, "name", str, at)
+                call_id = self.call_id(item, "call_id", at)
+                name = self.required(item, "name", str, at)
                 text = self.required(item, "arguments", str, at)
                 self.add("assistant", index, [call_from_text(call_id, name, text)])
             case "function_call_output":
                 text = "\n".join(self._texts(item, "output", at, ("input_text",)))
-                self.add("user", index, [ToolResult(self._call_id(item, at), text)])
+                self.add("user", index, [ToolResult(self.call_id(item, "call_id", at), text)])
             case "reasoning":
                 self.required(item, "summary", list, at)
                 self.add("assistant", index, [thinking_of(item)])
@@ -127,9 +124,6 @@ class ResponsesRequest(OpenAIReading):
             elif kind not in _UNREAD:
                 self.invalid(f"{where}.type", f"'{kind}' is not one of {', '.join(kinds)}.")
         return texts
-
-    def _call_id(self, item: JsonObject, at: str) -> str:
-        return self.short_id(item, "call_id", at, MAX_CALL_ID)
 
     def _ids(self, found: list[tuple[int, str, JsonObject]], *, stored: bool) -> None:
         seen: set[str] = set()

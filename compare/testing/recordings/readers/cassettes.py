@@ -40,7 +40,7 @@ def transcript(interaction: Fields) -> Transcript | None:
     secrets = Keys(_secrets(request))
     sent = secrets.hide_bytes(_body(request)).decode(errors="replace")
     read = inspect(asked.wire, sent, asked.path)
-    if not read.body:
+    if not read.prompt.body:
         raise Damage("a request to a model has no body that can be read; record request bodies too")
     raw, protocol = secrets.hide_bytes(_body(response)), PROTOCOLS[asked.wire]
     if (reply := read_reply(asked.wire, raw)) is None:
@@ -50,7 +50,7 @@ def transcript(interaction: Fields) -> Transcript | None:
     if protocol.store:  # The next request may only name this history.
         events = map(protocol.framing.data_of, reversed(protocol.framing.split_events(raw)[0]))
         last = parsed(raw) or next(filter(None, map(parsed, events)), None)
-        protocol.store.keep(read.body, read.history, last)
+        protocol.store.keep(read.prompt.body, read.history, last)
     return Transcript(list(_entries(read.prompt, reply, secrets)), read.prompt.tools)
 
 
@@ -93,10 +93,8 @@ def _status(response: Fields) -> int:
 def _headers(message: Fields) -> Iterator[tuple[str, str]]:
     for name, given in (message.get("headers") or {}).items():
         for value in given if isinstance(given, list) else [given]:
-            yield (
-                name,
-                _bytes(value).decode(errors="replace") if isinstance(value, dict) else str(value),
-            )
+            text = _bytes(value).decode(errors="replace") if isinstance(value, dict) else str(value)
+            yield name, text
 
 
 def _secrets(request: Fields) -> Iterator[str]:
@@ -130,9 +128,8 @@ def _bytes(body: Any) -> bytes:
     match body:
         case {"base64_string": str(text)} if text:
             return base64.b64decode(text)
-        case {"string": held} | {
-            "state": [held, *_]
-        }:  # The second is a BytesIO, as PyYAML dumps it.
+        # The second is a BytesIO, as PyYAML dumps it.
+        case {"string": held} | {"state": [held, *_]}:
             return _bytes(held or "")
     return values.string(body).encode(errors="replace")
 

@@ -16,6 +16,7 @@ _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
     **dict.fromkeys(("user", "human", "tool", "function"), "user"),
     **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
 }
+_HOLD_NO_CALL = ("text", "reasoning", "step-start")
 _READ = ("content", "tool_calls", "function_call", "additional_kwargs", "tools")
 
 
@@ -47,11 +48,7 @@ def _reply(message: Fields) -> tuple[Part, ...]:
         raise Damage("`invalid_tool_calls`, whose arguments are not a JSON object")
     extra = message.get("additional_kwargs") or {}
     for part in message.get("parts") or ():
-        if not isinstance(part, dict) or part.get("type") not in (
-            "text",
-            "reasoning",
-            "step-start",
-        ):
+        if not isinstance(part, dict) or part.get("type") not in _HOLD_NO_CALL:
             raise Damage("`parts` beside its content, which may hold a call in an unknown shape")
     said = list(parts(message.get("content") or message.get("refusal") or extra.get("refusal")))
     # LangChain may hold one call three times: parsed, as the provider sent it, and as a block.

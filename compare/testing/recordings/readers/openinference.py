@@ -23,9 +23,8 @@ def has_messages(attributes: Fields) -> bool:
 def model_call(attributes: Fields, *, is_cut: bool) -> Fields:
     if is_cut:
         raise Damage(_CUT)
-    llm = _nested({k: v for k, v in attributes.items() if k == "llm" or k.startswith("llm.")})[
-        "llm"
-    ]
+    own = {k: v for k, v in attributes.items() if k == "llm" or k.startswith("llm.")}
+    llm = _nested(own)["llm"]
     output = list(map(_message, _listed(llm.get("output_messages"))))
     # Several messages are the items of one Response, or else other choices for the same reply.
     whole = unpacked(attributes.get("output.value"))
