@@ -1,21 +1,16 @@
 """The flags that `run` and `chat` have in common, declared once."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from compare.cli import options
-from compare.cli.options import spelling_out
+from compare.cli.options import production, spelling_out
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Variant
+from compare.shared.spec import Payments
 
 if TYPE_CHECKING:
     from compare.lab.airline.setup import AirlineSetup
-
-
-def _option(name: str, help: str, **more: Any) -> Any:
-    return typer.Option(name, help=help, rich_help_panel=options.PRODUCTION, **more)
 
 
 @dataclass(frozen=True)
@@ -31,28 +26,23 @@ class ConversationFlags:
     pattern: options.Pattern = "react"
     rag: options.Rag = False
     embeddings: options.Embeddings = None
-    summarize: Annotated[bool, _option("--summarize", "Summarise long histories.")] = False
-    budget: Annotated[int, _option("--summary-tokens", "When to summarise.", min=100)] = 2000
-    user: Annotated[str, _option("--user", "Remember this user's preferences.")] = ""
+    summarize: Annotated[bool, production("--summarize", "Summarise long histories.")] = False
+    budget: Annotated[int, production("--summary-tokens", "When to summarise.", min=100)] = 2000
+    user: Annotated[str, production("--user", "Remember this user's preferences.")] = ""
     tools: options.Tools = "functions"
-    trace: Annotated[str | None, _option("--trace", "Send spans to this OTLP URL or file.")] = None
-    trace_text: Annotated[bool, _option("--trace-text", "Keep message text in spans.")] = False
+    trace: Annotated[str | None, production("--trace", "Send spans to this OTLP URL or file.")] = (
+        None
+    )
+    trace_text: Annotated[bool, production("--trace-text", "Keep message text in spans.")] = False
     checkpoints: options.Checkpoints = ""
     timeout: options.Timeout = None
     durable: options.Durable = None
     temporal: options.Temporal = ""
 
     def prepare(
-        self, names: list[str] | None, *, stream: bool
-    ) -> "tuple[list[Impl], AirlineSetup]":
-        """The impls that can run this way, and what they share."""
-        impls, setup, _ = self.prepare_all(names, stream=stream)
-        return impls, setup
-
-    def prepare_all(
-        self, names: list[str] | None, *, stream: bool
+        self, names: list[str] | None, *, stream: bool, payments: Payments
     ) -> "tuple[list[Impl], AirlineSetup, dict[Impl, str]]":
-        """As `prepare`, and also what each of the other impls lacks."""
+        """The impls that can run this way, what they share, and what each of the others lacks."""
         from compare.lab.airline.setup import set_up
 
         impls = options.choose(names, self.releases)
@@ -76,7 +66,11 @@ class ConversationFlags:
         )
         setup = set_up(columns[0][1], self.datos, self.base_url, self.state, self.embeddings)
         wires = {impl.name: own.wire for impl, own in columns}
-        return [impl for impl, _ in columns], replace(setup, wires=wires), lacking
+        return (
+            [impl for impl, _ in columns],
+            replace(setup, wires=wires, payments=payments),
+            lacking,
+        )
 
 
 with_conversation_flags = spelling_out(ConversationFlags)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from compare.lab.impls.folders import Impl, select_impls
-from compare.lab.impls.variant import STANDIN, Engine, Profile, Variant
+from compare.lab.impls.variant import STANDIN, Column, Engine, Profile, Variant
 from compare.shared.errors import InputError
 from compare.shared.protocol import PROVIDERS, Wire
 from compare.shared.spec import Payments
@@ -17,9 +17,11 @@ from compare.shared.spec import Payments
 if TYPE_CHECKING:
     from compare.core.results import SkippedImpl
 
-PRODUCTION = "Production options"
-Column = tuple[Impl, Variant]
 _MAX_TIMEOUT_S = 86_400
+
+
+def production(name: str, help: str, **more: Any) -> Any:
+    return typer.Option(name, help=help, rich_help_panel="Production options", **more)
 
 
 def _impl_names() -> list[str]:
@@ -78,49 +80,34 @@ Save = Annotated[
     typer.Option("--save", help="Write results and evidence to a .json, .json.gz or .json.xz."),
 ]
 Stream = Annotated[bool, typer.Option("--stream", help="Ask the model for streamed replies.")]
-Pattern = Annotated[
-    str,
+PaymentsFlag = Annotated[
+    Payments,
     typer.Option(
-        "--pattern", help="react, plan, reflect, workflow or team.", rich_help_panel=PRODUCTION
+        "--payments",
+        case_sensitive=False,
+        help="lookup and blind charge every request, and only lookup can be asked what was paid.",
     ),
 ]
-Rag = Annotated[
-    bool, typer.Option("--rag", help="Add the search tools.", rich_help_panel=PRODUCTION)
-]
+Pattern = Annotated[str, production("--pattern", "react, plan, reflect, workflow or team.")]
+Rag = Annotated[bool, production("--rag", "Add the search tools.")]
 Embeddings = Annotated[
     str | None,
-    typer.Option(
-        "--embeddings",
-        help="Search with this sentence-transformers model, or `default`.",
-        rich_help_panel=PRODUCTION,
-    ),
+    production("--embeddings", "Search with this sentence-transformers model, or `default`."),
 ]
 Tools = Annotated[
-    Literal["functions", "mcp"],
-    typer.Option(
-        "--tools", case_sensitive=False, help="How tools connect.", rich_help_panel=PRODUCTION
-    ),
+    Literal["functions", "mcp"], production("--tools", "How tools connect.", case_sensitive=False)
 ]
-Checkpoints = Annotated[
-    str,
-    typer.Option("--checkpoints", help="A Postgres URL for threads.", rich_help_panel=PRODUCTION),
-]
+Checkpoints = Annotated[str, production("--checkpoints", "A Postgres URL for threads.")]
 Durable = Annotated[
     Engine | None,
-    typer.Option(
-        "--durable",
-        case_sensitive=False,
-        help="Save each step of a turn with this engine.",
-        rich_help_panel=PRODUCTION,
-    ),
+    production("--durable", "Save each step of a turn with this engine.", case_sensitive=False),
 ]
 Temporal = Annotated[
     str,
-    typer.Option(
+    production(
         "--temporal",
+        "The server for --durable temporal. Without it, one is started.",
         metavar="HOST:PORT",
-        help="The server for --durable temporal. Without it, one is started.",
-        rich_help_panel=PRODUCTION,
     ),
 ]
 
@@ -145,7 +132,9 @@ def with_model(
     if model.lower() == STANDIN:
         if base_url:
             raise InputError(f"--base-url needs a provider; add --model {_MODELS}")
-        return replace(variant, wire=standin_wire(impls, wire))
+        # `--wire`, else the only one that every impl speaks, else the default.
+        common = [one for one in impls[0].wires if all(one in impl.wires for impl in impls)]
+        return replace(variant, wire=wire or (common[0] if len(common) == 1 else Variant.wire))
     provider, _, model_id = model.partition(":")
     wires = [one for one, owner in PROVIDERS.items() if owner == provider.lower()]
     if not wires or not model_id.strip():
@@ -232,27 +221,6 @@ def able_columns(columns: Sequence[Column]) -> list[Column]:
     for impl, lack in lacking.items():
         progress(f"skipped: {impl.name} lacks {lack}")
     return runnable
-
-
-def able(impls: list[Impl], variant: Variant) -> list[Impl]:
-    """The impls that can run this way. The others are named; if none can, that is bad usage."""
-    return [impl for impl, _ in able_columns([(impl, variant) for impl in impls])]
-
-
-def standin_wire(impls: list[Impl], chosen: Wire | None) -> Wire:
-    """`--wire`, else the only one that every impl speaks, else the default."""
-    spoken = [wire for wire in impls[0].wires if all(wire in impl.wires for impl in impls)]
-    return chosen or (spoken[0] if len(spoken) == 1 else Variant.wire)
-
-
-PaymentsFlag = Annotated[
-    Payments,
-    typer.Option(
-        "--payments",
-        case_sensitive=False,
-        help="lookup and blind charge every request, and only lookup can be asked what was paid.",
-    ),
-]
 
 
 _Command = Callable[..., int]

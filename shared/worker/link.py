@@ -1,6 +1,7 @@
 """How a tool, `approve` and `show` reach the runner on behalf of the current thread."""
 
 import http.client
+import inspect
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,9 +9,18 @@ from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..protocol import NO_ANSWER, Call, Decision, Effect
+from ..protocol import NO_ANSWER, Call, Decision, Effect, Tool
 
 _NO_ANSWER = {"error": "El servicio no respondió.", "code": NO_ANSWER}
+
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "array": list[Any],
+    "object": dict[str, Any],
+}
 
 
 class Connections:
@@ -127,3 +137,35 @@ def _ask(path: str, call: Call) -> Any:
 def show(text: str) -> None:
     if text:
         _turn().show(text)
+
+
+def build_tool(name: str, description: str, parameters: dict[str, Any]) -> Tool:
+    """A plain typed function from a JSON Schema, for a tool that is not the airline's."""
+    required = set(parameters.get("required", ()))
+    signature = inspect.Signature(
+        [
+            _parameter(key, schema, key in required)
+            for key, schema in parameters.get("properties", {}).items()
+        ],
+        return_annotation=str,
+    )
+
+    def tool(**arguments: Any) -> str:
+        # A framework fills an omitted optional argument with its default, which is None.
+        given = {k: v for k, v in arguments.items() if v is not None or k in required}
+        return call_tool(name, given)
+
+    tool.__name__ = tool.__qualname__ = name
+    tool.__doc__ = description
+    tool.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
+    tool.__annotations__["return"] = str
+    tool.__signature__ = signature  # type: ignore[attr-defined]
+    return tool
+
+
+def _parameter(name: str, schema: dict[str, Any], required: bool) -> inspect.Parameter:
+    annotation = _TYPES.get(str(schema.get("type")), Any)
+    kind = inspect.Parameter.KEYWORD_ONLY
+    if required:
+        return inspect.Parameter(name, kind, annotation=annotation)
+    return inspect.Parameter(name, kind, annotation=annotation | None, default=None)

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextvars
+import importlib
 import inspect
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -10,15 +12,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 from .. import tools
 from ..protocol import Agent, Around, Limits, Model, Options, Saved, Setup
 from . import link
-from .layers import stack
 from .monitor import Monitor
 from .pipe import Pipe
-from .recorded_tools import build_tool
 
 T = TypeVar("T")
 _RETURNS: dict[str, tuple[type, ...]] = {
@@ -26,6 +27,7 @@ _RETURNS: dict[str, tuple[type, ...]] = {
     "recover": (str, type(None)),
     "saved": (Saved,),
 }
+"""The methods that an agent must have, and what each may return."""
 
 
 class ContextExecutor(ThreadPoolExecutor):
@@ -100,7 +102,7 @@ class Service:
         setup = Setup(
             system_prompt=given["system_prompt"],
             tools=[
-                getattr(tools, tool) if isinstance(tool, str) else build_tool(**tool)
+                getattr(tools, tool) if isinstance(tool, str) else link.build_tool(**tool)
                 for tool in given["tools"]
             ],
             needs_approval=frozenset(given["needs_approval"]),
@@ -172,3 +174,34 @@ def main(folder: Path, layers: list[str], before_reply: Callable[[], None] = lam
     pipe.send(**loaded)
     if agent_class:
         asyncio.run(Service(pipe, monitor, agent_class, before_reply).serve())
+
+
+def stack(folder: Path, layers: list[str]) -> type[Agent]:
+    """An impl's files as one class: `agent.py` innermost, and each other file a subclass.
+
+    `layers` names those other files, outermost first.
+    """
+    sys.path.insert(0, str(folder))
+    if "hardening" in layers:
+        # First, so that it can set switches that a framework reads on import.
+        importlib.import_module("hardening")
+    stock = getattr(importlib.import_module("agent"), "Agent", None)
+    if not isinstance(stock, type):
+        raise TypeError("agent.py has no entry point; define a class named Agent")
+    if missing := [name for name in _RETURNS if not hasattr(stock, name)]:
+        raise TypeError(f"class Agent in agent.py has no {missing[0]}(); define it with async def")
+    outer = [_subclass(importlib.import_module(layer), stock) for layer in layers]
+    return type("Agent", (*outer, stock), {})
+
+
+def _subclass(module: ModuleType, stock: type) -> type:
+    found = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, stock)
+        and value.__module__ == module.__name__
+    ]
+    if len(found) != 1:
+        raise TypeError(f"{module.__name__}.py must define exactly one subclass of agent.Agent")
+    return found[0]

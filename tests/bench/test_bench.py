@@ -5,7 +5,7 @@ import pytest
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Exchange, Replied, Said, ToolRun
-from compare.lab.bench import restart
+from compare.lab.bench import latency
 from compare.lab.bench.latency import overhead_ms
 from compare.lab.bench.running import bench_columns
 from compare.lab.bench.statistics import interval, summarise
@@ -100,7 +100,7 @@ def test_an_impl_without_the_wire_of_the_floor_runs_on_its_own_first(miniature):
 async def test_restarts_are_measured_beside_a_cold_start(miniature):
     subject = BenchSubject(load_impl(miniature()), Variant())
     async with Host() as host:
-        await restart.measure(Bench(host, [subject], random.Random(0), quick=True))
+        await latency.measure_restart(Bench(host, [subject], random.Random(0), quick=True))
     rows = {row["metric"]: row for row in summarise([subject], "restart")}
     assert (rows["restart_ms"]["n"], rows["first_reply_ms"]["n"]) == (7, 1)
     ratio = rows["restart_ms"]["median"] / rows["first_reply_ms"]["median"]

@@ -11,8 +11,7 @@ from compare.core.system.terminal import out
 from compare.core.table import Table
 from compare.lab.bench.rows import BENCH
 from compare.lab.extras.evaluation.rows import EVAL, eval_table
-from compare.lab.extras.replay.rows import REPLAY
-from compare.lab.extras.replay.summary import summarise
+from compare.lab.extras.replay.rows import REPLAY, summarise
 from compare.shared.errors import InputError
 
 

@@ -9,7 +9,7 @@ from compare.lab.bench.subjects import Bench
 from compare.lab.check.cells import check_cell
 from compare.lab.check.files import select_scenarios
 from compare.lab.check.playing import Player, World
-from compare.lab.extras.durability.storage import measure_long_thread
+from compare.lab.extras.durability.parts import measure_long_thread
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.impls.folders import select_impls

@@ -3,7 +3,7 @@
 import pytest
 
 from compare.core.evidence.events import Replied, Said
-from compare.lab.extras.durability.kills import run_again
+from compare.lab.extras.durability.parts import run_again
 from compare.lab.extras.durability.tables import durable_table
 from compare.lab.impls.folders import load_impl
 

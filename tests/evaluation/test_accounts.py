@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
+from compare.lab.extras.evaluation.grading import score, wilson
 from compare.lab.extras.evaluation.journal import Journal, Trial, open_journal
 from compare.lab.extras.evaluation.pricing import CallTokens, find_tariff
-from compare.lab.extras.evaluation.scores import score, wilson
 from compare.lab.extras.evaluation.trials import Budget
 from compare.lab.impls.variant import Variant
 from compare.shared.errors import InputError

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from compare.core.evidence.messages import Message, Text, ToolCall
-from compare.lab.extras.replay.differences import BROKEN, KINDS
-from compare.lab.extras.replay.history import compare_history
+from compare.lab.extras.replay.differences import BROKEN, KINDS, compare_history
 from tests.replay.samples import FOUND, assistant, calling, lines, result, user
 
 FLAWS = {

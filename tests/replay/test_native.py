@@ -5,7 +5,7 @@ import json
 import pytest
 
 from compare.core import results
-from compare.lab.extras.replay.summary import summarise
+from compare.lab.extras.replay.rows import summarise
 from compare.testing.recordings.spool import spooled
 from tests.replay.samples import QUIRKY, TRANSCRIPTS, lines
 

@@ -11,7 +11,7 @@ from compare.lab.impls.folders import load_impl, select_impls
 from compare.lab.impls.source import code_lines
 from compare.lab.impls.variant import Variant
 from compare.lab.kinds import KINDS
-from compare.lab.run import shipped, warmth
+from compare.lab.run import conversation, shipped
 from compare.lab.run.conversation import play
 from compare.shared.spec import REFERENCE_CASE
 
@@ -60,9 +60,9 @@ def test_a_trial_or_a_users_own_impl_has_no_standing(loads, tmp_path):
 )
 def test_nothing_that_costs_or_leaves_a_mark_is_played_again(change):
     setup = set_up(Variant())
-    assert warmth.can_time(setup)
-    assert not warmth.can_time(replace(setup, variant=Variant(**change)))
-    assert not warmth.can_time(replace(setup, state_dir=Path("kept")))
+    assert conversation.can_time(setup)
+    assert not conversation.can_time(replace(setup, variant=Variant(**change)))
+    assert not conversation.can_time(replace(setup, state_dir=Path("kept")))
 
 
 async def test_the_table_fits_and_warm_plays_are_in_no_count(miniature, request, capsys):

@@ -1,11 +1,9 @@
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from compare.cli import options
 from compare.cli.conversation_flags import ConversationFlags, with_conversation_flags
-from compare.cli.options import PaymentsFlag
 from compare.shared.errors import InputError
 
 
@@ -14,7 +12,7 @@ def command(
     flags: ConversationFlags,
     impl: options.OneImpl = "native",
     stream: Annotated[bool, typer.Option(help="Show text as it comes.")] = True,
-    payments: PaymentsFlag = "idempotent",
+    payments: options.PaymentsFlag = "idempotent",
 ) -> int:
     """Talk to one impl in the terminal. /exit or Ctrl-D ends it."""
     import asyncio
@@ -22,8 +20,7 @@ def command(
     from compare.cli.chat import converse
     from compare.lab.hosting.state import thread_name
 
-    impls, setup = flags.prepare([impl], stream=stream)
-    setup = replace(setup, payments=payments)
+    impls, setup, _ = flags.prepare([impl], stream=stream, payments=payments)
     if len(impls) != 1:
         raise InputError("chat talks to one impl; name it with --impl")
     return int(not asyncio.run(converse(impls[0], setup, thread_name(flags.thread))))

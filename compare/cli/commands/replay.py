@@ -36,9 +36,8 @@ def command(
     from compare.cli.views import replay as view
     from compare.core import results
     from compare.core.system.terminal import print_json
-    from compare.lab.extras.replay.rows import REPLAY, Replayed, Replays
+    from compare.lab.extras.replay.rows import REPLAY, Replayed, Replays, no_call_note, summarise
     from compare.lab.extras.replay.runner import replay
-    from compare.lab.extras.replay.summary import no_call_note, summarise
     from compare.shared.errors import InputError
     from compare.testing.recordings.spool import spooled
 

@@ -1,11 +1,9 @@
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from compare.cli import options
 from compare.cli.conversation_flags import ConversationFlags, with_conversation_flags
-from compare.cli.options import PaymentsFlag
 from compare.shared.spec import REFERENCE_CASE
 
 _REFERENCE_CHARGE = {"pnr": "SCL-BOG-001", "flight_id": "FL305", "amount_usd": 130}
@@ -19,7 +17,7 @@ def command(
         list[str] | None,
         typer.Option(help="A passenger's message. Repeats.", show_default="the reference case"),
     ] = None,
-    payments: PaymentsFlag = "idempotent",
+    payments: options.PaymentsFlag = "idempotent",
     stream: options.Stream = False,
     as_json: options.Json = False,
     save: options.Save = None,
@@ -39,8 +37,7 @@ def command(
 
     messages = [check_message(text) for text in say or REFERENCE_CASE]
     results.check_destination(save)
-    impls, setup, lacking = flags.prepare_all(impl, stream=stream)
-    setup = replace(setup, payments=payments)
+    impls, setup, lacking = flags.prepare(impl, stream=stream, payments=payments)
 
     runs = asyncio.run(conversation.play(impls, setup, thread_name(flags.thread), messages))
 

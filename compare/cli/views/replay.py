@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from compare.core.system.terminal import err, new_bar, out, plain, progress
 from compare.lab.extras.replay.differences import BROKEN
-from compare.lab.extras.replay.rows import ReplayRow
-from compare.lab.extras.replay.summary import (
+from compare.lab.extras.replay.rows import (
     BASELINE,
     DIFFERENCES,
+    ReplayRow,
     Summary,
     no_call_note,
     replay_table,

@@ -1,4 +1,7 @@
-"""Sets an impl up for a passenger: the airline, the model, a worker and a session."""
+"""Sets an impl up for a passenger: the airline, the model, a worker and a session.
+
+A damaged `--state` folder is refused here, before a passenger's message can act on it.
+"""
 
 import contextlib
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -6,16 +9,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compare.core.processes.watchdog import Stalled
 from compare.core.system import paths
 from compare.core.wire.provider import Provider
 from compare.core.wire.standin import StandIn
-from compare.lab.airline import kept
 from compare.lab.airline.desk import AirlineDesk
 from compare.lab.airline.standin.policy import respond
 from compare.lab.hosting import state
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
-from compare.lab.hosting.workers import Worker
+from compare.lab.hosting.workers import Worker, WorkerError
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Variant
 from compare.shared.airline.catalog import Catalog, load_catalog
@@ -26,6 +29,9 @@ from compare.shared.spec import MAX_MESSAGE_CHARS, Payments
 
 if TYPE_CHECKING:
     from compare.lab.airline.retrieval.library import Library
+
+_SMALLEST_PAGE = 512
+"""A whole SQLite file is a multiple of this many bytes."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class AirlineSetup:
                 for impl in impls:
                     folder = state.claim(kept_in, impl, self.of(impl).variant)
                     elsewhere = bool(self.variant.checkpoints_url)
-                    kept.check_airline(folder, self.catalog, threads_elsewhere=elsewhere)
+                    _check_airline(folder, self.catalog, threads_elsewhere=elsewhere)
             yield
 
     async def thread_damage(self, host: Host, session: Session, thread: str) -> str | None:
@@ -64,7 +70,7 @@ class AirlineSetup:
         if not self.state_dir:
             return None
         blank = replace(self, state_dir=None).session(host, session.worker)
-        return await kept.thread_damage(session, thread, blank)
+        return await thread_damage(session, thread, blank)
 
     @contextlib.asynccontextmanager
     async def upstream(self) -> AsyncIterator[StandIn | Provider]:
@@ -123,3 +129,42 @@ def check_message(text: str) -> str:
     except UnicodeEncodeError:
         raise InputError("the message is not valid UTF-8; set your terminal to UTF-8") from None
     return text
+
+
+def _check_airline(folder: Path, catalog: Catalog, *, threads_elsewhere: bool) -> None:
+    """A new airline beside old threads has forgotten their payments, and would charge again."""
+    file, threads = folder / state.AIRLINE, folder / state.THREADS
+    size = file.stat().st_size if file.exists() else None
+    has_threads = threads.is_dir() and (threads_elsewhere or any(threads.iterdir()))
+    if has_threads and (not size or size % _SMALLEST_PAGE):
+        fault = "missing" if size is None else "cut short or damaged" if size else "empty"
+        raise InputError(
+            f"{file} is {fault}, so what its saved threads paid is unknown; "
+            "restore it from a copy, or use another --state folder"
+        )
+    if size:
+        Airline(catalog, file).close()
+
+
+async def thread_damage(
+    session: Session, thread: str, blank: contextlib.AbstractAsyncContextManager[Session]
+) -> str | None:
+    """What to say if the impl cannot read the thread, though it can in `blank`'s empty folder.
+
+    Each framework stores threads in its own way, so only the impl can tell that they are whole.
+    """
+    if not any(session.state_dir.iterdir()):
+        return None
+    try:
+        await session.saved(thread)
+    except Stalled:
+        return None
+    except WorkerError as error:
+        with contextlib.suppress(WorkerError, Stalled):
+            async with blank as other:
+                await other.saved(thread)
+            return (
+                f"thread {thread} in {session.state_dir} is damaged or unreadable ({error}); "
+                "restore that folder from a copy, or use another --state folder"
+            )
+    return None

@@ -17,7 +17,7 @@ from compare.core.wire.standin import StandIn
 from compare.lab.airline.standin.policy import respond
 from compare.lab.bench.latency import overhead_ms
 from compare.lab.bench.subjects import FLOOR, Bench, BenchSubject
-from compare.lab.hosting.workers import Worker, WorkerError
+from compare.lab.hosting.workers import WorkerError
 from compare.lab.impls import environments
 from compare.lab.impls.variant import Variant
 
@@ -32,11 +32,8 @@ async def measure(bench: Bench) -> None:
 
 
 async def _measure(bench: Bench, floor: BenchSubject) -> None:
-    async with (
-        Worker(floor.impl, floor.variant) as worker,
-        bench.sessions({floor: worker}) as open_,
-    ):
-        request = tally.llm_calls(await bench.reference(open_[floor]))[4].request.encode()
+    async with bench.alone(floor) as session:
+        request = tally.llm_calls(await bench.reference(session))[4].request.encode()
     python = environments.ensure(floor.impl)
     probe = (str(python), *environments.python_flags(), str(FLOOR / "probe.py"))
     async with _endpoint() as origin:
@@ -85,13 +82,10 @@ async def _measure_run(bench: Bench, floor: BenchSubject) -> None:
         for impl in impls:
             # In a worker, so that an import which phones home is blocked here too.
             subject, started = BenchSubject(impl, Variant("stock", impl.wires[0])), perf_counter()
-            async with (
-                Worker(impl, subject.variant) as worker,
-                bench.sessions({subject: worker}) as sessions,
-            ):
-                await worker.start()
+            async with bench.alone(subject) as session:
+                await session.worker.start()
                 loaded += perf_counter() - started
-                await sessions[subject].open()  # Some import their provider's SDK only now.
+                await session.open()  # Some import their provider's SDK only now.
                 built += perf_counter() - started
         started = perf_counter()
         await _run(sys.executable, "-m", "compare", "run", *(f"--impl={i.folder}" for i in impls))

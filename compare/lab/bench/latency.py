@@ -1,12 +1,12 @@
-"""Cold start and warm conversations, in several fresh processes of each subject; then restarts."""
+"""Cold starts and warm conversations, in several fresh processes of each subject; and restarts."""
 
 from collections.abc import Sequence
+from statistics import median
 from time import perf_counter
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Exchange, ToolRun
 from compare.core.system.terminal import progress
-from compare.lab.bench.restart import note_restarts
 from compare.lab.bench.subjects import (
     Bench,
     BenchSubject,
@@ -15,6 +15,8 @@ from compare.lab.bench.subjects import (
     rss_mb,
     timed_turn,
 )
+from compare.lab.hosting.parents import WarmParents
+from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import WorkerError
 from compare.shared.spec import REFERENCE_CASE
 
@@ -23,6 +25,11 @@ _QUICK_STARTS = 24
 """A quick run spends this many cold starts in all."""
 _GREETING = "Hola"
 
+_COLD_STARTS = 3
+_RESTARTS = 7
+_UNTIMED = 2
+"""The first process shows the parent what a turn loads, and the second waits while it loads it."""
+
 
 async def measure(bench: Bench) -> None:
     processes = max(1, min(6, _QUICK_STARTS // len(bench.subjects))) if bench.quick else 6
@@ -30,7 +37,7 @@ async def measure(bench: Bench) -> None:
         progress(f"latency: process {process + 1} of {processes}")
         await _measure_once(bench, process, rounds=8 if bench.quick else 12)
     progress("latency: restarts")
-    await bench.round(lambda subject: note_restarts(bench, subject))
+    await bench.round(lambda subject: _note_restarts(bench, subject))
 
 
 def overhead_ms(events: Sequence[Event]) -> float:
@@ -87,3 +94,45 @@ def _note_requests(subject: BenchSubject, events: Sequence[Event], process: int)
         subject.note(metric, totals[metric], process)
     sent = sum(len(call.request.encode()) for call in tally.llm_calls(events))
     subject.note("request_bytes", sent, process)
+
+
+async def measure_restart(bench: Bench) -> None:
+    """From a kill to the next reply with a warm parent, beside a cold start, and their ratio."""
+
+    async def both(subject: BenchSubject) -> None:
+        progress(f"restart: {subject.impl.name} {subject.variant.profile}")
+        restarts = await _note_restarts(bench, subject)
+        colds = [await _cold(bench, subject) for _ in range(1 if bench.quick else _COLD_STARTS)]
+        for process, (wall_ms, _) in enumerate(colds):
+            subject.note("first_reply_ms", wall_ms, process)
+        cold_wall_ms, cold_cpu_s = map(median, zip(*colds, strict=True))
+        for process, (wall_ms, cpu_s) in enumerate(restarts):
+            subject.note("restart_ratio", wall_ms / cold_wall_ms, process)
+            subject.note("restart_cpu_ratio", cpu_s / cold_cpu_s, process)
+
+    await bench.round(both)
+
+
+async def _note_restarts(bench: Bench, subject: BenchSubject) -> list[tuple[float, float]]:
+    async with WarmParents() as parents, bench.alone(subject, parents) as session:
+        starts = [await _start(session) for _ in range(_UNTIMED + _RESTARTS)]
+    for process, (wall_ms, _) in enumerate(starts[_UNTIMED:]):
+        subject.note("restart_ms", wall_ms, process)
+    return starts[_UNTIMED:]
+
+
+async def _cold(bench: Bench, subject: BenchSubject) -> tuple[float, float]:
+    async with bench.alone(subject) as session:
+        return await _start(session)
+
+
+async def _start(session: Session) -> tuple[float, float]:
+    """The milliseconds until a new process has replied, and the CPU seconds that it has used."""
+    import psutil
+
+    started = perf_counter()
+    await session.worker.kill()
+    await timed_turn(session, new_thread(), REFERENCE_CASE[0])
+    wall_ms = (perf_counter() - started) * 1000
+    times = psutil.Process(session.worker.pid).cpu_times()
+    return wall_ms, times.user + times.system

@@ -4,18 +4,15 @@ import random
 from collections.abc import Awaitable, Callable, Sequence
 
 from compare.core import results
-from compare.core.processes.parallel import in_slots
 from compare.core.system import paths
-from compare.lab.bench import growth, instrument, latency, load, patterns, restart, weight
+from compare.lab.bench import growth, instrument, latency, patterns, weight
 from compare.lab.bench.rows import BENCH, Benchmark, BenchRow, FailedPart
 from compare.lab.bench.statistics import summarise
 from compare.lab.bench.subjects import Bench, BenchSubject, floor
 from compare.lab.hosting.host import Host
-from compare.lab.hosting.workers import Worker
 from compare.lab.impls import environments
 from compare.lab.impls.folders import Impl
-from compare.lab.impls.folders import weight as lock_size
-from compare.lab.impls.variant import STANDIN, Profile, Variant
+from compare.lab.impls.variant import STANDIN, Column, Profile, Variant
 
 PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "latency": latency.measure,
@@ -23,17 +20,17 @@ PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "tools": growth.measure_tools,
     "patterns": patterns.measure,
     "history": growth.measure_history,
-    "throughput": load.measure_throughput,
-    "memory": load.measure_memory,
+    "throughput": growth.measure_throughput,
+    "memory": growth.measure_memory,
     "instrument": instrument.measure,
-    "restart": restart.measure,
+    "restart": latency.measure_restart,
 }
 FULL_PARTS = tuple(part for part in PARTS if part != "restart")
 """`restart` repeats two figures of `latency`, so it runs only when asked for."""
 QUICK_PARTS = ("latency", "weight")
 
 
-def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[Column]:
     """Each impl on the floor's wire, or on its own first if it does not speak that one."""
     wire = floor().variant.wire
     return [
@@ -44,7 +41,7 @@ def bench_columns(impls: Sequence[Impl], profiles: Sequence[Profile]) -> list[tu
 
 
 async def run_bench(
-    columns: Sequence[tuple[Impl, Variant]], parts: Sequence[str], seed: int, *, quick: bool
+    columns: Sequence[Column], parts: Sequence[str], seed: int, *, quick: bool
 ) -> Benchmark:
     subjects = [floor(), *(BenchSubject(*column) for column in columns)]
     rows: list[BenchRow] = []
@@ -102,12 +99,9 @@ async def _prime(bench: Bench) -> None:
     """Build each environment and compile its bytecode, so that no timing includes either."""
 
     async def converse(subject: BenchSubject) -> None:
-        async with (
-            Worker(subject.impl, subject.variant) as worker,
-            bench.sessions({subject: worker}) as sessions,
-        ):
-            await bench.reference(sessions[subject])
+        async with bench.alone(subject) as session:
+            await bench.reference(session)
 
     new = [s for s in bench.subjects if not environments.is_built(environments.location(s.impl))]
     one_each = list({s.impl: s for s in (new if bench.quick else bench.subjects)}.values())
-    await in_slots(one_each, lambda s: bench.attempt(s, converse), lambda s: lock_size(s.impl))
+    await bench.together(converse, one_each)

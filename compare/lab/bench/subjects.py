@@ -10,21 +10,25 @@ from pathlib import Path
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event
 from compare.core.evidence.messages import Responder, ToolSpec
+from compare.core.processes.parallel import in_slots
 from compare.core.processes.watchdog import Stalled
 from compare.core.system import paths
 from compare.core.wire.standin import StandIn
 from compare.lab.airline.desk import AirlineDesk
 from compare.lab.airline.standin.policy import respond
 from compare.lab.hosting.host import Host
+from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker, WorkerError
-from compare.lab.impls.folders import Impl, load_impl
+from compare.lab.impls.folders import Impl, load_impl, weight
 from compare.lab.impls.variant import Variant
 from compare.shared.airline.catalog import Catalog, load_catalog
 from compare.shared.airline.desk import Airline
 from compare.shared.spec import REFERENCE_CASE
 
 FLOOR = Path(__file__).parent / "floor"
+SMALL_TALK = "Déjeme pensarlo un poco más"
+"""A message that makes a thread longer, and calls for no tool."""
 _threads = itertools.count()
 
 
@@ -59,6 +63,12 @@ class Bench:
         for subject in self.chance.sample(self.subjects, len(self.subjects)):
             await self.attempt(subject, step)
 
+    async def together(
+        self, step: Callable[[BenchSubject], Awaitable[object]], among: Sequence[BenchSubject]
+    ) -> None:
+        """For work that is not timed, so that subjects can share the cores."""
+        await in_slots(among, lambda s: self.attempt(s, step), lambda s: weight(s.impl))
+
     async def attempt(
         self, subject: BenchSubject, step: Callable[[BenchSubject], Awaitable[object]]
     ) -> None:
@@ -85,16 +95,28 @@ class Bench:
         stream: bool = False,
         responder: Responder = respond,
         more_tools: Sequence[ToolSpec] = (),
+        folder: Path | None = None,
     ) -> AsyncIterator[dict[BenchSubject, Session]]:
         async with contextlib.AsyncExitStack() as stack:
             sessions = {}
             for subject, worker in workers.items():
-                desk = AirlineDesk(Airline(self.catalog))
+                desk = AirlineDesk(stack.enter_context(contextlib.closing(Airline(self.catalog))))
                 desk.briefing = replace(desk.briefing, tools=(*desk.briefing.tools, *more_tools))
                 variant = replace(subject.variant, stream=stream)
-                session = Session(self.host, worker, variant, desk, StandIn(responder))
+                session = Session(self.host, worker, variant, desk, StandIn(responder), folder)
                 sessions[subject] = await stack.enter_async_context(session)
             yield sessions
+
+    @contextlib.asynccontextmanager
+    async def alone(
+        self, subject: BenchSubject, parents: WarmParents | None = None, folder: Path | None = None
+    ) -> AsyncIterator[Session]:
+        """One subject's session, in a worker of its own."""
+        async with (
+            Worker(subject.impl, subject.variant, parents=parents) as worker,
+            self.sessions({subject: worker}, folder=folder) as sessions,
+        ):
+            yield sessions[subject]
 
     async def reference(self, session: Session) -> list[Event]:
         """Play the reference case on a new thread and a new airline."""
@@ -134,4 +156,8 @@ def rss_mb(worker: Worker) -> float:
 
 async def stored_kb(session: Session) -> float:
     await session.close_agent()  # An open SQLite file has a journal beside it.
-    return sum(f.stat().st_size for f in session.state_dir.rglob("*") if f.is_file()) / 1000
+    return bytes_in(session.state_dir) / 1000
+
+
+def bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

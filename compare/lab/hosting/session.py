@@ -183,11 +183,10 @@ class Session:
                 if not self._killed:
                     return str(reply)
                 await self.worker.kill()  # Until it is gone, it would be taken for alive.
-                self._killed, recovering = False, True
             except WorkerError:
                 if not self._killed:
                     raise
-                self._killed, recovering = False, True
+            self._killed, recovering = False, True
             if self.successor:
                 (other := self.successor())._killed = False
                 return await other._answer(thread, text, recovering=True)

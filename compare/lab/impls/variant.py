@@ -108,6 +108,10 @@ class Variant:
         return impl.why_no_engine(str(self.durable)) if is_lacking else None
 
 
-def columns_of(impls: Iterable[Impl], profiles: Sequence[Profile]) -> list[tuple[Impl, Variant]]:
+Column = tuple[Impl, Variant]
+"""An impl, and how it is to run."""
+
+
+def columns_of(impls: Iterable[Impl], profiles: Sequence[Profile]) -> list[Column]:
     """Each impl in each profile, on the first wire that it speaks."""
     return [(impl, Variant(profile, impl.wires[0])) for impl in impls for profile in profiles]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from compare.core.evidence.phrases import figure
 from compare.core.results import Machine
 from compare.core.table import Table
-from compare.lab.bench.load import CALLS_PER_TURN
+from compare.lab.bench.growth import CALLS_PER_TURN
 from compare.lab.bench.rows import BENCH, BenchRow
 from compare.lab.bench.table import LEGEND, are_tied, column, metrics_table
 from compare.lab.report import circumstances

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from compare.core.table import Table
 from compare.lab.extras.evaluation.rows import EVAL, OUTPUT_TOKENS, PASSED, eval_table
-from compare.lab.extras.replay.rows import REPLAY
-from compare.lab.extras.replay.summary import TOOL_CALLS, replay_table, summarise
+from compare.lab.extras.replay.rows import REPLAY, TOOL_CALLS, replay_table, summarise
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
 

@@ -1,26 +1,32 @@
-"""Plays the same messages through several impls: the work of `compare run`."""
+"""Plays the same messages through several impls, and times them warm: `compare run`."""
 
 import contextlib
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median_low
 
 from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Replied, Said
 from compare.core.processes.parallel import cores, in_slots
 from compare.core.system.terminal import heartbeat
+from compare.lab.airline.desk import AirlineDesk
 from compare.lab.airline.setup import AirlineSetup
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import Variant
-from compare.lab.run import warmth
 from compare.lab.run.rows import RunRow, SavedRun
+from compare.shared.airline.desk import Airline
 from compare.shared.errors import InputError
 
 _SMALLEST_BATCH = 6
+
+_MOST_CONVERSATIONS = 3
+_ENOUGH_MS = 300
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class PlayedConversation:
 async def play(
     impls: Sequence[Impl], setup: AirlineSetup, thread: str, messages: Sequence[str]
 ) -> list[PlayedConversation]:
-    timed = warmth.can_time(setup)
+    timed = can_time(setup)
     # Timing needs every other worker idle, and a batch's workers all stay in memory until then.
     size = max(_SMALLEST_BATCH, cores()) if timed else max(len(impls), 1)
     order = sorted(impls, key=weight, reverse=True)
@@ -95,7 +101,7 @@ async def play(
                     sessions = await in_slots(batch, converse, weight, slots)
                     for impl, session in zip(batch, sessions, strict=True):
                         if timed and not runs[impl].error:
-                            warm = await warmth.warm_latency_ms(session, setup, messages)
+                            warm = await warm_latency_ms(session, setup, messages)
                             runs[impl] = replace(runs[impl], warm_latency_ms=warm)
     return [runs[impl] for impl in impls]
 
@@ -105,3 +111,30 @@ async def _say_all(session: Session, thread: str, messages: Sequence[str]) -> No
         # A later yes must not answer an offer from a turn that failed.
         if (await session.say(thread, message)).error:
             return
+
+
+def can_time(setup: AirlineSetup) -> bool:
+    """Whether further conversations would cost nothing, and leave nothing behind."""
+    variant = setup.variant
+    outside = variant.model_id or variant.checkpoints_url or variant.trace is not None
+    return not (outside or setup.state_dir or variant.temporal_address)
+
+
+async def warm_latency_ms(
+    session: Session, setup: AirlineSetup, messages: Sequence[str]
+) -> float | None:
+    """The median of a few more conversations, each on its own airline. None if one fails."""
+    first_desk, times = session.desk, list[float]()
+    try:
+        while len(times) < _MOST_CONVERSATIONS and sum(times) < _ENOUGH_MS:
+            with contextlib.closing(Airline(setup.catalog, payments=setup.payments)) as airline:
+                session.router.desk = AirlineDesk(airline, setup.library)
+                thread = f"warm-{secrets.token_hex(4)}"
+                for message in messages:
+                    if (await session.say(thread, message)).error:
+                        return None
+                turns = tally.turns(session.events)
+                times.append(sum(turn.replied.at - turn.said.at for turn in turns) * 1000)
+    finally:
+        session.router.desk = first_desk
+    return round(median_low(times), 1)

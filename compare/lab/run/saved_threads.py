@@ -9,8 +9,8 @@ from compare.core.processes.parallel import in_slots
 from compare.core.processes.watchdog import Stalled
 from compare.core.system import paths
 from compare.core.wire.standin import StandIn
-from compare.lab.airline import kept
 from compare.lab.airline.desk import AirlineDesk
+from compare.lab.airline.setup import thread_damage
 from compare.lab.airline.standin.policy import respond
 from compare.lab.hosting import state
 from compare.lab.hosting.host import Host
@@ -53,7 +53,7 @@ async def read_threads(
                 saved = await session.saved(thread)
                 return {**row, "messages": saved["messages"], "paused": saved["paused"]}
             except (WorkerError, Stalled) as error:
-                damage = await kept.thread_damage(session, thread, blank(worker, variant))
+                damage = await thread_damage(session, thread, blank(worker, variant))
                 return {**row, "error": damage or str(error)}
 
     @contextlib.asynccontextmanager

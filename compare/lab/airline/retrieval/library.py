@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from compare.lab.airline.retrieval.embeddings import EmbeddingIndex, load_model
-from compare.lab.airline.retrieval.keywords import KeywordIndex, Vocabulary
+from compare.lab.airline.retrieval.indexes import (
+    EmbeddingIndex,
+    KeywordIndex,
+    Vocabulary,
+    load_model,
+)
 from compare.lab.airline.retrieval.passages import MAX_DOCUMENT_MB, Passage, read_passages
 from compare.shared.airline import spellings
 from compare.shared.airline.catalog import load_rules

@@ -16,7 +16,12 @@ from compare.lab.bench.subjects import Bench
 from compare.lab.check.cells import Column, check_cell
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
-from compare.lab.extras.durability.kills import measure_kills
+from compare.lab.extras.durability.parts import (
+    Stopwatch,
+    measure_kills,
+    measure_long_thread,
+    measure_size,
+)
 from compare.lab.extras.durability.rows import (
     DURABLE,
     Durability,
@@ -24,8 +29,6 @@ from compare.lab.extras.durability.rows import (
     Figures,
     ReplicaResult,
 )
-from compare.lab.extras.durability.storage import measure_long_thread, measure_size
-from compare.lab.extras.durability.timing import Stopwatch
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.temporal import temporal_server

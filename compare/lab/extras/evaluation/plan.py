@@ -10,10 +10,10 @@ from compare.core.system import paths
 from compare.core.wire.addresses import base_url_from_env
 from compare.lab.airline import standin
 from compare.lab.airline.setup import AirlineSetup
+from compare.lab.extras.evaluation.grading import score
 from compare.lab.extras.evaluation.journal import Journal, Trial, digest, digest_of_code
 from compare.lab.extras.evaluation.pricing import Tariff
 from compare.lab.extras.evaluation.rows import EVAL, Grades, Planted
-from compare.lab.extras.evaluation.scores import score
 from compare.lab.extras.evaluation.tasks import Task
 from compare.lab.impls.folders import Impl
 from compare.shared.spec import system_prompt

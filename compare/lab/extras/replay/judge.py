@@ -9,8 +9,14 @@ from compare.core.evidence.events import Event, Exchange, ToolRun
 from compare.core.evidence.messages import Completion, Message, Prompt, Text, Thinking, ToolCall
 from compare.core.wire.prompts import prompt_of
 from compare.core.wire.protocols import PROTOCOLS
-from compare.lab.extras.replay.differences import BROKEN, Difference, change
-from compare.lab.extras.replay.history import argument_change, compare_history, rewriting
+from compare.lab.extras.replay.differences import (
+    BROKEN,
+    Difference,
+    argument_change,
+    change,
+    compare_history,
+    rewriting,
+)
 from compare.lab.extras.replay.rows import Departure, Fidelity
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording, given

@@ -12,20 +12,19 @@ from compare.lab.extras.replay.rows import ReplayRow
 from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker, WorkerError
-from compare.lab.impls.folders import Impl, weight
-from compare.lab.impls.variant import Variant
+from compare.lab.impls.folders import weight
+from compare.lab.impls.variant import Column, Variant
 from compare.testing.recordings.playback import Playback
 from compare.testing.recordings.recording import Recording
 from compare.testing.recordings.spool import Spool
 
-Job = tuple[Impl, Variant]
 _THREAD = "replay"
 
 
 async def replay(
-    jobs: Sequence[Job], spool: Spool, done: Callable[[ReplayRow], None]
+    jobs: Sequence[Column], spool: Spool, done: Callable[[ReplayRow], None]
 ) -> list[ReplayRow]:
-    async def work(job: Job) -> list[ReplayRow]:
+    async def work(job: Column) -> list[ReplayRow]:
         rows = []
         async with Worker(*job) as worker:
             unstarted = await _start(worker)
@@ -65,7 +64,7 @@ async def play(host: Host, worker: Worker, variant: Variant, recording: Recordin
     return events
 
 
-def _row(job: Job, recording: Recording, events: Sequence[Event]) -> ReplayRow:
+def _row(job: Column, recording: Recording, events: Sequence[Event]) -> ReplayRow:
     (impl, variant), totals = job, tally.totals(events)
     verdict, findings = judge(recording, events)
     replies = [exchange.reply for exchange in tally.llm_calls(events) if exchange.reply]

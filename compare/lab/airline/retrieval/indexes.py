@@ -1,4 +1,8 @@
-"""Keyword search with SQLite's FTS5, on Spanish or English terms without accents or endings."""
+"""Two ways to score passages for a query.
+
+By keyword, with SQLite's FTS5, on Spanish or English terms without accents or endings; and by
+meaning, with sentence-transformers, the optional `embeddings` extra.
+"""
 
 import math
 import re
@@ -7,11 +11,13 @@ import threading
 import weakref
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import snowballstemmer
 
 from compare.lab.airline.retrieval.passages import Passage
 from compare.shared.airline.spellings import fold
+from compare.shared.errors import InputError
 
 _FILLER = """
     a al algo alguna algun ante aqui asi como con cual cuales cuando cuanta cuantas cuanto cuantos
@@ -29,6 +35,8 @@ _STOP_WORDS = frozenset(_FILLER.split())
 _SPANISH, _ENGLISH = snowballstemmer.stemmer("spanish"), snowballstemmer.stemmer("english")
 _MAX_TERMS = 64
 _TITLE_WEIGHT = 3
+
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class Vocabulary:
@@ -97,3 +105,52 @@ class KeywordIndex:
             for row, bm25 in hits:
                 scores[row] += bm25 / fts5_weight * weight
         return [score / (possible or 1) for score in scores]
+
+
+def load_model(name: str) -> Any:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        raise InputError(
+            "--embeddings needs sentence-transformers; install the `embeddings` extra "
+            "(see docs/options.md), or drop the option to search by keyword"
+        ) from None
+    try:
+        return SentenceTransformer(
+            DEFAULT_MODEL if name.lower() == "default" else name, device="cpu"
+        )
+    except Exception as error:  # The hub, the file system and torch each raise their own kinds.
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise InputError(
+            f"cannot load the model {name!r} ({cause}); give --embeddings a model's name or folder"
+        ) from None
+
+
+class EmbeddingIndex:
+    def __init__(self, passages: Sequence[Passage], model: Any) -> None:
+        self._model, self._size = model, len(passages)
+        pieces = [
+            (row, piece) for row, passage in enumerate(passages) for piece in _pieces(passage)
+        ]
+        self._rows = [row for row, _ in pieces]
+        self._vectors = self._encode([piece for _, piece in pieces])
+        # Every impl of a run asks the same question, and `recall` asks each under every fare.
+        self._vector = lru_cache(maxsize=1024)(lambda query: self._encode([query])[0])
+
+    def scores(self, query: str) -> list[float]:
+        """For each passage, the cosine of its closest piece."""
+        scores = [0.0] * self._size
+        if self._size:
+            cosines = (self._vectors @ self._vector(query)).tolist()
+            for row, cosine in zip(self._rows, cosines, strict=True):
+                scores[row] = max(scores[row], cosine)
+        return scores
+
+    def _encode(self, texts: list[str]) -> Any:
+        return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+
+
+def _pieces(passage: Passage) -> list[str]:
+    """A question is usually about one sentence, and a small model reads only a text's start."""
+    sentences = re.split(r"(?<=\D[.?!])\s+|\n+", re.sub(r"(?m)^\d+\. ", "", passage.text))
+    return [passage.title, f"{passage.title}. {passage.text}", *filter(None, sentences)]
