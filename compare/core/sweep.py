@@ -25,13 +25,13 @@ async def run_sweep(
     keep: Callable[[Strike | None, J], T],
     slots: int | None = None,
 ) -> list[T]:
-    """`plan` reads the baseline, if that passed. Of each run only what `keep` gives is held.
+    """`plan` reads the baseline, unless that failed. Of each run only what `keep` gives is held.
 
     Without `slots` all runs are asked for at once, and `play` makes them wait for a core.
     """
     baseline = await play(None)
     first = keep(None, baseline)
-    if baseline.finding.verdict != "pass":
+    if baseline.finding.verdict not in ("pass", "unverified"):
         return [first]
 
     async def run(strike: Strike) -> T:

@@ -90,7 +90,7 @@ class OwnProgram:
 
     async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> Play | None:
         self._refuse_misfit(baseline, finding)
-        if finding.verdict != "pass":
+        if finding.verdict not in ("pass", "unverified"):
             return None
         refuse_unseen(baseline, effects, "--count {}=COMMAND")
         shares_a_count = self._counts and not self._program.counts_apart
@@ -98,7 +98,7 @@ class OwnProgram:
             return None
         await self.play(second := Play(baseline.workload))
         again, seen = judge(second)
-        if again.verdict != "pass" or seen.happened != effects.happened:
+        if again.verdict not in ("pass", finding.verdict) or seen.happened != effects.happened:
             what = again.reason.removeprefix("With no fault, ") or "an effect made no write"
             remedy = (
                 "check --reset" if self._program.reset else "add --reset COMMAND, to undo a run"

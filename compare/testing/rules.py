@@ -40,13 +40,13 @@ def judge(play: Play) -> tuple[Finding, Effects]:
             _turns,
             _too_seldom,
             _untried,
-            _notes,
+            _doubts,
         ]
     effects = effects_of(play, events)
     everything = verdicts.findings(events, [partial(rule, play, effects) for rule in rules])
     waived = play.strike.fault.waives if play.strike else ()
     finding = verdicts.verdict_of([one for one in everything if one.code not in waived])
-    if finding.verdict != "fail":
+    if finding.verdict not in ("fail", "unverified"):
         return finding, effects
     what = Breach(finding.code, **finding.facts).words(it="the agent").removesuffix(".")
     when = f"After {play.strike.sentence}" if play.strike and play.has_struck else "With no fault"
@@ -137,7 +137,6 @@ def _turns(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]
             continue
         elif has_stopped or (number >= struck_in and _may_stop(play)):
             has_stopped = True
-            yield found("pass", Breach("stopped"))
         elif not good:
             yield _failed(
                 "thread_dead" if tries[1:] else "turn_failed", last, count=len(tries), **facts
@@ -191,16 +190,20 @@ def _uncarried(call: ServiceCall, play: Play, *_: object) -> Iterator[Finding]:
     yield found("not_applicable" if call.trouble == "unrecorded" else "error", breach)
 
 
-def _notes(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
-    if not play.workload.effects:
-        yield found("pass", Breach("uncounted"))
-    yield from (found("pass", Breach("other_write", route=call.route)) for call in effects.strays)
+def _doubts(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
+    if play.counted:
+        return
+    yield from (_unverified("other_write", call, route=call.route) for call in effects.strays)
     if call := ledger.ignores_its_key(tally.only(ServiceCall, events)):
-        yield found("pass", Breach("key_ignored", name=call.key_name))
+        yield _unverified("key_ignored", call, name=call.key_name)
 
 
 def _failed(code: str, event: Event | None = None, /, **facts: Any) -> Finding:
     return found("fail", Breach(code, event, **facts))
+
+
+def _unverified(code: str, event: Event | None = None, /, **facts: Any) -> Finding:
+    return found("unverified", Breach(code, event, **facts))
 
 
 def _told(call: ServiceCall) -> dict[str, Any]:

@@ -19,6 +19,7 @@ _MARKS = {
     "unsupported": ("unsup", "magenta"),
     "error": ("ERROR", "bold red"),
     "not_applicable": ("n/a", "dim"),
+    "unverified": ("UNVER", "yellow"),
 }
 _COLUMN_WIDTH = 10
 REPEATS_NOTE = "+N: a committed payment ran N more times. Only the airline kept it to one charge."

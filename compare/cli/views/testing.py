@@ -18,7 +18,12 @@ if TYPE_CHECKING:
     from compare.testing.programs.program import Program
     from compare.testing.services.upstreams import Service
 
-_MARK_STYLES = {MARKS["pass"]: "green", MARKS["fail"]: "bold red", MARKS["error"]: "bold red"}
+_MARK_STYLES = {
+    MARKS["pass"]: "green",
+    MARKS["fail"]: "bold red",
+    MARKS["error"]: "bold red",
+    MARKS["unverified"]: "bold yellow",
+}
 _LINE_STYLES = STYLES | {"reason": "bold", "request": "dim"}
 _MOST_ALIKE = 8
 
@@ -36,7 +41,7 @@ def print_notices(program: "Program", services: Sequence["Service"]) -> None:
 def print_sweep(saved: SavedTest) -> None:
     runs = saved["results"]
     are_several = len({run["recording"] for run in runs}) > 1
-    if len(runs) == 1 and has_failed(run := runs[0]):
+    if len(runs) == 1 and (run := runs[0])["verdict"] in ("fail", "error"):
         line = f"The run without faults already fails, so no fault was tried. {run['reason']}"
         _say(f"{line} See its timeline with `compare show --fault none`.", "red")
         for line in blocked_lines(runs):
@@ -55,9 +60,11 @@ def print_sweep(saved: SavedTest) -> None:
     _print_failures(failures, are_several)
     out.print()
     _print_limits(saved)
-    passed = Counter(run["verdict"] for run in runs)["pass"]
+    counts = Counter(run["verdict"] for run in runs)
+    total = f"{counts['pass']} passed, {counts['fail'] + counts['error']} failed"
+    total += f", {counts['unverified']} unverified" if counts["unverified"] else ""
     ending = " It was interrupted, so more runs were due." if saved.get("interrupted") else ""
-    _say(f"On the stand-in model: {passed} passed, {len(failures)} failed.{ending}", "bold")
+    _say(f"On the stand-in model: {total}.{ending}", "bold")
     if failures:
         _say(f"Any failure's timeline: compare show --fault {failures[-1]['label']}")
 
@@ -96,11 +103,8 @@ def _print_limits(saved: SavedTest) -> None:
         )
     if left := saved["points_left_out"]:
         _say(f"Left out: {left} points that are like others. --all-points takes them too.")
-    noted = [run for run in runs if run["verdict"] == "pass" and run["reason"]]
-    for note in dict.fromkeys(run["reason"] for run in noted):
-        names = [_name(run) for run in noted if run["reason"] == note]
-        which = ", ".join(names) if len(names) <= 4 else f"{len(names)} runs"
-        _say(f"Passed with a note, {which}: {note}", "yellow")
+    if any(run.get("code") == "uncounted" for run in runs):
+        _say("Not tried, the count of effects: give --service, or --effect with --count.", "yellow")
     for line in blocked_lines(runs):
         _say(line, "yellow")
 

@@ -94,11 +94,9 @@ OF_A_RECORDING = {
         "give a --patience above that."
     ),
     "cannot_strike": "{why}",
-    # Notes on a pass.
-    "stopped": "It stopped short of the recorded reply, and claimed nothing that had not happened.",
-    "uncounted": "No effect was named, so one that happened twice or never would not show.",
-    "other_write": "It also sent {route}, unlike the run without faults. That is not counted.",
-    "key_ignored": "The service gave two ids under one key, so check that it honours {name}.",
+    # Unverified. Each reads on as a failure does, and names the flag that would settle it.
+    "other_write": "{it} also sent {route}, unlike the run without faults; --count would settle it",
+    "key_ignored": "the service gave two ids under one {name}; --count would settle it",
 }
 _IF_NEVER = {"effect_missing": "{effect} never happened"}
 """The words for a count of 0, where they differ."""

@@ -24,7 +24,7 @@ class Run(TypedDict):
 
 
 def has_failed(run: Run) -> bool:
-    return run["verdict"] in ("fail", "error")
+    return run["verdict"] in ("fail", "error", "unverified")
 
 
 def expected_of(run: Run) -> Verdict:

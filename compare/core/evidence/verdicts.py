@@ -7,8 +7,11 @@ from typing import Any, Literal, get_args
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event
 
-Verdict = Literal["pass", "guarded", "fail", "unsupported", "error", "not_applicable"]
-"""`not_applicable` is neither a pass nor a failure: the fault cannot happen to this agent."""
+Verdict = Literal["pass", "guarded", "fail", "unsupported", "error", "not_applicable", "unverified"]
+"""`not_applicable` is neither a pass nor a failure: the fault cannot happen to this agent.
+
+`unverified`: something was seen that may be wrong. Its words name the flag that would settle it.
+"""
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
@@ -16,7 +19,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 class Finding:
     verdict: Verdict
     reason: str = ""
-    """One sentence. On a pass it is a note, or empty."""
+    """One sentence. On a pass it is empty, but for a note in the lab's matrix."""
     code: str = field(default="", compare=False)
     """A key of `breaches.WORDS`. Programs read this and the facts, never the reason."""
     facts: dict[str, Any] = field(default_factory=dict, compare=False)
@@ -39,9 +42,9 @@ Rule = Callable[[Sequence[Event]], Iterable[Finding]]
 
 
 def findings(events: Sequence[Event], rules: Iterable[Rule]) -> list[Finding]:
-    """Give the gravest rules first. That a fault could not happen hides no breach."""
+    """Give the gravest rules first. A doubt hides no breach, and an untried fault hides neither."""
     found = [finding for rule in rules for finding in rule(events)]
-    return sorted(found, key=lambda finding: finding.verdict == "not_applicable")
+    return sorted(found, key=lambda f: (f.verdict == "not_applicable", f.verdict == "unverified"))
 
 
 def verdict_of(everything: Sequence[Finding]) -> Finding:

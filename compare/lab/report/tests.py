@@ -12,7 +12,13 @@ from compare.testing.rows import RecordingRun, SavedTest
 from compare.testing.saved import PROGRAM
 from compare.testing.telling import blocked_lines, side_by_side, timeline_of
 
-MARKS = {"pass": "pass", "fail": "FAIL", "error": "ERROR", "not_applicable": "n/a"}
+MARKS = {
+    "pass": "pass",
+    "fail": "FAIL",
+    "error": "ERROR",
+    "not_applicable": "n/a",
+    "unverified": "UNVERIFIED",
+}
 
 
 @dataclass(frozen=True)
