@@ -62,11 +62,3 @@ async def test_a_terminal_loop_is_recorded_with_its_service_and_no_secret(record
     assert json.loads(paying.results[0].text).keys() == {"refund", "with"}
     assert saying.reply.text == "Refunded."
     assert [exchange["service"] for exchange in made.services] == ["SHOP_URL"]
-
-
-def test_the_airlines_stand_in_says_that_it_cannot_play_another_agent(cli, tmp_path):
-    (tmp_path / "loop.py").write_text(LOOP)
-    flags = ("--run", f"{PYTHON} loop.py", "--say", "Refund K-207.", "--model", "standin")
-    done = cli("record", "made.json", *flags, cwd=tmp_path)
-    assert (done.returncode, "only the airline's tools" in done.stderr) == (2, True)
-    assert not (tmp_path / "made.json").exists()

@@ -1,6 +1,6 @@
 """Makes a recording: one run of a user's program, with the recorder between it and a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from aiohttp import web
@@ -47,6 +47,7 @@ async def record_conversation(
     model_id: str,
     services: Sequence[Service] = (),
     key_names: Sequence[str] = (),
+    on_turn: Callable[[int], None] = lambda turn: None,
 ) -> tuple[list[Event], dict[str, Any] | None]:
     """The evidence, and the recording if every turn went well. Only the recorder has the key."""
     events: list[Event] = []
@@ -59,7 +60,8 @@ async def record_conversation(
         ):
             most = _MOST_REQUESTS * len(messages)
             running.is_running_away = lambda: len(tally.llm_calls(events)) > most
-            for message in messages:
+            for turn, message in enumerate(messages):
+                on_turn(turn)
                 if error := (await running.say(message)).error:
                     break
     finally:

@@ -147,7 +147,8 @@ def recording_of(events: Sequence[Event]) -> _Json:
             last = main.asked[-1]
             last.results = next(filter(None, (results_in(a.prompt, last.reply) for a in later)), {})
             messages += _steps(main)
-        messages.append({"role": "assistant", "content": (main and main.words) or shown})
+        # What a program shows after a last call is not the model's, and may differ in each run.
+        messages.append({"role": "assistant", "content": main.words if main else shown})
     return {"schema": SCHEMA, **_setting(own), "messages": messages}
 
 

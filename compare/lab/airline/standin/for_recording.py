@@ -1,20 +1,16 @@
-"""`--model standin`: the airline's stand-in, which can play the model of no other agent."""
+"""`compare record --model standin` with no `--call`: the flight agent needs none."""
 
-from compare.core.evidence.messages import HttpFailure, Outcome, Prompt
+from compare.core.evidence.messages import Outcome, Prompt, Responder
 from compare.lab.airline.standin.policy import respond
 from compare.shared.tools import FLIGHT_TOOLS
 
-MISFIT = (
-    "the stand-in model knows only the airline's tools, and your program offered none of them; "
-    "record with a real model, such as --model openai:ID, or write the recording by hand"
-)
-
 
 class AirlineModel:
-    def __init__(self) -> None:
-        self.fits = False
+    def __init__(self, otherwise: Responder) -> None:
+        self.fits, self._otherwise = False, otherwise
 
     async def respond(self, prompt: Prompt) -> Outcome:
-        known = {tool.__name__ for tool in FLIGHT_TOOLS}
-        self.fits |= any(tool.name in known for tool in prompt.tools)
-        return await respond(prompt) if self.fits else HttpFailure(400, MISFIT)
+        # Another agent may share a name or two, and its tools must not run unasked.
+        offered = {tool.name for tool in prompt.tools}
+        self.fits |= offered >= {tool.__name__ for tool in FLIGHT_TOOLS}
+        return await (respond if self.fits else self._otherwise)(prompt)
