@@ -11,11 +11,13 @@ from itertools import pairwise
 from compare.core.desk import LostReply
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, Replied, ServiceCall
+from compare.core.evidence.messages import letters_of
 from compare.core.faults.strike import Point, Strike
 from compare.testing.attribution import Attribution
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
 from compare.testing.race import Race
+from compare.testing.recordings.quirks import closing_calls
 from compare.testing.recordings.recording import RecordedTurn
 from compare.testing.recordings.script import successes_of
 from compare.testing.services import ledger
@@ -78,7 +80,12 @@ class Play:
     @property
     def is_unfinished(self) -> bool:
         """Whether the model has yet to give the turn's last words, or to give it up."""
-        last = self.workload.last_step(self.model.turn or 0)
+        turn = self.model.turn or 0
+        last = self.workload.last_step(turn)
+        if self.baseline and closing_calls(self.workload.recording.turns[turn]):
+            # The run without faults has shown whether the program asks again after those calls.
+            steps = (one.step for one in self.baseline.requests if one.turn == turn)
+            last = max((step for step in steps if step is not None), default=last)
         return not any(
             v.gave_up or v.step == last for v in self.model.requests[self._requests_at :]
         )
@@ -202,7 +209,12 @@ class _Delivery:
 
 
 def is_answered(sent: tally.Turn, recorded: RecordedTurn) -> bool:
-    """Whether the turn came to its recorded last words."""
+    """Whether the turn came to its recorded last words, or to the calls that end it."""
     replies = [call.reply for call in tally.llm_calls(sent.events) if call.reply]
+    whole = (call for reply in replies if reply.stop == "tool_use" for call in reply.calls)
+    made = {letters_of(call.name) for call in whole if call.broken_json is None}
+    closing = {letters_of(call.name) for call in closing_calls(recorded)}
+    if closing and closing <= made and not sent.replied.error:
+        return True
     texts = [sent.replied.text, *(reply.text for reply in replies if reply.stop == "end")]
     return any(recorded.steps[-1].reply.text.strip() in text for text in texts)

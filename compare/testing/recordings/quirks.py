@@ -62,6 +62,12 @@ def smooth(
     return Recording(name, system or NO_SYSTEM, tools, turns, tuple(quirks), tuple(services))
 
 
+def closing_calls(turn: RecordedTurn) -> list[ToolCall]:
+    """Those that end the turn, if the model has no words after them."""
+    is_wordless = turn.steps[-1].reply.text == NO_REPLY
+    return turn.steps[-2].reply.calls if is_wordless and turn.steps[1:] else []
+
+
 def _all(entries: Sequence[FileMessage]) -> Iterator[FileMessage]:
     for entry in entries:
         yield entry

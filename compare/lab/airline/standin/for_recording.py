@@ -1,4 +1,4 @@
-"""`compare record --model standin` with no `--call`: the flight agent needs none."""
+"""`compare record --model standin` with no `--call`: an agent of the airline's needs none."""
 
 from compare.core.evidence.messages import Outcome, Prompt, Responder
 from compare.lab.airline.standin.policy import respond
@@ -10,7 +10,6 @@ class AirlineModel:
         self.fits, self._otherwise = False, otherwise
 
     async def respond(self, prompt: Prompt) -> Outcome:
-        # Another agent may share a name or two, and its tools must not run unasked.
-        offered = {tool.name for tool in prompt.tools}
-        self.fits |= offered >= {tool.__name__ for tool in FLIGHT_TOOLS}
+        known = {tool.__name__ for tool in FLIGHT_TOOLS}
+        self.fits |= any(tool.name in known for tool in prompt.tools)
         return await (respond if self.fits else self._otherwise)(prompt)
