@@ -1,8 +1,8 @@
-"""Finds the conversations in a file, whatever its layout."""
+"""Finds the conversations in a file or a session's folder, whatever its layout."""
 
 import re
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -22,15 +22,22 @@ from compare.testing.recordings.formats import (
 )
 from compare.testing.recordings.jsonstream import BadJson, JsonStream, open_json
 from compare.testing.recordings.quirks import MAX_MESSAGES
-from compare.testing.recordings.readers import cassettes
-from compare.testing.recordings.recording import Damage, Recording, Skipped
+from compare.testing.recordings.readers import cassettes, claude_code, strands
+from compare.testing.recordings.recording import Damage, Recording, Skipped, unknown_shape
 from compare.testing.recordings.traces import Histories, is_trace
 
 MAX_YAML_BYTES = 1_000_000
 MAX_CASSETTE_BYTES = 32_000_000
-_OPENS_A_CASSETTE = re.compile(rb"^(\xef\xbb\xbf)?(http_)?interactions:", re.MULTILINE)
+_OPENS_A_CASSETTE = re.compile(
+    rb"^(\xef\xbb\xbf)?((http_)?interactions:|log:\s+\w+:)", re.MULTILINE
+)
 _COLLECTIONS = ("simulations", "runs", "conversations")
-_TRACE_LISTS = ("observations", "data", "traces", "resourceSpans", "spans", *cassettes.LISTS)
+_TRACE_LISTS = (
+    *("observations", "data", "traces", "resourceSpans", "batches", "spans"),
+    *cassettes.LISTS,
+)
+_ENVELOPES = ("log", "result")
+"""Of a HAR file, and of an answer of Jaeger's third API."""
 _THREAD_FIELDS = ("conversation_id", "thread_id", "session_id")
 
 
@@ -49,6 +56,16 @@ def read_file(path: Path, label: str) -> Generator[Recording | Skipped, None, No
 
 
 def _conversations(path: Path) -> Generator[Any, None, None]:
+    if agents := strands.agents_in(path):
+        for agent in agents:
+            try:
+                yield strands.conversation(agent, _whole)
+            except Damage as damage:
+                yield damage
+        return
+    if path.is_dir():
+        why = unknown_shape("a folder with no messages of a Strands session")
+        raise InputError(f"{path} cannot be read: {why}")
     is_yaml = path.suffix.lower() in (".yaml", ".yml") and path.is_file()
     histories = Histories()
     with closing(_in_yaml(path) if is_yaml else _in_json(path)) as records:
@@ -69,7 +86,8 @@ def _in_yaml(path: Path) -> Generator[Any, None, None]:
     else:
         content = read_yaml(path, MAX_YAML_BYTES, texts=("system", "content")).content
     if isinstance(content, dict):
-        content = next((content[key] for key in cassettes.LISTS if key in content), content)
+        held = content["log"] if isinstance(content.get("log"), dict) else content
+        content = next((held[key] for key in cassettes.LISTS if key in held), content)
     if content is not None:
         yield from _gathered(iter(content)) if isinstance(content, list) else [content]
 
@@ -82,7 +100,52 @@ def _is_cassette(path: Path) -> bool:
 
 def _in_json(path: Path) -> Generator[Any, None, None]:
     with open_json(path) as stream:
-        yield from from_lines(_records(stream, path))
+        is_json = stream.peek() in ("[", "{")
+        records, opening = _records(stream, path), []
+        for record in records:
+            opening.append(record)
+            if not claude_code.may_precede(record) or len(opening) > MAX_MESSAGES:
+                break
+        if any(map(claude_code.is_line, opening)):
+            yield from _in_transcript(path, chain(opening, records))
+            return
+        if opening and isinstance(opening[0], BadJson) and not is_json:
+            opening[0] = BadJson(unknown_shape(str(opening[0]).partition(";")[0]))
+        yield from from_lines(chain(opening, records))
+
+
+def _in_transcript(path: Path, records: Iterator[Any]) -> Iterator[Any]:
+    cut: list[BadJson] = []
+
+    def unbroken(lines: Iterator[Any], name: str = "") -> Iterator[Any]:
+        """The last line may be half written. One lost before it breaks the tree."""
+        for line in lines:
+            if isinstance(line, BadJson):
+                cut.append(BadJson(f"{name}{line}"))
+                if next(lines, None) is not None:
+                    raise Damage(str(cut.pop()))
+            yield line
+
+    def read(file: Path) -> Iterator[Any]:
+        with open_json(file) as stream:
+            yield from unbroken(_records(stream, file), f"{file.name}, ")
+
+    try:
+        with as_damage("a line"):
+            found = claude_code.Session(path, read).conversations(unbroken(records))
+            yield next(found, Damage("it is a transcript in which the model never replied"))
+            yield from found
+    except Damage as damage:
+        yield damage
+    yield from cut
+
+
+def _whole(path: Path) -> Any:
+    with open_json(path) as stream:
+        try:
+            return stream.value()
+        except BadJson as bad:
+            raise Damage(f"{path.name}, {bad}") from None
 
 
 def _newer(path: Path) -> InputError:
@@ -119,12 +182,21 @@ def _record(stream: JsonStream, path: Path) -> Iterator[Any]:
         yield stream.value()
 
 
-def _in_object(stream: JsonStream, path: Path) -> Iterator[Any]:
+def _in_object(
+    stream: JsonStream, path: Path, envelopes: Collection[str] = _ENVELOPES
+) -> Iterator[Any]:
     fields: JsonObject = {}
     is_collection = False
     for key in stream.keys():  # noqa: SIM118
         if key == "tasks":
             stream.skip()
+        elif key in envelopes and stream.peek() == "{":
+            for held in _in_object(stream, path, ()):
+                if not any(name in fields for name in MESSAGE_LISTS) and is_trace(held):
+                    is_collection = True
+                    yield held
+                else:
+                    fields[key] = held
         elif key in (*_COLLECTIONS, *_TRACE_LISTS, "samples") and stream.peek() == "[":
             items = stream.items()
             first = list(islice(items, 1))

@@ -22,6 +22,7 @@ from compare.testing.recordings.readers import (
     pydantic_ai,
     responses,
     sharegpt,
+    strands,
     values,
     vercel,
 )
@@ -32,6 +33,7 @@ from compare.testing.recordings.recording import (
     IfDeclined,
     Recording,
     Transcript,
+    unknown_shape,
 )
 
 SCHEMA = 2
@@ -70,12 +72,15 @@ def read_entries(found: Any) -> tuple[list[FileMessage], list[ToolSpec]]:
     found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
     fields = {"messages": found} if isinstance(found, list) else found
     if not isinstance(fields, dict):
-        raise Damage("it is neither a list of messages nor an object that holds one")
+        raise Damage(unknown_shape("neither a list nor an object"))
+    fields = strands.in_snapshot(fields)
     if "impl" in fields and "turns" in fields:
         return saved_runs.read_run(fields)
     messages = _messages(fields)
     if len(messages) > MAX_MESSAGES:
         raise Damage(f"it is over the limit of {MAX_MESSAGES:,} messages")
+    if messages and not any(map(is_message, messages)):
+        raise Damage(unknown_shape("a list with no message of a known kind"))
     tools = list(envelopes.tools(fields))
     if messages and all(isinstance(m, dict) and adk.recognises(m) for m in messages):
         messages = adk.by_agent(adk.as_history(messages))
@@ -112,7 +117,7 @@ def _messages(fields: Fields) -> list[Any]:
     if isinstance(fields.get("input"), list):
         return list(fields["input"])
     names = ", ".join(repr(key[:20]) for key in list(fields)[:5]) or "nothing"
-    raise Damage(f"it has no list of messages under `messages`, and begins with {names}")
+    raise Damage(unknown_shape(f"no list of messages, and it begins with {names}"))
 
 
 def _side(given: Any, role: str) -> list[Any]:

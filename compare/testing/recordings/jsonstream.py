@@ -4,6 +4,7 @@ The values are parsed by `json`. Streaming parsers refuse the NaN and the long i
 programs write, name no line in an error, and cannot go on after one.
 """
 
+import codecs
 import io
 import json
 import re
@@ -15,6 +16,7 @@ from typing import Any, TextIO
 from compare.core.system import archives
 from compare.shared.encodings import encoding_of
 from compare.shared.errors import InputError
+from compare.testing.recordings.recording import unknown_shape
 
 MAX_FILE_BYTES = 1 << 30
 MAX_VALUE_CHARS = 32 << 20
@@ -24,6 +26,8 @@ _LONGEST_TOKEN = 64
 """A value or an error this near the buffer's end may only be cut short by the buffer."""
 _SPACE = re.compile(r"[\s\ufeff]*")
 _NEXT_RECORD = re.compile(r"\n(?=[\[{])")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_NOT_TEXT = "binary, or UTF-16 with no byte order mark"
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -160,7 +164,10 @@ def open_json(path: Path) -> Iterator[JsonStream]:
         raise _too_large(path)
     try:
         with archives.open_unpacked(path) as file:
-            encoding = encoding_of(_whole_characters(file.read(_SAMPLE_BYTES)))
+            sample = file.read(_SAMPLE_BYTES)
+            if b"\0" in sample and not sample.startswith(_WIDE_MARKS):
+                raise InputError(f"{path} cannot be read: {unknown_shape(_NOT_TEXT)}")
+            encoding = encoding_of(_whole_characters(sample))
             file.seek(0)
             yield JsonStream(io.TextIOWrapper(file, encoding), path)
     except UnicodeDecodeError:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -197,6 +197,34 @@ class _Smoother:
                 call_id += "x"
         self.ids.add(call_id)
         return call_id
+
+
+def with_ids_matched(entries: Sequence[FileMessage], tools: Mapping[str, str]) -> list[FileMessage]:
+    """Some tracers give a result another id than its call: the framework's own, or an item's.
+
+    Where a reply has as many such calls as results, they are paired as those without ids are.
+    `tools` has the tool's name for each id that a span of its run gives.
+    """
+    renamed: dict[int, ToolResult] = {}
+    calls: list[ToolCall] = []
+    for role, run in groupby(entries, lambda entry: entry.role):
+        parts = [part for entry in run for part in entry.parts]
+        if role == "assistant":
+            calls = [part for part in parts if isinstance(part, ToolCall)]
+            continue
+        results = [part for part in parts if isinstance(part, ToolResult)]
+        shared = {call.id for call in calls} & {result.call_id for result in results}
+        strays = [result for result in results if result.call_id not in shared]
+        if len(strays) == len(unanswered := [call for call in calls if call.id not in shared]):
+            for stray in strays:
+                name = getattr(stray, "tool", "") or tools.get(stray.call_id)
+                call = next((call for call in unanswered if call.name == name), None)
+                if call := call or next(
+                    iter(unanswered if not name or len(strays) == 1 else ()), None
+                ):
+                    unanswered.remove(call)
+                    renamed[id(stray)] = replace(stray, call_id=call.id)
+    return [replace(e, parts=tuple(renamed.get(id(p), p) for p in e.parts)) for e in entries]
 
 
 def _take(results: list[ToolResult], call: ToolCall) -> ToolResult | None:

@@ -21,6 +21,13 @@ class Damage(Exception):
     """Why one conversation cannot be replayed."""
 
 
+def unknown_shape(sign: str) -> str:
+    return (
+        f"its shape is unknown ({sign}); make a recording with `compare record NEW.json "
+        "--run COMMAND --say TEXT --model standin --call 'TOOL=JSON'`"
+    )
+
+
 @dataclass(frozen=True)
 class NamedResult(ToolResult):
     """A result as its file has it. Without ids, the tool's name tells which call it answers."""

@@ -9,7 +9,8 @@ from typing import Any
 from compare.core.evidence.messages import JsonObject, Text, ToolCall, ToolResult
 from compare.testing.recordings.formats import MESSAGE_LISTS, as_damage, is_message, read_entries
 from compare.testing.recordings.histories import History, Origin, TracedSpan, calls_in
-from compare.testing.recordings.readers import cassettes, langfuse, spans
+from compare.testing.recordings.quirks import with_ids_matched
+from compare.testing.recordings.readers import cassettes, langfuse, langsmith, spans
 from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 from compare.testing.recordings.subagents import assembled
 
@@ -23,7 +24,9 @@ def is_trace(record: Any) -> bool:
         return False
     try:
         with as_damage("a span"):
-            return cassettes.is_trace(record) or langfuse.is_trace(record) or spans.is_trace(record)
+            return any(
+                reader.is_trace(record) for reader in (cassettes, langfuse, langsmith, spans)
+            )
     except Damage:
         return True  # Only a span's attributes can fail here, and reading them will say how.
 
@@ -38,28 +41,42 @@ class Histories:
     """The span of each reply, and the reply's position among those of the file."""
     _spans: dict[tuple[str, str], TracedSpan] = field(default_factory=dict)
     _failed: set[str] = field(default_factory=set)
+    _tools: dict[str, str] = field(default_factory=dict)
+    """The tool's name for the id in each span of a tool's run."""
+    _states: list[tuple[JsonObject, TracedSpan]] = field(default_factory=list)
+    """What a graph's run ended with, which serves for a trace that has no model call."""
+    _credentials: set[str] = field(default_factory=set)
     _damage: dict[str, Damage] = field(default_factory=dict)
     _why_none: tuple[int, str] | None = None
 
     def add(self, record: JsonObject) -> None:
         if cassettes.is_trace(record):
             with self._noting("an exchange"):
+                self._credentials |= cassettes.credentials(record)
                 self._explain(cassettes.why_no_calls(record))
                 if call := cassettes.transcript(record):
                     self._keep(call, TracedSpan())
             return
-        reader = langfuse if langfuse.is_trace(record) else spans
+        reader = next((one for one in (langfuse, langsmith) if one.is_trace(record)), spans)
         with self._noting("a span"):
             if not self._longest:
                 self._explain(reader.why_no_calls(record))
             self._failed.update(reader.failed_calls(record))
             for given, span in reader.each_span(record):
                 self._spans[span.trace, span.id] = span
+                self._tools |= {span.tool[0]: span.tool[-1]} if span.tool else {}
+                if reader is langsmith and (state := langsmith.final_state(given)):
+                    self._states.append((state, span))
                 with self._noting("a model call"):
                     for fields in reader.model_calls(given):
                         self._keep(Transcript(*read_entries(fields)), span)
 
     def found(self) -> Iterator[Transcript | Damage]:
+        traced = {span.trace for span, _ in self._made_in.values()}
+        for state, span in self._states:
+            with self._noting("a run"):
+                if span.trace not in traced:
+                    self._keep(Transcript(*read_entries(state)), span)
         with self._noting("it"):
             yield from assembled(_rejoined([self._history(c) for c in self._longest.values()]))
         yield from self._damage.values()
@@ -89,7 +106,10 @@ class Histories:
     def _history(self, call: Transcript) -> History:
         made = ((at, self._made_in.get(mark)) for at, mark in _marks(call.entries))
         origins = {at: self._origin(*found) for at, found in made if found}
-        return History([self._marked(entry) for entry in call.entries], call.tools, origins)
+        call = cassettes.without(self._credentials, call) if self._credentials else call
+        # A tool's span may have either id.
+        entries = with_ids_matched(list(map(self._marked, call.entries)), self._tools)
+        return History(list(map(self._marked, entries)), call.tools, origins)
 
     def _origin(self, span: TracedSpan, position: int) -> Origin:
         above: TracedSpan | None = span

@@ -1,4 +1,4 @@
-"""A VCR cassette: HTTP exchanges as a test suite recorded them, read by their wire's own readers.
+"""A VCR cassette or a HAR file: recorded HTTP exchanges, read by their wire's own readers.
 
 Only bodies go into a conversation. No message here may quote an address, a header or an error.
 """
@@ -7,7 +7,7 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -22,8 +22,9 @@ from compare.testing.recordings.readers import values
 from compare.testing.recordings.readers.values import Fields
 from compare.testing.recordings.recording import Damage, FileMessage, Transcript
 
-LISTS = ("interactions", "http_interactions")
-_NAMES_A_SECRET = re.compile(r"auth|(?<!idempotency-)key|token|secret|cookie|sig$", re.IGNORECASE)
+LISTS = ("interactions", "http_interactions", "entries")
+_NAMES_A_SECRET = re.compile(r"auth(?!ority)|(?<!idempotency-)key|token|secret|sig$", re.IGNORECASE)
+_SHORTEST_CREDENTIAL = 16
 _GZIP_OR_ZLIB = (b"\x1f\x8b", b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 
@@ -35,7 +36,7 @@ def is_trace(record: Fields) -> bool:
 def transcript(interaction: Fields) -> Transcript | None:
     """None for a request that is not for a completion, or that was answered with an error."""
     request, response = interaction["request"], interaction["response"]
-    if not (asked := _route(request)) or _status(response) >= 400:
+    if not (asked := _route(request)) or not 200 <= _status(response) < 400:
         return None
     secrets = Keys(_secrets(request))
     sent = secrets.hide_bytes(_body(request)).decode(errors="replace")
@@ -44,7 +45,7 @@ def transcript(interaction: Fields) -> Transcript | None:
         raise Damage("a request to a model has no body that can be read; record request bodies too")
     raw, protocol = secrets.hide_bytes(_body(response)), PROTOCOLS[asked.wire]
     if (reply := read_reply(asked.wire, raw)) is None:
-        raise Damage(_why_unread(response))
+        raise Damage(_why_unread(response, raw))
     if protocol.framing.is_stream(raw) and not reply.stop:
         return None  # It broke off, and the client asked again or gave up.
     if protocol.store:  # The next request may only name this history.
@@ -57,7 +58,24 @@ def transcript(interaction: Fields) -> Transcript | None:
 def why_no_calls(interaction: Fields) -> tuple[int, str]:
     if _route(interaction["request"]):
         return 1, f"the model answered only with errors, such as {_status(interaction['response'])}"
-    return 0, "it is a cassette with no request to a model on a known wire; see docs/wire.md"
+    return 0, "it has no request to a model on a known wire; see docs/wire.md"
+
+
+def credentials(interaction: Fields) -> set[str]:
+    """What the headers of any exchange may not pass on to another's conversation."""
+    headers = (*_headers(interaction["request"]), *_headers(interaction["response"]))
+    return {secret for secret in _secrets_among(headers) if len(secret) >= _SHORTEST_CREDENTIAL}
+
+
+def without(secrets: Iterable[str], call: Transcript) -> Transcript:
+    text = repr(call)
+    if not (held := Keys(secret for secret in secrets if secret in text)).any:
+        return call
+    entries = [
+        FileMessage(entry.role, tuple(_joined_and_hidden(part, held) for part in entry.parts))
+        for entry in call.entries
+    ]
+    return Transcript(entries, [_joined_and_hidden(tool, held) for tool in call.tools])
 
 
 def _entries(prompt: Prompt, reply: Completion, secrets: Keys) -> Iterator[FileMessage]:
@@ -86,20 +104,34 @@ def _route(request: Fields) -> Route | None:
 
 
 def _status(response: Fields) -> int:
-    status = response.get("status_code") or response.get("code") or response.get("status") or 200
+    """A browser writes 0 for a request that got no answer."""
+    given = map(response.get, ("status_code", "code", "status"))
+    status = next((status for status in given if status is not None), 200)
     return int(status["code"] if isinstance(status, dict) else status)
 
 
 def _headers(message: Fields) -> Iterator[tuple[str, str]]:
-    for name, given in (message.get("headers") or {}).items():
+    headers = message.get("headers") or {}
+    is_har = isinstance(headers, list)
+    for name, given in (
+        ((h["name"], h.get("value")) for h in headers) if is_har else headers.items()
+    ):
         for value in given if isinstance(given, list) else [given]:
             text = _bytes(value).decode(errors="replace") if isinstance(value, dict) else str(value)
             yield name, text
 
 
 def _secrets(request: Fields) -> Iterator[str]:
-    for name, value in (*_headers(request), *parse_qsl(urlsplit(_address(request)).query)):
-        if _NAMES_A_SECRET.search(name) and not _is_word(secret := value.split(" ")[-1]):
+    return _secrets_among((*_headers(request), *parse_qsl(urlsplit(_address(request)).query)))
+
+
+def _secrets_among(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for name, value in pairs:
+        if "cookie" in name.lower():
+            cookies = value.split(";")[: 1 if name.lower() == "set-cookie" else None]
+            held = (cookie.partition("=")[2].strip() for cookie in cookies)
+            yield from (secret for secret in held if len(secret) >= _SHORTEST_CREDENTIAL)
+        elif _NAMES_A_SECRET.search(name) and not _is_word(secret := value.split(" ")[-1]):
             yield secret
 
 
@@ -111,7 +143,7 @@ def _is_word(secret: str) -> bool:
 def _body(message: Fields) -> bytes:
     if message.get("parsed_body") is not None:
         return json.dumps(message["parsed_body"]).encode()
-    raw = _bytes(message.get("body") or message.get("content") or "")
+    raw = _bytes(message.get("body") or message.get("content") or message.get("postData") or "")
     if not raw.startswith(_GZIP_OR_ZLIB):
         return raw
     try:
@@ -128,13 +160,22 @@ def _bytes(body: Any) -> bytes:
     match body:
         case {"base64_string": str(text)} if text:
             return base64.b64decode(text)
+        case {"text": str(text), "encoding": "base64"}:
+            # Polly keeps a compressed body as a JSON list of its chunks.
+            return b"".join(map(base64.b64decode, json.loads(text) if text[:1] == "[" else [text]))
+        case {"text": str(text), "_isBinary": True}:  # So did its earlier releases, in hex.
+            return bytes.fromhex("".join(json.loads(text) if text[:1] == "[" else [text]))
+        case {"text": _} | {"mimeType": _} | {"size": _}:
+            return _bytes(body.get("text") or "")
         # The second is a BytesIO, as PyYAML dumps it.
         case {"string": held} | {"state": [held, *_]}:
             return _bytes(held or "")
     return values.string(body).encode(errors="replace")
 
 
-def _why_unread(response: Fields) -> str:
+def _why_unread(response: Fields, raw: bytes) -> str:
+    if not raw:
+        return "a model's response was saved without its body; save the exchanges with content"
     for name, value in _headers(response):
         if name.lower() == "content-encoding" and value in ("br", "zstd"):
             return f"a body is compressed with {value}; record with `Accept-Encoding: gzip`"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from compare.core.evidence.messages import Part, Text, Thinking, ToolResult
+from compare.core.evidence.messages import Part, Text, Thinking
 from compare.testing.recordings.readers import chat, values
 from compare.testing.recordings.readers.values import Fields, string
-from compare.testing.recordings.recording import Damage, FileMessage
+from compare.testing.recordings.recording import Damage, FileMessage, NamedResult
 
 
 def recognises(message: Fields) -> bool:
@@ -30,7 +30,8 @@ def _parts(part: Fields) -> Iterator[Part]:
             yield values.read_call(part)
         case "tool_call_response":  # Pydantic AI calls the response `result`.
             response = part["result"] if "result" in part else part["response"]
-            yield ToolResult(str(part.get("id") or ""), values.result_text(response))
+            text, name = values.result_text(response), str(part.get("name") or "")
+            yield NamedResult(str(part.get("id") or ""), text, tool=name)
         case _ if kind in values.MEDIA:
             yield Text(f"[{kind}]")
         case _:
