@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from compare.core.faults.settings import Texts
 from compare.shared.errors import InputError
+from compare.testing.recordings.readers import strands
 
 FILE_NAME = "compare.toml"
 _ENDINGS = (".json", ".jsonl", ".yaml", ".yml")
@@ -79,9 +80,17 @@ class Project:
         return found
 
 
+def is_recording(given: Path) -> bool:
+    """Else it names a project. A folder is a recording if it holds sessions and no settings."""
+    if given.is_dir():
+        return not (given / FILE_NAME).exists() and bool(strands.agents_in(given))
+    return given.suffix != ".toml"
+
+
 def find_project(given: Path | None) -> Project | None:
     """That of a recording, of a folder, or of the current folder."""
-    folder = given if given and given.is_dir() else given.parent if given else Path()
+    is_folder = given and given.is_dir() and not is_recording(given)
+    folder = given if given and is_folder else given.parent if given else Path()
     file = given if given and given.suffix == ".toml" else folder / FILE_NAME
     if not file.is_file():
         return None

@@ -123,8 +123,7 @@ def load_recording(path: Path, number: int = 1) -> tuple[Recording, bool]:
             else f"{path} holds no conversation; write one, or make one with `compare record`"
         )
     if isinstance(found[0], Skipped):
-        raise InputError(
-            f"{found[0].conversation} cannot be played: {found[0].reason}; "
-            "correct it, or make one with `compare record`"
-        )
+        why = found[0].reason
+        remedy = "" if "; " in why else "; correct it, or make one with `compare record`"
+        raise InputError(f"{found[0].conversation} cannot be played: {why}{remedy}")
     return found[0], len(found) > 1

@@ -7,6 +7,7 @@ import json
 import pytest
 
 from compare.shared.errors import InputError
+from compare.testing.project import is_recording
 from compare.testing.recordings.spool import spooled
 from compare.testing.workload import load_recording
 from tests.recordings.test_cassettes import CHAT, KEY, URL, WHOLE, gist
@@ -130,7 +131,7 @@ def jaeger(*spans):
 @pytest.mark.parametrize(
     "answers",
     [
-        [("fc_pay", "paid"), ("fc_find", "found")],
+        [("fc_pay", [{"text": "paid"}]), ("fc_find", "found")],
         [("call_1", "found"), ("call_2", "paid")],
         [("call_2", "paid"), ("fc_find", "found")],
     ],
@@ -225,6 +226,14 @@ def test_a_strands_snapshot_has_its_prompt(tmp_path):
     (held / "snapshot_latest.json").write_text(json.dumps({"scope": "agent", "data": data}))
     recording, _ = load_recording(tmp_path)
     assert (gist(recording), recording.system) == (WHOLE, "Be brief.")
+
+
+def test_a_folder_is_a_recording_if_it_has_sessions_and_no_settings(tmp_path):
+    assert not is_recording(tmp_path)
+    session(tmp_path, "ab")
+    assert is_recording(tmp_path)
+    (tmp_path / "compare.toml").touch()
+    assert not is_recording(tmp_path)
 
 
 def test_a_session_with_a_gap_is_refused(tmp_path):

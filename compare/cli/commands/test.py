@@ -80,7 +80,7 @@ def command(
     from compare.lab.hosting.tested_impl import known_fixes, run_on_impls
     from compare.lab.impls.folders import select_impls
     from compare.testing.job import Job, every_source, one_source
-    from compare.testing.project import find_project
+    from compare.testing.project import find_project, is_recording
     from compare.testing.rows import TEST
     from compare.testing.saved import document
     from compare.testing.services.upstreams import read_services
@@ -97,7 +97,7 @@ def command(
     timeout_s = options.with_timeout(Variant(), given.get("timeout", timeout)).limits.timeout_s
 
     outputs = [given[name] for name in ("save", "junit") if name in given]
-    if file and not file.is_dir() and file.suffix != ".toml":
+    if file and is_recording(file):
         sources = [one_source(file, conversation)]
     elif project:
         sources = list(every_source(project.recordings(outputs)))

@@ -218,10 +218,8 @@ def with_ids_matched(entries: Sequence[FileMessage], tools: Mapping[str, str]) -
         if len(strays) == len(unanswered := [call for call in calls if call.id not in shared]):
             for stray in strays:
                 name = getattr(stray, "tool", "") or tools.get(stray.call_id)
-                call = next((call for call in unanswered if call.name == name), None)
-                if call := call or next(
-                    iter(unanswered if not name or len(strays) == 1 else ()), None
-                ):
+                named = [call for call in unanswered if call.name == name or not name]
+                for call in (named if len(strays) > 1 else unanswered)[:1]:
                     unanswered.remove(call)
                     renamed[id(stray)] = replace(stray, call_id=call.id)
     return [replace(e, parts=tuple(renamed.get(id(p), p) for p in e.parts)) for e in entries]

@@ -1,9 +1,10 @@
 """OpenTelemetry's GenAI conventions: messages made of parts."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from compare.core.evidence.messages import Part, Text, Thinking
-from compare.testing.recordings.readers import chat, values
+from compare.testing.recordings.readers import chat, converse, values
 from compare.testing.recordings.readers.values import Fields, string
 from compare.testing.recordings.recording import Damage, FileMessage, NamedResult
 
@@ -18,6 +19,14 @@ def entries(message: Fields) -> Iterator[FileMessage]:
     yield FileMessage(chat.role_of(message), parts)
 
 
+def _result_text(response: Any) -> str:
+    """Strands gives a result as the blocks of Bedrock's Converse API."""
+    blocks = response if isinstance(response, list) else []
+    if blocks and all(isinstance(b, dict) and list(b) in (["text"], ["json"]) for b in blocks):
+        return "\n".join(part.text for part in converse.parts(blocks) if isinstance(part, Text))
+    return values.result_text(response)
+
+
 def _parts(part: Fields) -> Iterator[Part]:
     match kind := part.get("type") or next(iter(part), ""):
         case "text" | "reasoning" | "thinking" if not {"content", "text"} & set(part):
@@ -30,8 +39,8 @@ def _parts(part: Fields) -> Iterator[Part]:
             yield values.read_call(part)
         case "tool_call_response":  # Pydantic AI calls the response `result`.
             response = part["result"] if "result" in part else part["response"]
-            text, name = values.result_text(response), str(part.get("name") or "")
-            yield NamedResult(str(part.get("id") or ""), text, tool=name)
+            name = str(part.get("name") or "")
+            yield NamedResult(str(part.get("id") or ""), _result_text(response), tool=name)
         case _ if kind in values.MEDIA:
             yield Text(f"[{kind}]")
         case _:
