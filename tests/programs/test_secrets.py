@@ -38,7 +38,9 @@ def given(tmp_path):
             (name, SECRET)
             for name in ("SMTP_PASSWORD", "TWILIO_AUTH", "API_KEY2", "SECRET_KEY_BASE")
         ),
+        *((name, SECRET) for name in ("API_TOKENS", "STRIPE_SK", "SK_LIVE", "SHOP_KEYS_EU")),
         ("BILLING", f"sk_live_{SECRET}"),
+        ("MAILER", f"{SECRET}{SECRET}"),
         ("DATABASE_URL", f"postgres://app:{SECRET}@db.invalid/shop"),
         ("DATABASE_URL", f"postgres://app:{SECRET}@/shop?host=db.invalid"),
         ("DATABASE_URL", f"postgres://app:{SECRET}@localhost.db.invalid/shop"),
@@ -64,12 +66,34 @@ def test_a_secret_is_replaced_and_hidden_unless_it_is_named(given, name, value):
         {"REDIS_URL": f"redis://:{SECRET}@[::1]:6379", "CACHE_KEY_PREFIX": "shop-cache"},
         {"DSN": f"host=127.0.0.1 user=app password={SECRET}"},
         {"PGPASSWORD": SECRET},
+        {"MAX_TOKENS_PER_TURN": "128000", "GITHUB_SHA": "4f9a" * 10, "PRICE_ID": f"price_{SECRET}"},
+        {"LLM": "claude-sonnet-4-5-20250929", "VENV": f"/tmp/{SECRET}/{SECRET}"},
         {"DB_HOST": "localhost", "DB_PASSWORD": SECRET, "REDIS_HOST": "cache.invalid"},
         {"POSTGRES_PASSWORD": SECRET, "DATABASE_URL": f"postgres://app:{SECRET}@127.0.0.1/shop"},
     ],
 )
 def test_settings_and_the_passwords_of_local_services_stay(given, environ):
     assert given(environ).items() >= environ.items()
+
+
+@pytest.mark.parametrize(
+    ("value", "prefix"),
+    [
+        *(
+            (prefix + SECRET, prefix)
+            for prefix in ("rk_test_", "xoxb-", "whsec_", "sk-proj-", "re_")
+        ),
+        (f"rk_live_{SECRET}", "rk_test_"),
+        ("horse-battery-staple-42", ""),
+    ],
+)
+def test_a_dummy_keeps_the_issuers_prefix_and_nothing_more(given, value, prefix):
+    assert given({"SHOP_KEY": value})["SHOP_KEY"] == f"{prefix}not-a-key"
+
+
+def test_each_key_of_a_list_is_hidden():
+    keys = [f"{SECRET}first", f"{SECRET}second"]
+    assert Secrets.of({"API_TOKENS": ",".join(keys)}).hide(keys[1]) == "[key]"
 
 
 def test_a_password_for_another_machine_and_a_key_for_a_local_service_do_not(given):

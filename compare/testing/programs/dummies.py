@@ -29,6 +29,11 @@ _LOCAL_BY_DEFAULT = ("PGPASSWORD", "MYSQL_PWD", "REDISCLI_AUTH")
 _TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2")
 _TRACING_KEYS = ("LANGSMITH_API_KEY", "LANGCHAIN_API_KEY")
 _MODEL_TOKENS = ("ANTHROPIC_AUTH_TOKEN", *UNSET)
+_PREFIX = re.compile(
+    r"[a-z]{2,8}_(?:live|test|sandbox)_|sk-(?:ant-[a-z]+\d\d-|proj-|or-v1-)?|[sr]k_|xox[a-z]-"
+    r"|github_pat_|glpat-|A[KS]IA|AIza|SG\.|[a-z][a-z\d]{1,5}[_-](?=[A-Za-z0-9]{16})"
+)
+"""What an issuer puts before the random part. A passphrase's first word is none."""
 _SHORTEST_COPIED = 12
 """Other variables may hold anything shorter by chance."""
 
@@ -135,11 +140,16 @@ def _is_local(address: str) -> bool:
     return all(not h or is_loopback(h) for h in hosts or [address.partition(":")[0] or "?"])
 
 
+def _dummy_for(secret: str) -> str:
+    """SDKs check a key's prefix, and programs check that a key is for test mode."""
+    prefix = _PREFIX.match(secret)
+    return (prefix[0].replace("_live_", "_test_") if prefix else "") + DUMMY_KEY
+
+
 def _swapped(text: str, anywhere: Iterable[str], own: Iterable[str] = ()) -> str:
     for secret in sorted({*anywhere, *own}, key=len, reverse=True):
         if secret in text:
-            # Programs check that a Stripe key is for test mode.
-            dummy = f"sk_test_{DUMMY_KEY}" if re.match("sk_(live|test)_", secret) else DUMMY_KEY
+            dummy = _dummy_for(secret)
             if f":{secret}@" in text:  # A short password may be the user's name as well.
                 text = text.replace(f":{secret}@", f":{dummy}@")
             else:

@@ -39,8 +39,20 @@ _TOKENS = (
 )
 PASSWORD_NAME = re.compile(r"(?i)(PASSWORD|PASSWD|_PASS|_PWD|_PW|(?<=REDISCLI)_AUTH)$")
 _SECRET_NAME = re.compile(
-    r"(?i)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)(_|\d*$)"
-    r"|(^|_)(AUTH|AUTHORIZATION|PAT|COOKIE|JWT|BEARER|CREDS|KEYS|SECRETS|PASS)$"
+    r"(?i)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|PASSCODE|CREDENTIAL)S?(_|\d*$)"
+    r"|(^|_)(SK|RK|PSK|PAT|TOK|CREDS?|MNEMONIC)(_|\d*$)"
+    r"|(^|_)(AUTH|AUTHORIZATION|COOKIES?|JWT|BEARER|PASS|PIN|HMAC|SALT|PEPPER|SIGNATURE)\d*$"
+)
+_COUNT_NAME = re.compile(r"(?i)(TOKEN|KEY)S(_|$)")
+_OPAQUE = re.compile(
+    r"(?=.*\d)(?=.*[A-Za-z])(?=.{20})(?:[\w-]*[A-Za-z0-9]{16}[\w+/=,.:-]*|[A-Za-z0-9+/]{32,}=+"
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})",
+    re.ASCII,
+)
+"""A value that no person made up. It is a secret, unless its name says what else it is."""
+_OPAQUE_NAME = re.compile(
+    r"(?i)^(_|$)|(^|_)(S?IDS?|UUID|SHA\d*|COMMIT|REF|REV|REVISION|HASH|DIGEST|VERSION|MODEL|TAG"
+    r"|BRANCH|IMAGE|PATH|FILE|HOSTNAME|TRACEPARENT)(_|$)|^PYTEST_"
 )
 _SETTING_NAME = re.compile(
     r"(?i)_(URL|URI|ENDPOINT|HOST|PORT|PREFIX|LIMIT|BUDGET|TTL|NAME|HEADER|MODE|TYPE|DIR|FIELD"
@@ -52,11 +64,12 @@ _SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|\d{1,3}|")
 # Hiding these would garble ordinary text, and they give nothing away.
 _PLACEHOLDER = re.compile(
     r"(?s).{0,5}|[a-z]{6}|(?i:postgres(ql)?|password|changeme|example|testing|default|unused"
-    rf"|placeholder|localhost|development|production|(sk_test_)?{DUMMY_KEY})"
+    rf"|placeholder|localhost|development|production|[\w.-]{{0,20}}{DUMMY_KEY})"
 )
 _SETTING = re.compile(r"[A-Za-z -]{1,15}|[\d.]{1,7}|[~./].*|\w[\w+]*://.*")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@\"]{0,100}:)[^/\s@\"]{1,200}@")
 _LOGIN = re.compile(r"://([^/\s:@]*:[^/\s]+)@")
+_LONGEST_OPAQUE = 4096
 _LONGEST_FILE = 20_000
 _USUAL_FILES = (".env.development.local", ".env.local", ".env.development", ".env")
 _FILE_NAME = re.compile(r"\.env(\..+)?|.+\.env")
@@ -79,13 +92,22 @@ def passwords_in(value: str) -> list[str]:
 
 
 def secrets_in(name: str, value: str) -> Iterator[str]:
-    """The whole value if the name says so, and each part of it that looks like a secret."""
+    """The whole value if its name or its form says so, and each part that looks like a secret."""
     value = value.strip()
-    if has_secret_name(name) and not (_SWITCH.fullmatch(value) or names_secret_file(name, value)):
+    is_count = _COUNT_NAME.search(name) and re.fullmatch(r"[\d_.]{1,9}[kKmM]?", value)
+    if has_secret_name(name):
+        if not (is_count or _SWITCH.fullmatch(value) or names_secret_file(name, value)):
+            yield value
+            yield from (key for key in re.findall(r"[^\s,;\"'\[\]]{12,}", value) if _is_opaque(key))
+    elif _is_opaque(value) and not (_OPAQUE_NAME.search(name) or _SETTING_NAME.search(name)):
         yield value
     yield from passwords_in(value)
     for pattern in (ISSUED, *_TOKENS):
         yield from pattern.findall(value)
+
+
+def _is_opaque(value: str) -> bool:
+    return len(value) < _LONGEST_OPAQUE and bool(_OPAQUE.fullmatch(value))
 
 
 def is_telling(secret: str) -> bool:
