@@ -28,8 +28,10 @@ class Marked:
     late_reply_s: float
     runs: dict[str, Strike | None] = field(default_factory=lambda: {NO_FAULT: None})
     are_named: bool = False
+    required: Sequence[str] = ()
+    """The labels of the runs that fail where they would be skipped."""
     baselines: dict[object, Baseline] = field(default_factory=dict)
-    """By the test's other parameters. There is none where the run without faults was not played."""
+    """By the test's other parameters. There is none where the run without faults failed."""
 
     @classmethod
     def read(
@@ -45,6 +47,7 @@ class Marked:
         idempotency_keys: Sequence[str] = (),
         env: Sequence[str] = (),
         allow: Sequence[str] = (),
+        require: Sequence[str] = (),
         all_points: bool = False,
         patience: float = LATE_REPLY_S,
     ) -> Self:
@@ -66,7 +69,9 @@ class Marked:
                 and why_not(strike, workload, marked.lacks, None) in (None, _NO_SERVICE)
             ]
         marked.are_named = bool(faults and planned)
-        marked.runs |= {strike.label: strike for strike in planned}
+        required = plan.named(_each(require))
+        marked.required = [strike.label for strike in required]
+        marked.runs |= {strike.label: strike for strike in (*planned, *required)}
         return marked
 
     @property

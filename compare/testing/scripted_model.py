@@ -50,6 +50,8 @@ class ScriptedModel:
         self._play = Play(
             workload, strike, marked.baselines.get(case) if strike else None, marked.late_reply_s
         )
+        self.lacked_baseline = ""
+        """How the test's run without faults failed, if it did."""
         self._recorder = Recorder(StandIn(self._play.model.respond), self._play.events.append)
         self.hide: Callable[[str], str] = Secrets.of(os.environ, marked.env).hide
 
@@ -78,7 +80,7 @@ class ScriptedModel:
         if play.strike and (
             why := why_not(play.strike, play.workload, marked.lacks, play.baseline)
         ):
-            pytest.skip(why)
+            self._skip(why)
         with ExitStack() as stack:
             self._loop, servers = stack.enter_context(loop_on_a_thread()), AsyncExitStack()
             stack.callback(
@@ -115,7 +117,7 @@ class ScriptedModel:
                 f'compare kept the test from {host}; allow=["{host}"] admits it', stacklevel=1
             )
         if play.strike and not (failure or self._was_played or play.has_struck):
-            pytest.skip(
+            self._skip(
                 "The test did nothing that this fault could strike. `play` delivers messages."
             )
 
@@ -128,6 +130,8 @@ class ScriptedModel:
     def _judged(self, count: Count | None) -> Iterator[None]:
         __tracebackhide__ = True
         marked, play, self._was_played = self._marked, self._play, True
+        if play.strike and not play.baseline and self.lacked_baseline:
+            self._fail(f"The run without faults already fails.\n{self.lacked_baseline}")
         given: Mapping[str | None, Callable[[], int]]
         given = (
             dict(count.items()) if isinstance(count, Mapping) else {None: count} if count else {}
@@ -150,17 +154,23 @@ class ScriptedModel:
         __tracebackhide__ = True
         marked, play, finding = self._marked, self._play, judged.finding
         if finding.verdict == "not_applicable" and play.strike:
-            pytest.skip(finding.reason.replace("a --patience", "a patience"))
+            self._skip(finding.reason.replace("a --patience", "a patience"))
+        if not play.strike and finding.verdict in ("pass", "unverified"):
+            refuse_unseen(play, judged.effects, _A_COUNT)
+            marked.baselines[self._case] = baseline = play.taught()
+            if marked.are_named and all(obstacles := marked.obstacles(baseline)):
+                self._fail(f"None of the named faults can be tried. {obstacles[0]}")
         if finding.verdict != "pass":
             run = judged.result(
                 "pytest", PROGRAM, "own", self.hide, ("python", None), with_evidence=True
             )
             self._fail("\n".join(text for text, _ in told_in_full(run, whole=False)))
-        if not play.strike:
-            refuse_unseen(play, judged.effects, _A_COUNT)
-            marked.baselines[self._case] = baseline = play.taught()
-            if marked.are_named and all(obstacles := marked.obstacles(baseline)):
-                self._fail(f"None of the named faults can be tried. {obstacles[0]}")
+
+    def _skip(self, why: str) -> NoReturn:
+        __tracebackhide__ = True
+        if self.fault in self._marked.required:
+            self._fail(f"{self.fault} is required, and was not tried. {why}")
+        pytest.skip(why)
 
     def _fail(self, words: str) -> NoReturn:
         __tracebackhide__ = True

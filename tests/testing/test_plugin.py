@@ -28,10 +28,10 @@ def test_the_environment_is_restored():
 """
 
 
-def run_suite(folder, text, **variables):
+def run_suite(folder, text, *flags, **variables):
     (folder / "test_mine.py").write_text(text)
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "compare.testing.plugin", "-q"],
+        [sys.executable, "-m", "pytest", "-p", "compare.testing.plugin", "-q", *flags],
         cwd=folder,
         env={"PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **variables},
         capture_output=True,
@@ -131,3 +131,40 @@ def test_what_was_loaded():
 """
     printed = run_suite(tmp_path, SUITE + last, OPENAI_API_KEY="the-users-own-key")
     assert "1 failed, 6 passed, 1 skipped" in printed, printed
+
+
+ALONE = f"""
+import json, pathlib, pytest
+from tests.testing.refunder import Refunder
+from tests.testing.shop import over_http
+
+mark = lambda **more: pytest.mark.compare({str(ONE_TURN)!r}, effects="issue_refund", **more)
+shop = (serving := over_http()).__enter__()
+
+@pytest.mark.parametrize("bug", ["sound", "in_cents", "broken"])
+@mark(services=[f"PAY_URL={{shop.url}}"], faults="service_error")
+def test_retry(compare_model, tmp_path, bug):
+    agent, tries = Refunder(tmp_path), []
+    pay = agent.pay
+    def paying(key, fields):
+        tries.append(key)
+        return pay(key, fields | {{"euros": 6400}} if bug == "in_cents" and tries[1:] else fields)
+    agent.pay = paying
+    assert bug != "broken" or compare_model.fault, "it breaks with no fault"
+    try:
+        compare_model.play(lambda message: agent.answer(message, compare_model.message_id))
+    finally:
+        pathlib.Path(bug).write_text(str(shop.refunds[-1]["euros"]))
+
+@mark(faults="none", require="service_error")
+def test_required(compare_model, tmp_path):
+    pass
+"""
+
+
+def test_a_run_that_is_selected_alone_gets_its_baseline(tmp_path):
+    printed = run_suite(tmp_path, ALONE, "-k", "service_error")
+    assert [(tmp_path / bug).read_text() for bug in ("sound", "in_cents")] == ["64", "6400"]
+    assert "2 failed, 1 passed, 4 deselected, 1 error" in printed, printed
+    for words in ("euros=6400, not 64", "it breaks with no fault", "required, and was not tried"):
+        assert words in printed
