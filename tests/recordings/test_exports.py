@@ -162,6 +162,7 @@ def answer(name, text):
     return [{"type": "tool_result", "tool_use_id": name, "content": text}]
 
 
+PROMPT = {"type": "prompt_snapshot", "systemPrompt": ["Be brief."]}
 TRANSCRIPT = [
     {"type": "summary", "leafUuid": "z"},
     line("meta", None, "A caveat", isMeta=True),
@@ -174,7 +175,7 @@ TRANSCRIPT = [
     line("pay", "find", use("pay", n=2), "m1"),
     line("paid", "pay", answer("pay", "paid")),
     line("found", "find", answer("find", "found")),
-    {"type": "system", "uuid": "hook", "parentUuid": "found", "content": "A hook ran"},
+    {"type": "attachment", "uuid": "hook", "parentUuid": "found", "attachment": PROMPT},
     line("failed", "hook", "API Error", "m2", isApiErrorMessage=True),
     line("done", "failed", "Done", "m3"),
 ]
@@ -182,13 +183,18 @@ TRANSCRIPT = [
 
 def test_a_transcript_is_its_last_branch_with_whole_replies(read):
     [recording] = read(lines(*TRANSCRIPT))
-    assert (gist(recording), len(recording.turns[0].steps)) == (BOTH, 2)
+    assert (gist(recording), len(recording.turns[0].steps), recording.system) == (
+        BOTH,
+        2,
+        "Be brief.",
+    )
 
 
 @pytest.mark.parametrize("place", ["talk.json", "agent-a1.jsonl", "talk/subagents/agent-a1.jsonl"])
 def test_a_sidechain_runs_inside_its_call(read, tmp_path, place):
     own = {"isSidechain": True} | ({} if place == "talk.json" else {"agentId": "a1"})
-    side = lines(line("s1", None, "Look", **own), line("s2", "s1", "Seen", "m2", **own))
+    task = [] if place == "agent-a1.jsonl" else [line("s1", None, "Look", **own)]
+    side = lines(*task, line("s2", "s1", "Seen", "m2", **own))
     (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / place).write_text(side)
     main = lines(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ class _Line:
     said: list[Fields] = field(default_factory=list)
     reply: _Reply | None = None
     is_spoken: bool = False
+    prompt: Fields = field(default_factory=dict)
+    """The system prompt and the tools, which later releases keep."""
 
 
 class Session:
@@ -48,14 +51,18 @@ class Session:
     def conversations(self, records: Iterable[Any]) -> Iterator[Fields]:
         """A sidechain that no call started comes last, as a conversation of its own."""
         for chain in self._main_chains(records):
-            yield {"messages": list(self._messages(chain))}
+            yield self._conversation(chain)
         while self._sidechains:
-            yield {"messages": list(self._messages(self._sidechains.pop(0)))}
+            yield self._conversation(self._sidechains.pop(0))
 
     def _main_chains(self, records: Iterable[Any]) -> list[list[_Line]]:
         chains = _chains(_lines(records))
         self._sidechains += [chain for chain in chains if chain[-1].agent is not None]
         return [chain for chain in chains if chain[-1].agent is None]
+
+    def _conversation(self, chain: list[_Line]) -> Fields:
+        prompt = {key: held for line in chain for key, held in line.prompt.items() if held}
+        return prompt | {"messages": list(self._messages(chain))}
 
     def _messages(self, chain: list[_Line]) -> Iterator[Fields]:
         seen: set[int] = set()
@@ -81,7 +88,9 @@ class Session:
         own = [chain for chain in self._sidechains if agent and chain[-1].agent == agent]
         for chain in own or [chain for chain in self._sidechains if chain[0].said == task][:1]:
             self._sidechains = [other for other in self._sidechains if other is not chain]
-            yield {"messages": list(self._messages(chain))}
+            # Some releases leave the task out of the agent's own file.
+            is_told = any(line.said for line in takewhile(lambda line: not line.reply, chain))
+            yield self._conversation(chain if is_told else [_Line(None, agent, task), *chain])
 
 
 def _lines(records: Iterable[Any]) -> dict[str, _Line]:
@@ -122,6 +131,9 @@ def _lines(records: Iterable[Any]) -> dict[str, _Line]:
                 command.said = [] if _opens(command.said, "<command-") else command.said
         elif (attached := record.get("attachment") or {}).get("commandMode") == "prompt":
             line.said = _blocks(attached["prompt"])  # It was typed while the agent worked.
+        elif attached.get("type") == "prompt_snapshot":
+            tools = [tool.get("schema") or tool for tool in attached.get("tools") or ()]
+            line.prompt = {"system": attached.get("systemPrompt"), "tools": tools}
     return lines
 
 
