@@ -4,15 +4,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from compare.cli.refusal import Unwritten
 from compare.cli.views.junit import Verdicts, write_junit
 from compare.core import results
 from compare.core.evidence.runs import is_surprise
 from compare.core.sweep import EXIT_CODE
 from compare.core.system.terminal import print_json
-from compare.shared.errors import InputError
 
 V = TypeVar("V", bound=Verdicts)
-_TOLD = ("model", "recording", "timing", "not_tried", "points_left_out", "skipped", "interrupted")
+_TOLD = (
+    "model",
+    "recording",
+    "timing",
+    "not_tried",
+    "points_left_out",
+    "skipped",
+    "interrupted",
+    "unmet",
+)
 
 
 def conclude(
@@ -35,9 +44,7 @@ def conclude(
         except OSError as error:
             unwritten.append(f"{path} ({error.strerror or error})")
     if unwritten:
-        raise InputError(
-            f"cannot write {' or '.join(unwritten)}; check the path and the free space"
-        )
+        raise Unwritten(f"cannot write {' or '.join(unwritten)}; check the path and the free space")
     if saved.get("interrupted"):
         return EXIT_CODE
-    return int(any(map(is_surprise, saved["results"])))
+    return int(any(map(is_surprise, saved["results"])) or bool(saved.get("unmet")))

@@ -1,18 +1,22 @@
 """One `compare test`: its recordings, each swept on a program or on a subject from the lab."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compare.core.processes.parallel import cores
-from compare.core.system.terminal import progress
+from compare.core.system.terminal import progress, warn
 from compare.shared.errors import InputError
+from compare.testing.expected import Expected
 from compare.testing.own_program import OwnProgram
+from compare.testing.planning import StrikePlan
 from compare.testing.play import LATE_REPLY_S
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.recordings.recording import Recording
-from compare.testing.saved import Gathered
+from compare.testing.rows import NotTried
+from compare.testing.saved import Gathered, Refused
 from compare.testing.subjects import KnownFixes
 from compare.testing.sweep import Sweep
 from compare.testing.watching import Watching
@@ -65,8 +69,13 @@ class Job:
     """Those that repeat it, but for `--fault` and the choice of an impl."""
     unplayed: Callable[[], Iterable[Source]] = tuple
     """The project's other recordings, to which some of its effects may belong."""
+    failure_replies: Sequence[str] = ()
+    required: Sequence[str] = ()
+    """Spelt as for `--fault`."""
     outcome: Gathered = field(default_factory=Gathered)
     timing: dict[str, float] = field(default_factory=dict)
+    _wanted: dict[str, set[str]] = field(default_factory=dict, init=False)
+    _expected: list[tuple[Source, Expected, Sweep]] = field(default_factory=list, init=False)
 
     async def on_program(
         self, program: Program, watching: Watching, known_fixes: KnownFixes = lambda _: ()
@@ -100,11 +109,35 @@ class Job:
             others = called - {call.name for call in source.recording.calls}
             effects = tuple(name for name in dict.fromkeys(self.effects) if name not in others)
             workload = Workload(source.recording.flattened() if flat else source.recording, effects)
+            workload = replace(workload, failure_replies=tuple(self.failure_replies))
             late_reply_s = self.patience_s or LATE_REPLY_S
             sweeps.append(
                 (source, Sweep(workload, self.faults, self.all_points, late_reply_s, self.outcome))
             )
+        self._wanted = {fault: _labels_of(fault, sweeps) for fault in self.required}
+        self._expected = [
+            (one, Expected(one.file, one.conversation), sweep) for one, sweep in sweeps
+        ]
         return sweeps
+
+    def gate(self, *, update: bool) -> None:
+        """Holds the runs against the required faults and the kept verdicts, or keeps today's."""
+        outcome, is_whole = self.outcome, not self.faults
+        for source, expected, sweep in self._expected:
+            if update and expected.update(sweep.runs, is_whole=is_whole):
+                progress(f"The verdicts are kept in {expected.path}.")
+            elif update:
+                warn(f"no verdict of {source.file} is kept, since it fails with no fault")
+            outcome.unmet += expected.hold(sweep.runs, is_whole=is_whole)
+        tried = {
+            r["label"] for r in outcome.runs if r["verdict"] not in ("not_applicable", "error")
+        }
+        for fault, labels in self._wanted.items():
+            if not labels & tried:
+                names = {*labels, *(re.split("[@:]", label)[0] for label in labels)}
+                whys = (one["why"] for one in outcome.not_tried if one["fault"] in names)
+                why = f"It is required, and was not tried. {next(whys, 'Name it with --fault.')}"
+                outcome.unmet.append(NotTried(fault=fault, why=why))
 
     def _counts_for(self, program: Program, workload: Workload) -> dict[str | None, Command]:
         unused = set(self.effects) - set(workload.effects)
@@ -120,6 +153,18 @@ class Job:
         faulted = [run for run in self.outcome.runs if run["fault"]]
         if self.faults and faulted and all(run["verdict"] == "not_applicable" for run in faulted):
             why = faulted[0]["reason"].removesuffix(".")
-            raise InputError(
-                f"no named fault could be tried ({faulted[0]['label']}: {why}); name another"
-            )
+            words = f"no named fault could be tried ({faulted[0]['label']}: {why}); name another"
+            raise Refused(InputError(words), self.outcome.runs)
+
+
+def _labels_of(fault: str, sweeps: Sequence[tuple[Source, Sweep]]) -> set[str]:
+    """Of the runs that would try it. It must fit one of the recordings."""
+    labels, errors = set[str](), []
+    for _, sweep in sweeps:
+        try:
+            labels |= {s.label for s in StrikePlan(sweep.workload, all_points=True).named([fault])}
+        except InputError as error:
+            errors.append(error)
+    if errors and not labels:
+        raise errors[0]
+    return labels

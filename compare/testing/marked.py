@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -48,11 +48,13 @@ class Marked:
         env: Sequence[str] = (),
         allow: Sequence[str] = (),
         require: Sequence[str] = (),
+        failure_replies: Sequence[str] = (),
         all_points: bool = False,
         patience: float = LATE_REPLY_S,
     ) -> Self:
         """The parameters after `folder` are those of the marker."""
         workload = Workload(load_recording(folder / recording, conversation)[0], _each(effects))
+        workload = replace(workload, failure_replies=_each(failure_replies))
         watching = Watching(read_services(_each(services)), _each(idempotency_keys))
         marked = cls(workload, watching, _each(env), _each(allow), patience)
         plan = StrikePlan(workload, all_points=all_points)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from compare.core.faults.settings import Texts
 from compare.shared.errors import InputError
+from compare.testing import expected
 from compare.testing.recordings.readers import strands
 
 FILE_NAME = "compare.toml"
@@ -38,6 +39,9 @@ class _Settings(BaseModel):
     idempotency_key: Texts | None = None
     count: Texts | None = None
     fault: Texts | None = None
+    require: Texts | None = None
+    failure_reply: Texts | None = None
+    update_expected: bool | None = None
     all_points: bool | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     jobs: Annotated[int, Field(ge=1)] | None = None
@@ -74,6 +78,7 @@ class Project:
             for file in sorted(self.folder.iterdir())
             if file.suffix.lower() in _ENDINGS and not any(map(file.match, _NO_RECORDINGS))
         ]
+        found = [file for file in found if file.suffix != expected.ENDING]
         written = {output.resolve() for output in outputs}
         if not (found := [file for file in dict.fromkeys(found) if file.resolve() not in written]):
             raise InputError(f"there is no recording beside {self.folder / FILE_NAME}; add one")
@@ -100,6 +105,12 @@ def find_project(given: Path | None) -> Project | None:
         typed = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{file} is not TOML in UTF-8 ({error}); correct it") from None
+    except RecursionError:
+        raise InputError(f"{file} is nested too deeply; it should hold only flags") from None
+    spellings: dict[str, str] = {}
+    for key in typed:
+        if (other := spellings.setdefault(_flag(key), key)) != key:
+            raise InputError(f"{file} has both `{other}` and `{key}`, which are one key; keep one")
     try:
         settings = _Settings.model_validate({_flag(name): value for name, value in typed.items()})
     except ValidationError as error:
@@ -117,7 +128,7 @@ def find_project(given: Path | None) -> Project | None:
 
 def _flag(key: str) -> str:
     """A list reads well in the plural."""
-    name = key.lower().replace("-", "_")
+    name = key.lower().replace("-", "_").replace("replies", "reply")
     return (
         name
         if name in _Settings.model_fields or name[:-1] not in _Settings.model_fields

@@ -35,6 +35,10 @@ _BY_CODE = {
     "effect_missing": "Mark a message as handled only when its turn has ended, so that it is "
     "answered when it comes again.",
     "effect_claimed": "Report an effect as done only when the service has said so.",
+    "user_misled": 'Give the model an error, such as {"error": ...}, for each call that the '
+    "service has not confirmed. After any other result it goes on as if all were well.",
+    "effect_undue": "Do not run a call that was declined. If this one is meant to act, record a "
+    "conversation in which it succeeds.",
     "effect_differs": "Send the arguments that the model gave, on a retry too, and fill in none.",
     "unfinished_call_ran": "Read the stop reason before running a reply's calls. If the reply was "
     "cut off, or its stream ended without one, run none of them: ask again or fail the turn.",
@@ -50,7 +54,12 @@ _BY_CODE = {
 
 
 def remedy(code: str, laid: Strike | None) -> str:
-    if laid is None and code not in ("effect_repeated", "refused_request", "too_many_calls"):
+    if laid is None and code not in (
+        "effect_repeated",
+        "effect_undue",
+        "refused_request",
+        "too_many_calls",
+    ):
         return "Make the agent hold this conversation with no fault, or record it again."
     own = laid.fault.remedy if laid else ""
     if code == "effect_repeated":

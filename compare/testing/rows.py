@@ -55,6 +55,8 @@ class SavedTest(Header):
     timing: NotRequired[dict[str, float] | None]
     not_tried: NotRequired[list[NotTried]]
     points_left_out: NotRequired[int]
+    unmet: NotRequired[list[NotTried]]
+    """What fails the test though no verdict does: a required fault, or a kept one that changed."""
     results: list[RecordingRun]
 
 

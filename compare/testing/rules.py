@@ -20,6 +20,7 @@ from compare.testing.recordings.quirks import NO_REPLY
 from compare.testing.recordings.recording import given
 from compare.testing.recordings.tool_results import is_error
 from compare.testing.services import ledger
+from compare.testing.told import told_otherwise
 
 
 def judge(play: Play) -> tuple[Finding, Effects]:
@@ -39,6 +40,7 @@ def judge(play: Play) -> tuple[Finding, Effects]:
             _forgotten,
             _turns,
             _too_seldom,
+            told_otherwise,
             _untried,
             _doubts,
         ]
@@ -59,7 +61,7 @@ def _too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Fin
             facts: dict[str, Any] = {"effect": effect, "count": count, "wanted": wanted}
             if effect in effects.accounts and (pairs := effects.accounts[effect].repeats):
                 facts |= {"writes": list(map(_told, pairs[0])), "cause": ledger.cause(*pairs[0])}
-            yield _failed("effect_repeated", **facts)
+            yield _failed("effect_repeated" if wanted else "effect_undue", **facts)
 
 
 def _other_arguments(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:

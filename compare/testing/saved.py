@@ -1,7 +1,7 @@
 """A test's results: gathered, made into a document, and found in one again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import time
@@ -11,12 +11,15 @@ import psutil
 from compare.core import results
 from compare.core.evidence.runs import has_failed
 from compare.core.faults.catalog import scenarios_of
+from compare.core.faults.strike import NO_FAULT
 from compare.core.system import paths
 from compare.shared.errors import InputError
 from compare.testing.rows import TEST, NotTried, RecordingRun, SavedTest
 
 PROGRAM = "program"
 """Stands where an impl's name would, in results and in `compare show`."""
+REFUSED = "refused"
+"""The code of a run that ended the test with exit code 2."""
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Gathered:
     not_tried: list[NotTried] = field(default_factory=list)
     points_left_out: dict[str, int] = field(default_factory=dict)
     """By recording."""
+    unmet: list[NotTried] = field(default_factory=list)
 
     def leave_out(self, fault: str, why: str) -> None:
         if (one := NotTried(fault=fault, why=why)) not in self.not_tried:
@@ -53,6 +57,7 @@ def document(
         "timing": None if impls else timing,
         "not_tried": outcome.not_tried,
         "points_left_out": sum(outcome.points_left_out.values()),
+        "unmet": outcome.unmet,
         "results": runs,
     }
     if was_interrupted:
@@ -62,6 +67,45 @@ def document(
             {"name": PROGRAM, "framework": "unknown", "version": "unknown", "own_loop": False}
         ]
     return saved
+
+
+class Refused(InputError):
+    """With the runs that led to it."""
+
+    def __init__(self, error: InputError, runs: Sequence[RecordingRun]) -> None:
+        super().__init__(*error.args)
+        self.runs = runs
+
+
+def of_a_refusal(error: InputError, hide: Callable[[str], str]) -> SavedTest:
+    runs = (
+        [run for run in error.runs if run["impl"] == PROGRAM] if isinstance(error, Refused) else []
+    )
+    if not (runs and runs[-1]["verdict"] == "error"):
+        runs.append(
+            RecordingRun(
+                subject=PROGRAM,
+                impl=PROGRAM,
+                profile="own",
+                recording="",
+                fault=None,
+                at=None,
+                place=None,
+                label=NO_FAULT,
+                verdict="error",
+                reason=hide(str(error)),
+                code=REFUSED,
+                facts={},
+                effects=None,
+                expected_effects=0,
+                wire=None,
+                repeat="",
+                fix=None,
+                hardening=[],
+                evidence=[],
+            )
+        )
+    return document(Gathered(runs), (), {}, was_interrupted=False)
 
 
 def saved_test(source: Path | None = None) -> SavedTest | None:
@@ -84,6 +128,8 @@ def find_runs(
     ]
     if found := [run for run in runs if (_is_of(run, fault) if fault else has_failed(run))]:
         return found
+    if refused := [run for run in runs if run.get("code") == REFUSED]:
+        return refused
     if runs and not fault:
         raise InputError("no run of the saved test failed; name one with --fault, such as none")
     labels = list(dict.fromkeys(run["label"] for run in sorted(runs, key=has_failed, reverse=True)))

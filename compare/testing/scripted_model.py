@@ -164,7 +164,8 @@ class ScriptedModel:
             run = judged.result(
                 "pytest", PROGRAM, "own", self.hide, ("python", None), with_evidence=True
             )
-            self._fail("\n".join(text for text, _ in told_in_full(run, whole=False)))
+            told = "\n".join(text for text, _ in told_in_full(run, whole=False))
+            self._fail(told.replace("with --failure-reply", "in the marker's failure_replies"))
 
     def _skip(self, why: str) -> NoReturn:
         __tracebackhide__ = True

@@ -6,17 +6,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from compare.core.evidence.breaches import Breach
-from compare.core.evidence.verdicts import found
+from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults.strike import NO_FAULT, Strike
 from compare.core.processes.parallel import cores
 from compare.core.sweep import run_sweep
 from compare.core.system.terminal import progress_bar
+from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
 from compare.testing.planning import StrikePlan, on_each_write, why_not
 from compare.testing.play import LATE_REPLY_S, Play
+from compare.testing.rows import RecordingRun
 from compare.testing.rules import judge
 from compare.testing.runs import Judged
-from compare.testing.saved import Gathered
+from compare.testing.saved import REFUSED, Gathered, Refused
 from compare.testing.subjects import KnownFixes, Subject
 from compare.testing.workload import Workload
 
@@ -33,6 +35,8 @@ class Sweep:
     outcome: Gathered = field(default_factory=Gathered)
 
     def __post_init__(self) -> None:
+        self.runs: list[RecordingRun] = []
+        """Its own among those of `outcome`."""
         self._named = [fault for fault in self.faults if fault.lower() != NO_FAULT]
         # Refuse a misspelt fault before anything runs. Where the asides are is not known yet.
         StrikePlan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
@@ -51,7 +55,11 @@ class Sweep:
             await subject.play(one)
             finding, effects = judge(one)
             if not strike:
-                second = await subject.vet(one, finding, effects)
+                try:
+                    second = await subject.vet(one, finding, effects)
+                except InputError as error:
+                    keep(None, Judged(one, Finding("error", str(error), REFUSED), effects))
+                    raise Refused(error, self.outcome.runs) from None
                 baseline = one.taught().with_second(second.events) if second else one.taught()
                 one.model.prompts.clear()
             return Judged(one, finding, effects)
@@ -134,3 +142,4 @@ class Sweep:
         elif finding.verdict == "not_applicable":
             self.outcome.leave_out(run["label"], run["reason"])
         self.outcome.runs.append(run)
+        self.runs.append(run)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from compare.shared.errors import InputError
 from compare.shared.protocol import Limits
 from compare.testing.recordings.files import read_file
 from compare.testing.recordings.recording import Recording, Skipped
-from compare.testing.recordings.tool_results import is_error
+from compare.testing.recordings.refusals import did_nothing
 from compare.testing.services.ledger import values_in
 
 _LIMITS = Limits(model_calls=60, retries=15)
@@ -25,6 +25,8 @@ _LIMITS = Limits(model_calls=60, retries=15)
 class Workload:
     recording: Recording
     effects: tuple[str, ...] = ()
+    failure_replies: tuple[str, ...] = field(default=(), kw_only=True)
+    """Words by which the program itself tells the user that it did not act."""
 
     def __post_init__(self) -> None:
         called = dict.fromkeys(call.name for call in self.recording.calls)
@@ -55,11 +57,11 @@ class Workload:
 
     @cached_property
     def due(self) -> list[Point]:
-        """The calls that must take effect. One that failed in the recording did nothing."""
+        """The calls that must take effect. One that was declined or failed did nothing."""
         return [
             p
             for p in self.points
-            if p.step in self.effects and p.call and not is_error(self.result(p))
+            if p.step in self.effects and p.call and not did_nothing(p.call, self.result(p))
         ]
 
     @property

@@ -7,6 +7,7 @@ import typer
 
 from compare.cli import options
 from compare.cli.program_flags import Conversation, ProgramFlags, spelt, with_program_flags
+from compare.cli.refusal import remembers_a_refusal
 from compare.lab.impls.variant import Variant
 from compare.shared.errors import InputError
 
@@ -22,6 +23,7 @@ def _repeating(metavar: str, help: str, **more: Any) -> Any:
 
 
 @with_program_flags
+@remembers_a_refusal
 def command(
     program: ProgramFlags,
     file: Annotated[
@@ -54,6 +56,15 @@ def command(
     fault: Annotated[
         list[str] | None, _repeating("NAME[@TOOL]", "Only this fault.", show_default="a sweep")
     ] = None,
+    require: Annotated[
+        list[str] | None, _repeating("FAULT", "It is no pass unless this fault was tried.")
+    ] = None,
+    failure_reply: Annotated[
+        list[str] | None, _repeating("TEXT", "Your program's own words for not having acted.")
+    ] = None,
+    update_expected: Annotated[
+        bool, typer.Option("--update-expected", help="Keep these verdicts. A change then exits 1.")
+    ] = False,
     all_points: Annotated[
         bool, typer.Option("--all-points", help="Every point, not only those that differ.")
     ] = False,
@@ -90,6 +101,11 @@ def command(
     typed |= {"effect": effect, "service": service, "count": count, "jobs": jobs}
     typed |= {"idempotency_key": idempotency_key, "fault": fault, "all_points": all_points}
     typed |= {"timeout": timeout, "save": save, "junit": junit}
+    typed |= {
+        "require": require,
+        "failure_reply": failure_reply,
+        "update_expected": update_expected,
+    }
     typed = {name: value for name, value in typed.items() if value not in (None, [], False)}
     project = find_project(file)
     given = _from_project(project, typed, has_impls=bool(impl)) | typed
@@ -116,6 +132,7 @@ def command(
     folder = project.folder if project and not {"run", "start"} & typed.keys() else None
     own = None if impl else flags.read(given.get("count", ()), timeout_s, folder)
     again = {name: typed.get(name) for name in ("effect", "count", "idempotency_key", "timeout")}
+    again["failure_reply"] = typed.get("failure_reply")
     spellings = [one.spelling for one in services] if "service" in typed else None
     words = spelt(**again, service=spellings, wire=wire, stream=stream)
     job = Job(
@@ -131,6 +148,7 @@ def command(
             *(flags if own and not folder else program).words(),
         ],
     )
+    job.required, job.failure_replies = given.get("require", ()), given.get("failure_reply", ())
     if project and "effect" not in typed:
         job.unplayed = lambda: every_source(project.recordings(outputs))
     impls = options.choose(impl, None) if impl else []
@@ -148,6 +166,8 @@ def command(
         work = run_on_impls(job, options.able_columns(columns))
     if (was_interrupted := is_interrupted(work)) and not job.outcome.runs:
         raise KeyboardInterrupt
+    if not was_interrupted:
+        job.gate(update=given.get("update_expected", False))
     saved = document(job.outcome, impls, job.timing, was_interrupted)
     results.remember(TEST, saved)
     return conclude(

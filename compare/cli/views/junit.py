@@ -57,6 +57,8 @@ def _cases(saved: Verdicts) -> Iterator[_Case]:
         labels = {run["label"] for run in runs}
         for one in (one for one in saved["not_tried"] if one["fault"] not in labels):
             yield _Case("not tried", one["fault"], "skipped", f"Not tried. {one['why']}")
+        for one in saved.get("unmet", ()):
+            yield _Case("gate", one["fault"], "failure", one["why"])
         if left := saved["points_left_out"]:
             yield _Case("not tried", f"{left} points", "skipped", "--all-points takes them too.")
     else:

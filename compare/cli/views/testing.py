@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.table import Column, Table
 
 from compare.cli.views.evidence import STYLES
-from compare.core.evidence.runs import has_failed
+from compare.core.evidence.runs import has_failed, is_surprise
 from compare.core.system.terminal import err, out, plain
 from compare.lab.report.tests import MARKS, grids
 from compare.testing.rows import RecordingRun, SavedTest
@@ -56,13 +56,16 @@ def print_sweep(saved: SavedTest) -> None:
         for cells in table.rows:
             drawn.add_row(*(plain(cell, _MARK_STYLES.get(cell, "")) for cell in cells))
         out.print(drawn)
-    failures = [run for run in runs if has_failed(run)]
+    failures = [run for run in runs if has_failed(run) and is_surprise(run)]
     _print_failures(failures, are_several)
     out.print()
     _print_limits(saved)
+    _print_changes(saved, are_several)
     counts = Counter(run["verdict"] for run in runs)
     total = f"{counts['pass']} passed, {counts['fail'] + counts['error']} failed"
     total += f", {counts['unverified']} unverified" if counts["unverified"] else ""
+    if known := sum(has_failed(run) and not is_surprise(run) for run in runs):
+        total += f"; {known} of those that did not pass are expected"
     ending = " It was interrupted, so more runs were due." if saved.get("interrupted") else ""
     _say(f"On the stand-in model: {total}.{ending}", "bold")
     if failures:
@@ -107,6 +110,17 @@ def _print_limits(saved: SavedTest) -> None:
         _say("Not tried, the count of effects: give --service, or --effect with --count.", "yellow")
     for line in blocked_lines(runs):
         _say(line, "yellow")
+
+
+def _print_changes(saved: SavedTest, are_several: bool) -> None:
+    changed = [run for run in saved["results"] if "expected" in run and is_surprise(run)]
+    for run in changed:
+        where = f" of {run['recording']}" if are_several else ""
+        _say(f"Changed, {_name(run)}{where}: {run['expected']} is now {run['verdict']}.", "red")
+    if changed:
+        _say("--update-expected keeps the new verdicts.")
+    for one in saved.get("unmet", ()):
+        _say(f"No pass, {one['fault']}: {one['why']}", "red")
 
 
 def _name(run: RecordingRun) -> str:

@@ -77,6 +77,12 @@ OF_A_RECORDING = {
     "effect_repeated": "{effect} {count:happened}, not {wanted}",
     "effect_missing": "{effect} {count:happened}, not {wanted}",
     "effect_claimed": "the model was told that {effect} succeeded, but it {count:happened}",
+    "user_misled": "the user was told {text!r}, but {effect} {count:happened}",
+    "effect_undue": "{effect} {count:happened}, though the recording has it declined or failed",
+    "own_words": (
+        "{effect} {count:happened}, and {it} said {text!r}, in words of its own; "
+        "if they admit that, name them with --failure-reply"
+    ),
     "effect_differs": "{effect} was sent with {field}={value}, not {wanted}",
     "unfinished_call_ran": "{it} ran the unfinished call of {tool}",
     "stalled": "{it} had to be ended: {error}",

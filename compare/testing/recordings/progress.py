@@ -8,6 +8,7 @@ from typing import Any
 from compare.core.evidence.messages import Completion, Prompt, ToolCall, ToolResult
 from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, given
+from compare.testing.recordings.refusals import did_nothing
 from compare.testing.recordings.speakers import tasks_in
 from compare.testing.recordings.tool_results import Likeness, Renames, is_error, leaves, likeness
 from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
@@ -143,7 +144,7 @@ class Progress:
         if like is Likeness.SAME or is_first:
             self._settle(at, result)
         elif is_same_call and (
-            is_error(self.step.results[at])
+            did_nothing(self.step.reply.calls[at], self.step.results[at])
             or like is Likeness.UNSURE
             or (like is Likeness.UNLIKE and self.tries >= MOST_TRIES)
         ):
