@@ -13,15 +13,24 @@ from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import Event, ServiceCall
 from compare.core.system.loopback import listen
 from compare.shared.errors import InputError
+from compare.testing.services.mail import MailSession
+from compare.testing.services.postgres import PostgresSession
 from compare.testing.services.requests import is_accepted, read_call, without_secrets
-from compare.testing.services.upstreams import Live, Service, ServiceRequest, Uncarried, Upstream
+from compare.testing.services.sessions import Interference as Interference
+from compare.testing.services.sessions import Session
+from compare.testing.services.upstreams import (
+    MAX_BODY_BYTES,
+    MAX_BODY_S,
+    Live,
+    Service,
+    ServiceRequest,
+    Uncarried,
+    Upstream,
+    too_large,
+)
 
-MAX_BODY_BYTES = 8 << 20
-MAX_BODY_S = 60
-"""For a request's body, and for the answer to a write. A stream that is only read may stay open."""
 _KEPT_HEADERS = ("content-type", "location", "mcp-session-id")
-Interference = Callable[[Callable[[], Awaitable[str]]], Awaitable[str]]
-"""Is given the way to commit, and gives the answer's text."""
+_SESSIONS: dict[str, type[Session]] = {"smtp": MailSession, "postgresql": PostgresSession}
 
 
 class Gate(Protocol):
@@ -47,13 +56,19 @@ class Fronts:
         self._upstreams = {s: Live(s) if s.url else (recorded or {}).get(s.name) for s in services}
         self._events, self._key_names, self._gate = events, key_names, gate
         self._stack = contextlib.AsyncExitStack()
-        self._abandoned: set[asyncio.Task[web.StreamResponse]] = set()
+        self._abandoned: set[asyncio.Task[object]] = set()
+        self._sessions: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
         if bare := [service.name for service, upstream in self._upstreams.items() if not upstream]:
             raise InputError(f"--service {bare[0]} has no URL; write it like {bare[0]}=URL")
         for service, upstream in self._upstreams.items():
             assert upstream
+            if kind := _SESSIONS.get(service.protocol):
+                self.variables |= service.variables(
+                    await self._listen(partial(kind, service, self))
+                )
+                continue
             handle = partial(self._handle, service.name, upstream)
             server = web.Server(handle, handler_cancellation=True, access_log=None)
             await (runner := web.ServerRunner(server, shutdown_timeout=0.01)).setup()
@@ -70,8 +85,34 @@ class Fronts:
         await self._stack.aclose()
         if not failure:
             await self.settle()
-        for task in self._abandoned:
+        for task in (*self._abandoned, *self._sessions):
             task.cancel()
+
+    async def _listen(self, new_session: Callable[[], Session]) -> int:
+        def connect() -> asyncio.Protocol:
+            def start(_: object, writer: asyncio.StreamWriter) -> None:
+                self._sessions.add(task := asyncio.create_task(session.run(writer)))
+                task.add_done_callback(self._sessions.discard)
+
+            session = new_session()
+            return asyncio.StreamReaderProtocol(session.client, start)
+
+        server = await asyncio.get_running_loop().create_server(connect, sock=listen(0))
+        self._stack.callback(server.close)
+        return int(server.sockets[0].getsockname()[1])
+
+    def note(self, call: ServiceCall) -> None:
+        call.at = perf_counter()
+        self._events.append(call)
+
+    async def admit(self, call: ServiceCall, left: asyncio.Event) -> Interference | None:
+        """Of a session, just before it commits."""
+        self.note(call)
+        return await self._gate(call, left) if self._gate else None
+
+    def abandon(self, work: asyncio.Task[object]) -> None:
+        self._abandoned.add(work)
+        work.add_done_callback(self._abandoned.discard)
 
     async def settle(self) -> None:
         """Wait for the writes whose client has left, so that their outcome is known."""
@@ -87,10 +128,9 @@ class Fronts:
             target = incoming.url.raw_path_qs
         call = read_call(service, incoming.method, target, headers, body or b"", self._key_names)
         await self.settle()
-        call.at = perf_counter()
-        self._events.append(call)
+        self.note(call)
         if body is None:
-            return _uncarried(call, _too_large(f"a request to {service}"), 413)
+            return _uncarried(call, too_large(f"a request to {service}"), 413)
         left = asyncio.Event()
         work = asyncio.create_task(
             self._carry(upstream, ServiceRequest(call, target, headers, body), incoming, left)
@@ -100,8 +140,7 @@ class Fronts:
             return await (asyncio.shield(work) if call.is_write else work)
         except asyncio.CancelledError:
             left.set()
-            self._abandoned.add(work)
-            work.add_done_callback(self._abandoned.discard)
+            self.abandon(work)
             raise
 
     async def _carry(
@@ -151,7 +190,7 @@ async def _relay(
 ) -> str:
     """Commit, and pass each piece of the answer on as it comes."""
     call, whole = request.call, bytearray()
-    too_large = _too_large(f"the answer of {call.service} to {call.route}")
+    past_the_limit = too_large(f"the answer of {call.service} to {call.route}")
     try:
         async with (
             asyncio.timeout(MAX_BODY_S if call.is_write else None),
@@ -166,10 +205,10 @@ async def _relay(
                 whole += chunk
                 if len(whole) > MAX_BODY_BYTES:
                     whole.clear()
-                    raise too_large
+                    raise past_the_limit
                 await deliver(chunk)
     except TimeoutError:
-        raise too_large from None
+        raise past_the_limit from None
     finally:
         call.answer = without_secrets(whole.decode(errors="replace"))
         call.is_accepted = is_accepted(call.status or 0, call.answer)
@@ -185,11 +224,6 @@ async def _body_of(incoming: web.BaseRequest) -> bytes | None:
             return await incoming.clone(client_max_size=MAX_BODY_BYTES).read()
     except (TimeoutError, web.HTTPRequestEntityTooLarge):
         return None
-
-
-def _too_large(what: str) -> Uncarried:
-    limits = f"{MAX_BODY_BYTES >> 20} MB or {MAX_BODY_S} s"
-    return Uncarried("too_large", f"{what} was past the limit of {limits}; test with a smaller one")
 
 
 def _uncarried(call: ServiceCall, why: Uncarried, status: int) -> web.Response:

@@ -61,7 +61,7 @@ def read_call(
         method,
         path,
         f"{method} {shape} {operation}".rstrip(),
-        {name: _kept(name, value) for name, value in fields.items()},
+        {name: kept(name, value) for name, value in fields.items()},
         is_write=method not in ("GET", "HEAD", "OPTIONS") and not is_asking,
         key=key,
         key_name=key_name,
@@ -153,7 +153,7 @@ def _last(name: str) -> str:
     return letters_of(name.rpartition(".")[2])
 
 
-def _kept(name: str, value: str) -> str:
+def kept(name: str, value: str) -> str:
     if _IS_SECRET.fullmatch(name):
         return HIDDEN
     if len(value) <= _LONGEST_VALUE:

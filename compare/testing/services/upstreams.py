@@ -16,7 +16,13 @@ from yarl import URL
 from compare.core.evidence.events import ServiceCall
 from compare.shared.errors import InputError
 
-_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+MAX_BODY_BYTES = 8 << 20
+MAX_BODY_S = 60
+"""For a request's body, and for the answer to a write. A stream that is only read may stay open."""
+_VARIABLE = re.compile(r"[A-Za-z_]\w*(:[A-Za-z_]\w*)?", re.ASCII)
+_POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?")
+"""SQLAlchemy puts the driver's name after a plus."""
+_DEMANDS_TLS = re.compile(r"\bssl(mode)?=(require|verify|true|1|no-verify)", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)+", re.ASCII)
 _OF_ONE_HOP = (
     *("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization", "expect"),
@@ -40,9 +46,34 @@ class Service:
         return "." in self.name
 
     @property
+    def protocol(self) -> str:
+        scheme = self.url.scheme if self.url else "http"
+        return "postgresql" if _POSTGRES.fullmatch(scheme) else scheme.replace("https", "http")
+
+    @property
     def spelling(self) -> str:
         """As the flag takes it, but for a password."""
-        return f"{self.name}={self.url.with_user(None)}" if self.url else self.name
+        if not self.url:
+            return self.name
+        url = self.url.with_user(None) if self.protocol == "http" else self.url.with_password(None)
+        return f"{self.name}={url.without_query_params('password')}"
+
+    def variables(self, port: int) -> dict[str, str]:
+        """What leads a program to the front of a mail server or a database."""
+        assert self.url
+        name, _, of_port = self.name.partition(":")
+        if not of_port and name.endswith("HOST"):
+            of_port = f"{name.removesuffix('HOST')}PORT"
+        if of_port:
+            return {name: "127.0.0.1", of_port: str(port)}
+        return {name: str(self.url.with_host("127.0.0.1").with_port(port))}
+
+    def unreachable(self, where: str, error: Exception) -> "Uncarried":
+        return Uncarried(
+            "unreachable",
+            f"{self.name} gave no answer at {where} ({type(error).__name__}); "
+            "start the service, or correct its URL",
+        )
 
 
 def read_services(flags: Sequence[str]) -> list[Service]:
@@ -58,7 +89,24 @@ def read_services(flags: Sequence[str]) -> list[Service]:
             raise InputError(f"--service {name} is given twice; give it once")
         url = _url(name, text) if has_url else None
         services[name] = Service(name, url, _proxy(url) if url else None)
+        if why := _misfit(services[name]):
+            raise InputError(f"--service {name} {why}")
     return list(services.values())
+
+
+def _misfit(service: Service) -> str | None:
+    url, protocol = service.url, service.protocol
+    if not url or protocol == "http":
+        return "names two variables; name the one for its URL" if ":" in service.name else None
+    if protocol == "smtps":
+        return "uses TLS, which hides the mail; give smtp:// and a port that takes plain SMTP"
+    if _DEMANDS_TLS.search(url.query_string):
+        return "demands TLS, which hides the statements; put sslmode=disable in its URL"
+    if service.is_host:
+        return f"is a host, which serves only for HTTP; name the variable that holds {protocol}://…"
+    if {"host", "hostaddr", "port"} & url.query.keys():
+        return "has a host or a port after the ?; put them before the database's name"
+    return None
 
 
 def _url(name: str, text: str) -> URL:
@@ -66,10 +114,13 @@ def _url(name: str, text: str) -> URL:
         url = URL(text)
         if url.scheme in ("http", "https") and url.host and url.port and not url.query_string:
             return url
+        if url.host and (url.scheme in ("smtp", "smtps") or _POSTGRES.fullmatch(url.scheme)):
+            return url
     except ValueError:
         pass
     raise InputError(
-        f"--service {name} needs a base URL; write it like {name}=http://127.0.0.1:9000"
+        f"--service {name} needs a base URL; write it like {name}=http://127.0.0.1:9000, "
+        "or with smtp:// or postgresql://"
     )
 
 
@@ -89,6 +140,11 @@ class Uncarried(Exception):
     ) -> None:
         super().__init__(why)
         self.trouble = trouble
+
+
+def too_large(what: str) -> Uncarried:
+    limits = f"{MAX_BODY_BYTES >> 20} MB or {MAX_BODY_S} s"
+    return Uncarried("too_large", f"{what} was past the limit of {limits}; test with a smaller one")
 
 
 @dataclass(frozen=True)
@@ -152,11 +208,7 @@ class Live:
                 ]
                 yield ServiceAnswer(answer.status, kept, answer.content.iter_any())
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Uncarried(
-                "unreachable",
-                f"{self._service.name} gave no answer at {origin} ({type(error).__name__}); "
-                "start the service, or correct its URL",
-            ) from None
+            raise self._service.unreachable(origin, error) from None
 
 
 def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
