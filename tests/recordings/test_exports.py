@@ -252,6 +252,7 @@ def test_a_session_with_a_gap_is_refused(tmp_path):
     ("why", "content"),
     [
         ("without its body", har(entry(CHAT, "left-out"))),
+        ("not a JSON object", json.dumps(har(entry(CHAT))).replace('"text": "{', '"text": "x')),
         ("no request to a model", har(entry(CHAT, url="https://shop.test/"))),
         ("lack inputs or outputs", run(CHAT, inputs=None)),
         ("child runs", ROOT | {"outputs": {}}),
@@ -259,7 +260,7 @@ def test_a_session_with_a_gap_is_refused(tmp_path):
         ("line 9", lines(*TRANSCRIPT[:8]) + "{oops\n" + lines(*TRANSCRIPT[9:])),
         ("never replied", lines(*TRANSCRIPT[:5])),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_known_export_is_refused_with_its_true_cause(read, why, content):
     with pytest.raises(InputError, match=why):

@@ -42,6 +42,8 @@ def transcript(interaction: Fields) -> Transcript | None:
     sent = secrets.hide_bytes(_body(request)).decode(errors="replace")
     read = inspect(asked.wire, sent, asked.path)
     if not read.prompt.body:
+        if sent.strip() not in ("", "null", "{}"):
+            raise Damage("the body of a request to a model is not a JSON object; record it again")
         raise Damage("a request to a model has no body that can be read; record request bodies too")
     raw, protocol = secrets.hide_bytes(_body(response)), PROTOCOLS[asked.wire]
     if (reply := read_reply(asked.wire, raw)) is None:
