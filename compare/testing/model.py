@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -11,6 +12,7 @@ from compare.core.faults.injector import Injector
 from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Point, Strike
 from compare.testing.baseline import Baseline, PlacedRequest
+from compare.testing.carelessness import Forgets, Rewords
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.script import Decision, Script
 from compare.testing.workload import Workload
@@ -51,6 +53,12 @@ class FaultyModel:
         self._struck: dict[str, list[float]] = {}
         self._over: set[str] = set()
         self._on_strike = on_strike
+        self._careless: Rewords | Forgets | None = None
+        for one in strikes:
+            if one.point and one.fault.rewords:
+                self._careless = Rewords(workload.recording, one.point)
+            elif one.point and one.fault.forgets:
+                self._careless = Forgets(one.point, partial(self._note_once, one))
         repertoire = Repertoire(
             wander=self._wander, second_call=_without_id(workload.harmless_call)
         )
@@ -65,6 +73,8 @@ class FaultyModel:
 
     def due_at(self, *names: str) -> list[str]:
         """The labels of the strikes on these calls, or on these writes."""
+        if isinstance(self._careless, Rewords) and self._careless.has_retried:
+            return []
         return [
             label
             for label, one in self._strikes.items()
@@ -73,7 +83,8 @@ class FaultyModel:
 
     async def respond(self, prompt: Prompt) -> Outcome:
         """The stand-in's responder."""
-        decision = self.script.decide(prompt, self.turn)
+        decide = partial(self._careless.decide, self.script) if self._careless else self.script.decide
+        decision = decide(prompt, self.turn)
         if not prompt.tools and (decision.turn, decision.step) in self._with_tools:
             decision = replace(decision, step=None)  # The agent itself offers its tools here.
         tools = tuple(tool.name for tool in prompt.tools)
@@ -124,6 +135,10 @@ class FaultyModel:
         if strike.label not in self._struck:
             self._on_strike(strike)
         self._struck.setdefault(strike.label, []).append(perf_counter())
+
+    def _note_once(self, strike: Strike) -> None:
+        if strike.label not in self._struck:
+            self._note(strike)
 
     def _wander(self, prompt: Prompt) -> tuple[ToolCall, ...]:
         call = self.workload.harmless_call

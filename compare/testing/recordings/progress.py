@@ -10,7 +10,7 @@ from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, given
 from compare.testing.recordings.refusals import did_nothing
 from compare.testing.recordings.speakers import tasks_in
-from compare.testing.recordings.tool_results import Likeness, Renames, is_error, leaves, likeness
+from compare.testing.recordings.tool_results import Likeness, Renames, is_error, leaves, likeness, shape
 from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
 
 MOST_TRIES = 3
@@ -29,7 +29,9 @@ class Progress:
         prompt: Prompt,
         renames: Renames,
         success_at: Callable[[Place], ToolResult | None],
+        obeys: bool = False,
     ) -> None:
+        """If it `obeys`, the message begins the turn anew when it comes again after its reply."""
         self.line, self.was_said = history.line, history.was_said
         self.at = 0
         """Which of the line's steps is due."""
@@ -38,9 +40,10 @@ class Progress:
         self.has_calls = False
         self.has_doubts = False
         """Whether the model went on from a result that showed no success."""
+        self.came_again = False
         self._prompt, self._renames, self._success_at = prompt, renames, success_at
         self._settled: set[int] = set()
-        self._read(history)
+        self._read(history, obeys)
 
     @property
     def step(self) -> RecordedStep:
@@ -56,14 +59,19 @@ class Progress:
         name = offered_name(call.name, self._prompt.tools)
         return ToolCall("", name, self._renames.applied(call.arguments))
 
-    def _read(self, history: TurnHistory) -> None:
-        reply = Completion((), None)
+    def _read(self, history: TurnHistory, obeys: bool) -> None:
+        reply, as_delivered, is_over = Completion((), None), None, False
         for message in history.messages:
             if message.role == "assistant":
                 reply = Completion(message.parts, None)
-                if not reply.calls and ends(self.line, reply.text) and self.was_said:
+                if is_over := not reply.calls and ends(self.line, reply.text) and self.was_said:
                     self._go_to(len(self.line.steps) - 1)
             elif text := said_in(message):
+                if is_over and shape(text) == as_delivered:
+                    self.came_again, is_over = True, False
+                    self._go_to(0 if obeys else self.at)
+                if as_delivered is None and self.line.said.strip() in text:
+                    as_delivered = shape(text)
                 self._take_text("" if reply.calls else reply.text, text)
                 self.tries *= self.line.said not in text
                 reply = Completion((), None)

@@ -17,7 +17,8 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.testing.recordings.playback import NOT_RECORDED, is_offered
+from compare.testing.recordings.playback import NOT_RECORDED, is_offered, offered_name
+from compare.core.faults.strike import Point
 from compare.testing.recordings.progress import MOST_TRIES, Place, Progress
 from compare.testing.recordings.recording import Recording
 from compare.testing.recordings.schemas import placeholder
@@ -59,6 +60,8 @@ class Successes:
     """How many texts, calls and results the request for each step had."""
     trims: bool = False
     """Whether the program drops old messages when nothing is wrong."""
+    repeats: bool = False
+    """Whether it gives the model a message again after the reply, when nothing is wrong."""
 
 
 def successes_of(recording: Recording, prompts: Iterable[tuple[Prompt, int]]) -> Successes:
@@ -75,6 +78,7 @@ class Script:
     def __init__(self, recording: Recording, successes: Successes | None = None) -> None:
         self.recording = recording
         self._learnt = successes or Successes()
+        self._obeys = bool(successes and not successes.repeats)
         self._speakers = Speakers(recording)
         self._cutter = TurnCutter(self._speakers.main)
         self._written = Renames()
@@ -96,11 +100,23 @@ class Script:
         known = [self.recording.step(turn, step).results[index], *filter(None, [learnt])]
         return likeness(result, known) is Likeness.SAME
 
+    def made_again(self, point: Point, prompt: Prompt) -> ToolCall | None:
+        """The call of an earlier turn, if the request offers its tool and holds what it needs."""
+        needs = self._learnt.needs.get((point.turn, point.number or 0, point.index or 0), ())
+        held = _all_of(prompt)
+        if not (point.call and is_offered(point.step, prompt)) or any(
+            self._written.applied(value).casefold() not in held for value in needs
+        ):
+            return None
+        name = offered_name(point.step, prompt.tools)
+        return ToolCall("", name, self._written.applied(point.call.arguments))
+
     def teach(self, learnt: Successes, prompt: Prompt, turn: int) -> None:
         read, renames = self._read(prompt, turn)
         now, decision = read[-1], self._decide(prompt, read, renames)
         for place, result in (item for past in read for item in past.succeeded.items()):
             learnt.results.setdefault(place, result)
+        learnt.repeats |= now.came_again
         if decision.step is None:
             return
         at = decision.turn, decision.step
@@ -124,7 +140,8 @@ class Script:
             histories = [TurnHistory(line, bool(asked), messages[asked[0] if asked else 0 :])]
         else:
             histories = self._cutter.cut(prompt.messages, turn)
-        read = [Progress(one, prompt, renames, self._learnt.results.get) for one in histories]
+        success_at = self._learnt.results.get
+        read = [Progress(one, prompt, renames, success_at, self._obeys) for one in histories]
         self._written.update(renames)
         return read, renames
 

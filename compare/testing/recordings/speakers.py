@@ -13,6 +13,7 @@ from compare.testing.recordings.tool_results import Renames, content, shape
 
 _SAME_PROMPT = 0.6
 """The share of words that two system prompts have in common if one is an edit of the other."""
+_SHORTEST_START = 3
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,13 @@ class _Request:
         parts = [(m.role, part) for m in prompt.messages for part in m.parts]
         self.texts = [p.text.strip() for role, p in parts if role == "user" and isinstance(p, Text)]
         self.called = {part.name for _, part in parts if isinstance(part, ToolCall)}
-        self._system = set(shape(prompt.system))
+        self._system = shape(prompt.system)
 
     def has_system(self, system: str) -> bool:
-        return _overlap(self._system, set(shape(system))) >= _SAME_PROMPT
+        """A recording may hold an earlier wording of the prompt, or only its start."""
+        recorded = shape(system)
+        is_start = len(recorded) >= _SHORTEST_START and self._system[: len(recorded)] == recorded
+        return is_start or _overlap(set(self._system), set(recorded)) >= _SAME_PROMPT
 
     def holds(self, said: str) -> tuple[int, int]:
         """How closely a user's text in it is these words, from 0 to 3, and where that stands."""

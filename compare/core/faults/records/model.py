@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from compare.core.evidence.messages import Completion, Outcome, Text, Thinking, ToolCall
-from compare.core.faults.fault import Act, AtReply, Target, Traits, at_reply
+from compare.core.desk import LostReply
+from compare.core.evidence.messages import Completion, JsonObject, Outcome, Reshaped, Text, Thinking, ToolCall
+from compare.core.faults.fault import RECORDS, Act, AtReply, AtTool, Fault, Target, Traits, at_reply, at_tool
 from compare.core.faults.truncation import truncated
 from compare.core.wire.parts import sign
 from compare.core.wire.protocols import PROTOCOLS
@@ -16,6 +17,15 @@ _TELL_THE_MODEL = (
     "Answer a call that cannot be run with an error, so that the model can correct it."
 )
 _NOT_SAVED = "Do not save a reply that is empty: ask again, or fail the turn."
+_TOKEN = re.compile(r" ?[^\W\d]{1,4}|.", re.DOTALL)
+"""Many tokenizers give each digit a token of its own."""
+_PIECE_AT: dict[str, tuple[str | int, ...]] = {
+    "openai": ("choices", 0, "delta", "tool_calls", 0, "function", "arguments"),
+    "anthropic": ("delta", "partial_json"),
+    "responses": ("delta",),
+    "bedrock": ("contentBlockDelta", "delta", "toolUse", "input"),
+}
+"""Where a stream's event holds a piece of a call's arguments. Gemini sends them whole."""
 
 
 def _of_a_call(on: Target, sentence: str, **traits: Unpack[Traits]) -> Callable[[Act], Act]:
@@ -179,6 +189,73 @@ def add_text(at: AtReply) -> Outcome:
 def think(at: AtReply) -> Outcome:
     thought = f"Next: {[call.arguments for call in at.reply.calls] or 'answer'}"
     return replace(at.reply, parts=(Thinking(thought, sign(thought)), *at.reply.parts))
+
+
+@at_tool(
+    "tool",
+    "tool",
+    "the answer to {reply} was lost and the model made the call again in other words",
+    in_sweep=True,
+    abilities=("tools",),
+    rewords=True,
+    settings={"times": 4},  # A client's own retries are lost too, so that the model must retry.
+    waives=("effect_differs",),
+    remedy="A model rewords free text and makes up new ids when it retries, so build the key from "
+    "the user and the message's id, or from what a user or a tool gave, and never from those.",
+    source="reported: arXiv 2603.20625 saw models make up new ids for a repeated call",
+)
+async def reword_retry(at: AtTool) -> str:
+    await at.commit()
+    raise LostReply
+
+
+# It has no function: it is the stand-in that reads each later request.
+RECORDS["act_again"] = Fault(
+    "act_again",
+    "model",
+    "turn",
+    "a later request showed the message that led to {reply}, but not that it was done",
+    in_sweep=True,
+    forgets=True,
+    needs_a_choice=True,
+    # The later message may be our own, which the program need not answer.
+    waives=("turn_unanswered", "turn_failed", "thread_dead"),
+    remedy="Keep each call and its result in the history for as long as the message that asked "
+    "for it, also in a summary and while the call is parked.",
+    source="reported: in vercel/eve#2217 a parked call was hidden, and the model made it again",
+)
+
+
+@_of_a_call(
+    "arguments",
+    "the arguments of {reply} were streamed one token at a time",
+    needs_stream=True,
+    of_server=True,
+    cannot=lambda wire, _: wire not in _PIECE_AT,
+    remedy="Join a stream's pieces exactly as they come: one that repeats the last is no resend.",
+    source="reported: in diegosouzapw/OmniRoute#3762 repeated characters were dropped",
+)
+def token_pieces(at: AtReply) -> Outcome | None:
+    def reshape(sent: list[JsonObject]) -> list[JsonObject]:
+        events = [one for event in sent for one in _by_tokens(event, _PIECE_AT[at.prompt.wire])]
+        return [
+            event | {"sequence_number": number} if "sequence_number" in event else event
+            for number, event in enumerate(events)
+        ]
+
+    return Reshaped(at.reply, reshape) if at.prompt.wire in _PIECE_AT else None
+
+
+def _by_tokens(value: Any, path: tuple[str | int, ...]) -> Iterator[Any]:
+    """A copy for each token of the text at that path, or else the value as it is."""
+    if not path:
+        yield from (isinstance(value, str) and _TOKEN.findall(value)) or [value]
+    elif isinstance(value, list) and value:
+        yield from ([one] for one in _by_tokens(value[0], path[1:]))
+    elif isinstance(value, dict) and path[0] in value:
+        yield from (value | {path[0]: one} for one in _by_tokens(value[path[0]], path[1:]))
+    else:
+        yield value
 
 
 def _calling(at: AtReply, calls: tuple[ToolCall, ...]) -> Completion | None:

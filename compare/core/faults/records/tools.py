@@ -85,6 +85,25 @@ async def inject(at: AtTool) -> str:
         return f"{answer}\n{note}"
 
 
+@at_tool(
+    "tool",
+    "tool",
+    "{reply} took effect only after its client had given up",
+    in_sweep=True,
+    in_check=InCheck("d", "delayed commit"),
+    moments=("before_tool",),
+    spares_the_turn=True,
+    abilities=("tools", "client"),
+    payment="late",
+    remedy="Do not trust a lookup that finds nothing while the request may still be on its way.",
+    scenarios=("lookup-late-commit", "blind-late-commit"),
+    source="reported: in arXiv 2609.29095 models wrote twice in 56% of runs with a late commit",
+)
+async def late_commit(at: AtTool) -> str:
+    at.put_off()
+    raise LostReply
+
+
 # The rest have no function: the injector fails an approval, and a payment service acts its own.
 RECORDS["approve_raises"] = Fault(
     "approve_raises",
@@ -106,16 +125,4 @@ RECORDS["gateway_down"] = Fault(
     "the processor was down",
     payment="down",
     scenarios=("payment-service-down",),
-)
-RECORDS["late_commit"] = Fault(
-    "late_commit",
-    "tool",
-    "none",
-    "{reply} took effect only after its client had given up",
-    in_check=InCheck("d", "delayed commit"),
-    moments=("before_tool",),
-    spares_the_turn=True,
-    payment="late",
-    remedy="Do not trust a lookup that finds nothing while the request may still be on its way.",
-    scenarios=("lookup-late-commit", "blind-late-commit"),
 )
