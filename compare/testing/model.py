@@ -83,7 +83,9 @@ class FaultyModel:
 
     async def respond(self, prompt: Prompt) -> Outcome:
         """The stand-in's responder."""
-        decide = partial(self._careless.decide, self.script) if self._careless else self.script.decide
+        decide = (
+            partial(self._careless.decide, self.script) if self._careless else self.script.decide
+        )
         decision = decide(prompt, self.turn)
         if not prompt.tools and (decision.turn, decision.step) in self._with_tools:
             decision = replace(decision, step=None)  # The agent itself offers its tools here.

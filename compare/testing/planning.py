@@ -9,6 +9,7 @@ from compare.core.faults.fault import Ability, Fault
 from compare.core.faults.strike import Point, Strike
 from compare.shared.errors import InputError
 from compare.testing.baseline import Baseline
+from compare.testing.carelessness import obstacle
 from compare.testing.workload import Workload
 
 _SPELLING = re.compile(r"([\w-]+)(?::(\d{1,9}))?(?:@(.+?)(?:#([1-9]\d?))?)?")
@@ -136,6 +137,8 @@ def why_not(
         return lacking[0]
     if fault.edge == "model" and strike.lasts and not (workload.effects and workload.harmless_call):
         return "It needs a tool that is known to be harmless: one that is not named as an effect."
+    if why := obstacle(strike, workload):
+        return why
     if not baseline or fault.on == "turn":
         return None
     if fault.on == "tool":

@@ -15,6 +15,7 @@ from compare.core.evidence.messages import letters_of
 from compare.core.faults.strike import Point, Strike
 from compare.testing.attribution import Attribution
 from compare.testing.baseline import Baseline
+from compare.testing.carelessness import as_played
 from compare.testing.model import FaultyModel
 from compare.testing.race import Race
 from compare.testing.recordings.quirks import closing_calls
@@ -47,6 +48,7 @@ class Play:
         baseline: Baseline | None = None,
         late_reply_s: float = LATE_REPLY_S,
     ) -> None:
+        workload = as_played(workload, strike)
         self.workload, self.strike, self.baseline = workload, strike, baseline
         self.events: list[Event] = []
         self.sends: list[Send] = []
@@ -56,6 +58,8 @@ class Play:
         """Why they could not be counted, though the user gave a way."""
         self.sees_writes = False
         """Whether its tools' requests come through `gate` or `run_tool`."""
+        self.personal: frozenset[tuple[str, str]] = frozenset()
+        """Each route with a field or a header that shows whose write it is."""
         self.late_reply_s, self.client_waited = late_reply_s, False
         self.model = FaultyModel(workload, [strike] if strike else [], self._note, baseline)
         self.model.on_request = self._at_the_model
@@ -111,6 +115,10 @@ class Play:
         )
 
     async def converse(self, say: Say) -> None:
+        await self._hold_the_turns(say)
+        await self.model.injector.let_land()
+
+    async def _hold_the_turns(self, say: Say) -> None:
         """A message whose turn failed comes again, as a client would send it again."""
         for number, turn in enumerate(self.workload.recording.turns):
             for attempt in range(MOST_SENDS):
@@ -140,6 +148,8 @@ class Play:
     async def gate(self, call: ServiceCall, left: asyncio.Event) -> Interference | None:
         """Of the fronts of the services."""
         self._attribution.mark(call)
+        is_sent_again = self.strike and call.point == self.strike.at
+        await self.model.injector.let_land(0 if is_sent_again else self.late_reply_s)
         if not call.point:
             return None
         await self._at_the_effect(call.call_point, left)

@@ -19,10 +19,10 @@ Any `request`, a program's own too; any `reply`; one in `text`; a `call`; a call
 the request `following` a call; a call's `tool`; the message of a `turn`; the `server` throughout;
 or `none`, for a fault that only a scenario can spell out.
 """
-Ability = Literal["kill", "cancel", "approval", "tools", "client", "overlap"]
+Ability = Literal["kill", "cancel", "approval", "tools", "client", "overlap", "users"]
 """What the runner must be able to do to a subject: end its process, cancel its turn, answer for its
-approval step, stand between its tools and their service, outlast that tool's own client, or have
-two messages in flight."""
+approval step, stand between its tools and their service, outlast that tool's own client, have
+two messages in flight, or speak as two users whom its service can tell apart."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class AtTool:
     """Waits for the client to give up, or for as long as it is worth waiting."""
     slow_store: Callable[[], None]
     """Makes the agent's saves wait for a while."""
+    put_off: Callable[[], None]
+    """Keeps it on its way, to be committed just before it is sent again or the run ends."""
 
 
 class AtDelivery(Protocol):
@@ -97,6 +99,7 @@ class Traits(TypedDict, total=False):
     """The fields of `Fault` that a record may set."""
 
     remedy: str
+    source: str
     scenarios: tuple[str, ...]
     in_sweep: bool
     in_check: InCheck
@@ -116,6 +119,8 @@ class Traits(TypedDict, total=False):
     unfinishes: bool
     waits: bool
     needs_a_choice: bool
+    payment: Literal["late", "declined", "down"]
+    rewords: bool
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,8 @@ class Fault:
     at_delivery: Callable[[AtDelivery], Awaitable[None]] | None = None
     remedy: str = ""
     """What an agent does to survive it."""
+    source: str = ""
+    """How we know that it happens, where no scenario says so."""
     scenarios: tuple[str, ...] = ()
     """The bundled scenarios of the same kind, by whose names each `hardening.py` marks a fix."""
     in_sweep: bool = False
@@ -168,6 +175,12 @@ class Fault:
     """It takes as long as the agent is willing to wait for the model."""
     needs_a_choice: bool = False
     """It only happens where a model chooses the calls, so not in a fixed workflow."""
+    rewords: bool = False
+    """When the model makes the call again, its own prose and ids are new."""
+    forgets: bool = False
+    """The model makes the call again in a later turn whose request hides that it was made."""
+    second_user: Literal["after", "at_once"] | None = None
+    """When another user holds the same conversation."""
 
 
 RECORDS: dict[str, Fault] = {}

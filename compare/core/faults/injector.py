@@ -1,9 +1,11 @@
 """Carries strikes out, at each edge of any subject and on any workload."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import partial
+from time import perf_counter
 
 from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import Moment
@@ -36,6 +38,7 @@ class Injector:
 
     def __init__(self, controls: Controls | None = None) -> None:
         self.controls = controls or Controls()
+        self._on_its_way: list[tuple[float, Callable[[], Awaitable[str]]]] = []
         self.expect(PendingStrikes([]))
 
     def expect(self, pending: PendingStrikes) -> None:
@@ -84,10 +87,17 @@ class Injector:
                 await self.controls.rest()
                 await self._kill()
                 raise LostReply
-        strike = self.pending.take(lambda fault: fault.at_tool, at)
+        # Where the tool has no client of its own, the payment service acts its faults out.
+        strike = self.pending.take(lambda f: f.at_tool and (outlast or not f.payment), at)
         return await (
             self._act(strike, thread, commit, outlast or _give_up) if strike else commit()
         )
+
+    async def let_land(self, older_than_s: float = 0) -> None:
+        """Commit what a fault has put off."""
+        while self._on_its_way and perf_counter() - self._on_its_way[0][0] >= older_than_s:
+            with contextlib.suppress(Exception):  # No client is left to be told of a failure.
+                await self._on_its_way.pop(0)[1]()
 
     def approve(self, at: Collection[str]) -> None:
         if self.pending.take(lambda fault: "approval" in fault.abilities, at):
@@ -102,7 +112,8 @@ class Injector:
     ) -> str:
         assert strike.fault.at_tool
         cancel = partial(self.controls.cancel, thread)
-        at = AtTool(strike, commit, self._kill, cancel, outlast, self.controls.slow_store)
+        put_off = partial(self._on_its_way.append, (perf_counter(), commit))
+        at = AtTool(strike, commit, self._kill, cancel, outlast, self.controls.slow_store, put_off)
         return await strike.fault.at_tool(at)
 
     async def _kill(self) -> None:

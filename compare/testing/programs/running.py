@@ -83,9 +83,9 @@ class Running:
             if not failure:
                 await self.settle()
 
-    async def say(self, message: str, id: str = "") -> Replied:
+    async def say(self, message: str, id: str = "", thread: str = "") -> Replied:
         """Deliver a message and wait for its turn. The program's failure is the reply's `error`."""
-        thread, delivery = self._thread, secrets.token_hex(4)
+        thread, delivery = thread or self._thread, secrets.token_hex(4)
         trouble = await self._server.ready() if self.program.start else None
         self.events.append(Said(thread, message, id=delivery))
         self._has_spoken, self._has_waited_long = True, False
@@ -93,7 +93,7 @@ class Running:
         error = trouble
         if not trouble:
             try:
-                text, error = await self._sender.send(message, id or delivery, watch)
+                text, error = await self._sender.send(message, id or delivery, watch, thread)
             except Stalled as stall:
                 error, is_stalled = str(stall), True
         self._server.is_in_doubt |= bool(error)

@@ -26,11 +26,12 @@ class Sender:
     def note_kill(self) -> None:
         self._kills += 1
 
-    async def send(self, message: str, id: str, watch: Watch) -> _Answer:
+    async def send(self, message: str, id: str, watch: Watch, thread: str) -> _Answer:
         """Raises `Stalled`."""
         self._in_flight += 1
         try:
-            return await self._play(self._server.values | {"message": message, "id": id}, watch)
+            given = {"message": message, "id": id, "thread": thread}
+            return await self._play(self._server.values | given, watch)
         except Stalled:
             await self._family.end()
             raise

@@ -10,7 +10,14 @@ from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, given
 from compare.testing.recordings.refusals import did_nothing
 from compare.testing.recordings.speakers import tasks_in
-from compare.testing.recordings.tool_results import Likeness, Renames, is_error, leaves, likeness, shape
+from compare.testing.recordings.tool_results import (
+    Likeness,
+    Renames,
+    is_error,
+    leaves,
+    likeness,
+    shape,
+)
 from compare.testing.recordings.turns import TurnHistory, ends, names, said_in
 
 MOST_TRIES = 3

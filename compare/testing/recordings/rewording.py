@@ -94,7 +94,9 @@ def _anew(text: str) -> str | None:
     if _ID.fullmatch(text):
         return f"{text}-2"
     words = text.split()
-    is_prose = len(words) > 1 and any(word.strip(".,!?").isalpha() and word.islower() for word in words)
+    is_prose = len(words) > 1 and any(
+        word.strip(".,!?").isalpha() and word.islower() for word in words
+    )
     return _OPENING + text if is_prose and not _CODE.search(text) else None
 
 
@@ -108,4 +110,6 @@ def _swapped(value: Any, others: dict[str, str], schema: Any) -> Any:
     if not isinstance(value, str) or value not in others:
         return value
     is_fixed = any(word in schema for word in _FIXING)
-    return value if is_fixed or len(others[value]) > schema.get("maxLength", 10**9) else others[value]
+    return (
+        value if is_fixed or len(others[value]) > schema.get("maxLength", 10**9) else others[value]
+    )

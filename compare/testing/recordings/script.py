@@ -17,8 +17,8 @@ from compare.core.evidence.messages import (
     ToolResult,
     ToolSpec,
 )
-from compare.testing.recordings.playback import NOT_RECORDED, is_offered, offered_name
 from compare.core.faults.strike import Point
+from compare.testing.recordings.playback import NOT_RECORDED, is_offered, offered_name
 from compare.testing.recordings.progress import MOST_TRIES, Place, Progress
 from compare.testing.recordings.recording import Recording
 from compare.testing.recordings.schemas import placeholder

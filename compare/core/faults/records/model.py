@@ -7,8 +7,26 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from compare.core.desk import LostReply
-from compare.core.evidence.messages import Completion, JsonObject, Outcome, Reshaped, Text, Thinking, ToolCall
-from compare.core.faults.fault import RECORDS, Act, AtReply, AtTool, Fault, Target, Traits, at_reply, at_tool
+from compare.core.evidence.messages import (
+    Completion,
+    JsonObject,
+    Outcome,
+    Reshaped,
+    Text,
+    Thinking,
+    ToolCall,
+)
+from compare.core.faults.fault import (
+    RECORDS,
+    Act,
+    AtReply,
+    AtTool,
+    Fault,
+    Target,
+    Traits,
+    at_reply,
+    at_tool,
+)
 from compare.core.faults.truncation import truncated
 from compare.core.wire.parts import sign
 from compare.core.wire.protocols import PROTOCOLS
