@@ -8,6 +8,7 @@ from typing import Any
 from compare.core.faults.strike import Strike
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
+from compare.testing.recordings.rewording import lasting_arguments
 from compare.testing.workload import Workload
 
 MadeWith = tuple[Language, str | None]
@@ -62,6 +63,8 @@ def remedy(code: str, laid: Strike | None) -> str:
     ):
         return "Make the agent hold this conversation with no fault, or record it again."
     own = laid.fault.remedy if laid else ""
+    if laid and code in laid.fault.cures:
+        return own
     if code == "effect_repeated":
         return f"{_ONCE} {own}".rstrip()
     return _BY_CODE.get(code) or f"{own} {_GO_ON}".lstrip()
@@ -71,6 +74,8 @@ def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str
     """The lines that end a repeated effect. A service that was sent a key takes one."""
     tool, has_keys = facts["effect"], any(write["key"] for write in facts.get("writes", ()))
     on = _telling_apart(play.workload, tool)
+    if not on and play.strike and play.strike.fault.forgets and play.strike.point:
+        on = lasting_arguments(play.workload.recording, play.strike.point) or on
     parts = [recipe("key" if has_keys else "blind", *made_with, tool, on or ()).text()]
     if on == []:
         parts.append(_ALIKE)

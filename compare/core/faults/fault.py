@@ -99,6 +99,7 @@ class Traits(TypedDict, total=False):
     """The fields of `Fault` that a record may set."""
 
     remedy: str
+    cures: tuple[str, ...]
     source: str
     scenarios: tuple[str, ...]
     in_sweep: bool
@@ -136,6 +137,8 @@ class Fault:
     at_delivery: Callable[[AtDelivery], Awaitable[None]] | None = None
     remedy: str = ""
     """What an agent does to survive it."""
+    cures: tuple[str, ...] = ()
+    """The codes of the breaches for which that remedy is the whole fix, in place of the usual."""
     source: str = ""
     """How we know that it happens, where no scenario says so."""
     scenarios: tuple[str, ...] = ()

@@ -19,10 +19,46 @@ def twins(kind, fault, code, fix, flaw, served=False):
 
 
 TWINS = [
-    twins("reworded", "reword_retry", "effect_repeated", "rewords free text", "The key is hashed from the reason that the model wrote."),
-    twins("new_id", "reword_retry", "effect_repeated", "makes up new ids", "The key is an id that the model made up."),
-    twins("redelivered", "deliver_again", "effect_repeated", "message's id", "The agent never looks at a message's id."),
-    twins("summary", "act_again", "effect_repeated", "also in a summary", "A summary keeps what was asked, and not what was done."),
-    twins("pieces", "token_pieces", "effect_differs", "exactly as they come", "A piece of a stream that repeats the last is dropped, so 1100 is paid as 10."),
-    twins("late", "late_commit", "effect_repeated", "Do not trust a lookup", "After a lost answer it asks the service, and sends again if nothing is there."),
+    twins(
+        "reworded",
+        "reword_retry",
+        "effect_repeated",
+        "rewords free text",
+        "The key is hashed from the reason that the model wrote.",
+    ),
+    twins(
+        "new_id",
+        "reword_retry",
+        "effect_repeated",
+        "makes up new ids",
+        "The key is an id that the model made up.",
+    ),
+    twins(
+        "redelivered",
+        "deliver_again",
+        "effect_repeated",
+        "message's id",
+        "The agent never looks at a message's id.",
+    ),
+    twins(
+        "summary",
+        "act_again",
+        "effect_repeated",
+        "also in a summary",
+        "A summary keeps what was asked, and not what was done.",
+    ),
+    twins(
+        "pieces",
+        "token_pieces",
+        "effect_differs",
+        "exactly as they come",
+        "A piece of a stream that repeats the last is dropped, so 1100 is paid as 10.",
+    ),
+    twins(
+        "late",
+        "late_commit",
+        "effect_repeated",
+        "Do not trust a lookup",
+        "After a lost answer it asks the service, and sends again if nothing is there.",
+    ),
 ]

@@ -220,6 +220,7 @@ def think(at: AtReply) -> Outcome:
     waives=("effect_differs",),
     remedy="A model rewords free text and makes up new ids when it retries, so build the key from "
     "the user and the message's id, or from what a user or a tool gave, and never from those.",
+    cures=("effect_repeated",),
     source="reported: arXiv 2603.20625 saw models make up new ids for a repeated call",
 )
 async def reword_retry(at: AtTool) -> str:
@@ -240,6 +241,7 @@ RECORDS["act_again"] = Fault(
     waives=("turn_unanswered", "turn_failed", "thread_dead"),
     remedy="Keep each call and its result in the history for as long as the message that asked "
     "for it, also in a summary and while the call is parked.",
+    cures=("effect_repeated",),
     source="reported: in vercel/eve#2217 a parked call was hidden, and the model made it again",
 )
 
@@ -251,6 +253,7 @@ RECORDS["act_again"] = Fault(
     of_server=True,
     cannot=lambda wire, _: wire not in _PIECE_AT,
     remedy="Join a stream's pieces exactly as they come: one that repeats the last is no resend.",
+    cures=("effect_differs", "effect_missing", "turn_failed", "thread_dead", "turn_unanswered"),
     source="reported: in diegosouzapw/OmniRoute#3762 repeated characters were dropped",
 )
 def token_pieces(at: AtReply) -> Outcome | None:

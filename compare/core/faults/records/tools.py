@@ -95,7 +95,9 @@ async def inject(at: AtTool) -> str:
     spares_the_turn=True,
     abilities=("tools", "client"),
     payment="late",
-    remedy="Do not trust a lookup that finds nothing while the request may still be on its way.",
+    remedy="Do not trust a lookup that finds nothing while the request may still be on its way. "
+    "Send a key that every retry shares, or else stop and say that the outcome is unknown.",
+    cures=("effect_repeated",),
     scenarios=("lookup-late-commit", "blind-late-commit"),
     source="reported: in arXiv 2609.29095 models wrote twice in 56% of runs with a late commit",
 )
