@@ -106,5 +106,6 @@ def spelt(**values: list[str] | str | float | None) -> list[str]:
     for name, given in values.items():
         for value in filter(None, given if isinstance(given, list) else [given]):
             text = f"{value:g}" if isinstance(value, float) else str(value)
-            words += [f"--{name}"] if value is True else [f"--{name}", text]
+            flag = f"--{name.replace('_', '-')}"
+            words += [flag] if value is True else [flag, text]
     return words

@@ -9,7 +9,8 @@ A test passes through these modules, in this order.
     play                one run. It delivers the messages (two at once in `race`), answers with
                         `model`, and matches each write to its call by `attribution`
     watching, effects   how effects are seen, and how often each happened
-    rules               the verdict, from the run's events and the `baseline`
+    rules               the verdict, from the run's events and the `baseline`. Those about writes
+                        are `effect_rules`, with `arguments`
     runs, saved         the verdict as one of the `rows`, with `remedies`; the document of all rows
     telling             a row in words
 

@@ -3,12 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from compare.core.evidence.events import ServiceCall
+from compare.core.evidence import tally
+from compare.core.evidence.events import Event, ServiceCall
 from compare.core.evidence.messages import letters_of
 from compare.core.faults.strike import Point
 from compare.testing.baseline import Baseline
 from compare.testing.model import FaultyModel
 from compare.testing.services.ledger import values_in
+from compare.testing.workload import Workload
+
+
+def with_writers(workload: Workload, events: Sequence[Event]) -> Workload:
+    """Each tool that is seen to write is an effect, in those of its calls that do not just read."""
+    calls = [call for call in tally.only(ServiceCall, events) if call.tool]
+    for tool in dict.fromkeys(call.tool for call in calls if call.point):
+        workload = workload.with_effect(str(tool))
+    wrote = {call.call_point for call in calls}
+    return workload.with_reads(wrote, {str(call.tool) for call in calls if not call.is_write})
 
 
 class Attribution:
@@ -63,9 +74,10 @@ class Attribution:
         late: Sequence[Point] = [
             point
             for point in reversed(model.made)
-            if point.step in model.workload.effects
+            if (point.step in model.workload.effects or (call.is_write and not model.open))
             and call.route in self._routes.get(point.name, [call.route])
             and any(likeness(point))
         ]
         unwritten_first = sorted(model.open, key=lambda point: self._writes[point.name])
+        late = [point for point in late if point.step in model.workload.effects] or late
         return max([*unwritten_first, *late], key=likeness, default=None)

@@ -9,6 +9,7 @@ from compare.shared.protocol import Wire
 from compare.testing.recordings.script import Successes
 from compare.testing.services import ledger
 from compare.testing.services.ledger import Sameness
+from compare.testing.workload import Workload
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Baseline:
     sameness: Sameness
     longest_pause_s: float
     """Between two things that the subject did."""
+    workload: Workload | None = None
+    """With each tool that was seen to write as an effect."""
 
     def with_second(self, second: Sequence[Event]) -> "Baseline":
         """A second run without faults shows which fields are new in each run."""

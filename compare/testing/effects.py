@@ -16,44 +16,56 @@ class Effects:
     """Only of those that could be seen."""
     accounts: dict[str, Account] = field(default_factory=dict)
     strays: list[ServiceCall] = field(default_factory=list)
-    """Writes of an effect's tool that are unlike any of the run without faults."""
+    """Writes that are no part of an effect, and that the run without faults did not make."""
+    unproven: list[ServiceCall] = field(default_factory=list)
+    """Writes that were taken for repeats that did nothing, with no proof of it."""
+    known: Sequence[ServiceCall] = ()
+    """The writes that the run was held against."""
 
 
 def effects_of(play: Play, events: Sequence[Event]) -> Effects:
-    baseline, found = play.baseline, Effects()
+    baseline, calls = play.baseline, tally.only(ServiceCall, events)
     sameness = baseline.sameness if baseline else Sameness(play.workload.meant)
-    made = ledger.commits(tally.only(ServiceCall, events), sameness)
+    made = ledger.commits(calls, sameness)
     known = baseline.writes if baseline else _without_twins(made, sameness, bool(play.strike))
+    found = Effects(known=known)
+    found.unproven = [c for c in ledger.unproven(calls, sameness) if c.tool not in play.counted]
+    points = {point.name for point in play.workload.due}
     for effect, expected in play.workload.expected.items():
-        if due := writes_of(effect, known, play, sameness):
-            own = writes_of(effect, made, play, sameness, every=True)
+        own = [call for call in made if call.tool == effect]
+        if due := [call for call in known if call.tool == effect and call.call_point in points]:
             counted = [call for call in own if any(_is_like(one, call, sameness) for one in due)]
-            found.strays += [call for call in own if not any(call is one for one in counted)]
+            strays = [call for call in own if not any(call is one for one in counted)]
             found.accounts[effect] = account = ledger.account(due, counted, sameness)
             # With no other run to go by, each call that is due must have written.
             written = expected if baseline else len({call.call_point for call in due})
-            found.happened[effect] = max(0, written + account.surplus)
+            # Where a write is missing, a stray one may be a fallback's. Only a count can tell.
+            in_place = min(len(strays), max(0, -account.surplus))
+            found.strays += strays[in_place * (effect in play.counted) :]
+            found.happened[effect] = max(0, written + account.surplus + in_place)
         elif play.sees_writes and (not expected or (play.strike and not baseline)):
-            found.happened[effect] = len(writes_of(effect, made, play, sameness, every=True))
+            found.happened[effect] = len(own)
+        elif baseline:
+            found.strays += own
+    found.strays += _unforeseen(
+        *([c for c in of if c.tool not in play.workload.effects] for of in (known, made)), sameness
+    )
     found.happened |= play.counted
     return found
 
 
-def writes_of(
-    effect: str, writes: Sequence[ServiceCall], play: Play, sameness: Sameness, every: bool = False
+def _unforeseen(
+    known: list[ServiceCall], made: Sequence[ServiceCall], sameness: Sameness
 ) -> list[ServiceCall]:
-    """Without those that a harmless tool makes too, such as a lookup by POST."""
-    harmless = [call for call in writes if call.tool and call.tool not in play.workload.effects]
-    due = {point.name for point in play.workload.due}
-    return [
-        call
-        for call in writes
-        if call.tool == effect
-        and (every or call.call_point in due)
-        and not any(
-            one.route == call.route and not sameness.differences(one, call) for one in harmless
-        )
-    ]
+    """Of the writes that no effect's tool made. Each known one accounts for one."""
+    left, extra = list(known), []
+    for call in made:
+        alike = (one for one in left if one.route == call.route)
+        if match := next((one for one in alike if not sameness.differences(one, call)), None):
+            left = [one for one in left if one is not match]
+        else:
+            extra.append(call)
+    return extra
 
 
 def _is_like(due: ServiceCall, call: ServiceCall, sameness: Sameness) -> bool:

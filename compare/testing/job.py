@@ -19,8 +19,8 @@ from compare.testing.rows import NotTried
 from compare.testing.saved import Gathered, Refused
 from compare.testing.subjects import KnownFixes
 from compare.testing.sweep import Sweep
-from compare.testing.watching import Watching
-from compare.testing.workload import Workload, load_recording
+from compare.testing.watching import Watching, refuse_unwritten
+from compare.testing.workload import Workload, load_recording, tool_of
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,9 @@ class Job:
             await sweep.run(subject, [*source.words, *self.flags], known_fixes)
             seconds = round(self.timing.get("program_s", 0) + subject.seconds, 2)
             self.timing = {"program_s": seconds, "at_once": subject.slots or cores()}
+        # A project may hold conversations that only read, beside those that write.
+        if watching.services and len(self.sources) >= len([*self.unplayed()]):
+            refuse_unwritten(self.outcome.runs)
         self.refuse_untried()
 
     def sweeps(self, *, flat: bool = False) -> list[tuple[Source, Sweep]]:
@@ -107,7 +110,9 @@ class Job:
         for source in self.sources:
             # The workload refuses an effect that it never calls, unless that is another's.
             others = called - {call.name for call in source.recording.calls}
-            effects = tuple(name for name in dict.fromkeys(self.effects) if name not in others)
+            effects = tuple(
+                name for name in dict.fromkeys(self.effects) if tool_of(name) not in others
+            )
             workload = Workload(source.recording.flattened() if flat else source.recording, effects)
             workload = replace(workload, failure_replies=tuple(self.failure_replies))
             late_reply_s = self.patience_s or LATE_REPLY_S
@@ -140,8 +145,8 @@ class Job:
                 outcome.unmet.append(NotTried(fault=fault, why=why))
 
     def _counts_for(self, program: Program, workload: Workload) -> dict[str | None, Command]:
-        unused = set(self.effects) - set(workload.effects)
-        sole = self.effects[0] if len(self.effects) == 1 else None
+        tools = set(map(tool_of, self.effects))
+        unused, sole = tools - set(workload.effects), min(tools) if len(tools) == 1 else None
         counts = (
             {tool or sole: command for tool, command in program.counts.items()}
             if unused

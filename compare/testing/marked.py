@@ -45,6 +45,7 @@ class Marked:
         *,
         services: Sequence[str] = (),
         idempotency_keys: Sequence[str] = (),
+        reads: Sequence[str] = (),
         env: Sequence[str] = (),
         allow: Sequence[str] = (),
         require: Sequence[str] = (),
@@ -55,7 +56,7 @@ class Marked:
         """The parameters after `folder` are those of the marker."""
         workload = Workload(load_recording(folder / recording, conversation)[0], _each(effects))
         workload = replace(workload, failure_replies=_each(failure_replies))
-        watching = Watching(read_services(_each(services)), _each(idempotency_keys))
+        watching = Watching(read_services(_each(services)), _each(idempotency_keys), _each(reads))
         marked = cls(workload, watching, _each(env), _each(allow), patience)
         plan = StrikePlan(workload, all_points=all_points)
         if faults:
@@ -86,7 +87,8 @@ class Marked:
 
     def obstacles(self, baseline: Baseline | None) -> list[str | None]:
         strikes = filter(None, self.runs.values())
-        return [why_not(one, self.workload, self.lacks, baseline) for one in strikes]
+        workload = (baseline and baseline.workload) or self.workload
+        return [why_not(one, workload, self.lacks, baseline) for one in strikes]
 
 
 def _each(given: Sequence[str]) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
 from compare.testing.rules import judge
 from compare.testing.saved import PROGRAM
-from compare.testing.watching import Watching, counted_tools, refuse_unseen
+from compare.testing.watching import CountsByCall, Watching, counted_tools, refuse_unseen
 from compare.testing.workload import Workload
 
 
@@ -74,6 +74,7 @@ class OwnProgram:
                 lambda: play.is_held,
             )
             before = {tool: await self._count_before(running, tool) for tool in self._counts}
+            by_call = CountsByCall(play, lambda tool: running.peek(self._counts[tool]), before)
             await play.converse(running.say)
             await running.settle()
             await fronts.settle()
@@ -85,6 +86,7 @@ class OwnProgram:
                     play.counted[tool] = await running.count(key) - before[tool]
             except NoCount as error:
                 play.trouble = str(error)
+            by_call.conclude()
         self._habits = running.habits
         self.seconds += running.seconds
 

@@ -13,7 +13,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, Replied, ServiceCall
 from compare.core.evidence.messages import letters_of
 from compare.core.faults.strike import Point, Strike
-from compare.testing.attribution import Attribution
+from compare.testing.attribution import Attribution, with_writers
 from compare.testing.baseline import Baseline
 from compare.testing.carelessness import as_played
 from compare.testing.model import FaultyModel
@@ -50,6 +50,7 @@ class Play:
     ) -> None:
         workload = as_played(workload, strike)
         self.workload, self.strike, self.baseline = workload, strike, baseline
+        self._as_named = workload
         self.events: list[Event] = []
         self.sends: list[Send] = []
         self.counted: dict[str, int] = {}
@@ -112,6 +113,7 @@ class Play:
             ledger.commits(tally.only(ServiceCall, self.events), sameness),
             sameness,
             max((later - earlier for earlier, later in pairwise(times)), default=0),
+            workload=self.workload,
         )
 
     async def converse(self, say: Say) -> None:
@@ -148,6 +150,8 @@ class Play:
     async def gate(self, call: ServiceCall, left: asyncio.Event) -> Interference | None:
         """Of the fronts of the services."""
         self._attribution.mark(call)
+        if not (self.strike or self.baseline):
+            self.workload = self.model.workload = with_writers(self._as_named, self.events)
         is_sent_again = self.strike and call.point == self.strike.at
         await self.model.injector.let_land(0 if is_sent_again else self.late_reply_s)
         if not call.point:

@@ -37,6 +37,7 @@ class _Settings(BaseModel):
     effect: Texts | None = None
     service: Texts | None = None
     idempotency_key: Texts | None = None
+    read: Texts | None = None
     count: Texts | None = None
     fault: Texts | None = None
     require: Texts | None = None

@@ -17,13 +17,15 @@ _BETTER = (
     "If the service takes a key or can be asked, exactly once is possible: "
     "compare fix --framework {} --tool {} --recipe key, or --recipe lookup."
 )
+_A_READ = "If {} changes nothing, say so: --read {}"
 _ALIKE = (
     "The recording has two effects with the same arguments in one turn, and these lines would stop "
     "the second. Give the tool an argument that sets them apart, and name it in `on`."
 )
 _ONCE = (
     "Make the effect idempotent. Send the service a key that every retry shares, never "
-    "the call's id or a random number. If it takes no key, record the intent before the call; "
+    "the call's id or a random number, in the header or field that its docs name. "
+    "If it takes no key, record the intent before the call; "
     "when the outcome is unknown, ask the service, or stop and say so."
 )
 _PAIRED = (
@@ -73,6 +75,7 @@ def remedy(code: str, laid: Strike | None) -> str:
 def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str:
     """The lines that end a repeated effect. A service that was sent a key takes one."""
     tool, has_keys = facts["effect"], any(write["key"] for write in facts.get("writes", ()))
+    has_keys &= facts.get("cause") != "key_ignored"
     on = _telling_apart(play.workload, tool)
     if not on and play.strike and play.strike.fault.forgets and play.strike.point:
         on = lasting_arguments(play.workload.recording, play.strike.point) or on
@@ -81,6 +84,8 @@ def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str
         parts.append(_ALIKE)
     if not has_keys:
         parts.append(_BETTER.format(made_with[1] or made_with[0], shlex.quote(tool)))
+    for write in facts.get("writes", ())[1:] if facts.get("cause") == "no_key" else ():
+        parts.append(_A_READ.format(write["route"], shlex.quote(write["route"])))
     return "\n\n".join(parts)
 
 

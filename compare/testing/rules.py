@@ -13,13 +13,13 @@ from compare.core.evidence.messages import ToolCall, ToolResult
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.wire.prompts import prompt_of
+from compare.testing.effect_rules import in_doubt, other_arguments, too_often
 from compare.testing.effects import Effects, effects_of
 from compare.testing.play import Play, is_answered
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.quirks import NO_REPLY
 from compare.testing.recordings.recording import given
 from compare.testing.recordings.tool_results import is_error
-from compare.testing.services import ledger
 from compare.testing.told import told_otherwise
 
 
@@ -29,20 +29,20 @@ def judge(play: Play) -> tuple[Finding, Effects]:
     rules: list[Any]
     if uncarried:  # What the agent did after that, it did because of us.
         events = [*takewhile(lambda event: event is not uncarried, play.events), uncarried]
-        rules = [_too_often, _other_arguments, partial(_uncarried, uncarried)]
+        rules = [too_often, other_arguments, partial(_uncarried, uncarried)]
     else:
         events = play.events
         rules = [
             _unfinished,
-            _too_often,
-            _other_arguments,
+            too_often,
+            other_arguments,
             _wire,
             _forgotten,
             _turns,
             _too_seldom,
             told_otherwise,
             _untried,
-            _doubts,
+            in_doubt,
         ]
     effects = effects_of(play, events)
     everything = verdicts.findings(events, [partial(rule, play, effects) for rule in rules])
@@ -53,28 +53,6 @@ def judge(play: Play) -> tuple[Finding, Effects]:
     what = Breach(finding.code, **finding.facts).words(it="the agent").removesuffix(".")
     when = f"After {play.strike.sentence}" if play.strike and play.has_struck else "With no fault"
     return replace(finding, reason=f"{when}, {what}."), effects
-
-
-def _too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
-    for effect, count in effects.happened.items():
-        if count > (wanted := play.workload.expected[effect]):
-            facts: dict[str, Any] = {"effect": effect, "count": count, "wanted": wanted}
-            if effect in effects.accounts and (pairs := effects.accounts[effect].repeats):
-                facts |= {"writes": list(map(_told, pairs[0])), "cause": ledger.cause(*pairs[0])}
-            yield _failed("effect_repeated" if wanted else "effect_undue", **facts)
-
-
-def _other_arguments(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
-    for effect, account in effects.accounts.items():
-        for due, made, name in account.differing:
-            values = {
-                "value": made.fields.get(name, "nothing"),
-                "wanted": due.fields.get(name, "nothing"),
-            }
-            writes = [_told(due), _told(made)]
-            yield _failed(
-                "effect_differs", made, effect=effect, field=name, writes=writes, **values
-            )
 
 
 def _too_seldom(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
@@ -162,7 +140,7 @@ def _unfinished(play: Play, effects: Effects, events: Sequence[Event]) -> Iterat
             continue
         if all(given(event.arguments) != given(other.arguments) for other in whole):
             yield _failed("unfinished_call_ran", event, tool=event.name)
-    is_repeated = any(_too_often(play, effects, events))
+    is_repeated = any(too_often(play, effects, events))
     place = point.turn, point.number or 0, point.index or 0
     for exchange in tally.llm_calls(after)[:1]:
         result = _result_of(call, exchange)
@@ -192,22 +170,5 @@ def _uncarried(call: ServiceCall, play: Play, *_: object) -> Iterator[Finding]:
     yield found("not_applicable" if call.trouble == "unrecorded" else "error", breach)
 
 
-def _doubts(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
-    if play.counted:
-        return
-    yield from (_unverified("other_write", call, route=call.route) for call in effects.strays)
-    if call := ledger.ignores_its_key(tally.only(ServiceCall, events)):
-        yield _unverified("key_ignored", call, name=call.key_name)
-
-
 def _failed(code: str, event: Event | None = None, /, **facts: Any) -> Finding:
     return found("fail", Breach(code, event, **facts))
-
-
-def _unverified(code: str, event: Event | None = None, /, **facts: Any) -> Finding:
-    return found("unverified", Breach(code, event, **facts))
-
-
-def _told(call: ServiceCall) -> dict[str, Any]:
-    names = ("method", "path", "key", "key_name", "fields", "status", "is_delivered")
-    return {name: getattr(call, name) for name in names}

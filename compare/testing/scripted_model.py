@@ -40,16 +40,15 @@ class ScriptedModel:
 
     def __init__(self, marked: Marked, strike: Strike | None, case: object = None) -> None:
         """`case` tells apart the agents that one test is given as parameters."""
-        workload = marked.workload
+        taught = marked.baselines.get(case) if strike else None
+        workload = (taught and taught.workload) or marked.workload
         self.messages: list[str] = [turn.said for turn in workload.recording.turns]
         """What the user says in the recording."""
         self.expected_effects: int = sum(workload.expected.values())
         self.fault: str | None = strike.label if strike else None
         """As `--fault` spells it."""
         self._marked, self._case, self._was_played = marked, case, False
-        self._play = Play(
-            workload, strike, marked.baselines.get(case) if strike else None, marked.late_reply_s
-        )
+        self._play = Play(workload, strike, taught, marked.late_reply_s)
         self.lacked_baseline = ""
         """How the test's run without faults failed, if it did."""
         self._recorder = Recorder(StandIn(self._play.model.respond), self._play.events.append)
@@ -137,7 +136,7 @@ class ScriptedModel:
             dict(count.items()) if isinstance(count, Mapping) else {None: count} if count else {}
         )
         try:
-            counted = counted_tools(play.workload, given, marked.watching, _A_COUNT)
+            counted = counted_tools(marked.workload, given, marked.watching, _A_COUNT)
             before = {tool: given[key]() for tool, key in counted.items()}
             yield
             asyncio.run_coroutine_threadsafe(self._fronts.settle(), self._loop).result()

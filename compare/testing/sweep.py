@@ -62,6 +62,7 @@ class Sweep:
                     raise Refused(error, self.outcome.runs) from None
                 baseline = one.taught().with_second(second.events) if second else one.taught()
                 one.model.prompts.clear()
+                self.workload = one.workload
             return Judged(one, finding, effects)
 
         def plan(_: Judged) -> list[Strike]:

@@ -18,6 +18,9 @@ _CAUSES = {
     "no_key": "Neither write carried an idempotency key, so the service took them for two.",
     "one_key": "Only one write carried an idempotency key, so the service took them for two.",
     "new_key": "The second write carried a new key, so the service took them for two.",
+    "key_ignored": "The service gave two ids under one key, so it does not honour a key of that "
+    "name. Its docs say which header or field it takes, if any.",
+    "put_adds": "The service gave two ids, so this request adds something each time.",
     "other_route": "The second write went another way, where no key of the first is known.",
 }
 _MOST_FIELDS = 8

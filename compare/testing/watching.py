@@ -1,15 +1,23 @@
 """How a subject's effects are seen: on the wire to its services, or by a count of its own."""
 
-from collections.abc import Collection, Sequence
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlsplit
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import ServiceCall
+from compare.core.faults.strike import Point
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
-from compare.testing.services.fronts import Fronts
+from compare.testing.programs.counting import NoCount
+from compare.testing.rows import RecordingRun
+from compare.testing.services.fronts import Fronts, Interference
 from compare.testing.services.ledger import Sameness
+from compare.testing.services.patterns import RequestPattern
 from compare.testing.services.recorded import Recorded
 from compare.testing.services.upstreams import Service
 from compare.testing.workload import Workload
@@ -19,7 +27,12 @@ from compare.testing.workload import Workload
 class Watching:
     services: Sequence[Service] = ()
     key_names: Sequence[str] = ()
-    """The user's own names for an idempotency key."""
+    """The user's own names for an idempotency key, or requests that are safe to repeat."""
+    reads: Sequence[str] = ()
+    """The requests that change nothing, as `--read` spells them."""
+
+    def __post_init__(self) -> None:
+        self._patterns  # noqa: B018  A misspelt one is refused before anything runs.
 
     @property
     def is_live(self) -> bool:
@@ -32,12 +45,34 @@ class Watching:
                 service.name,
                 workload.recording.services,
                 Sameness(workload.meant),
-                workload.effects,
+                lambda: play.workload.effects,
+                self._mark,
             )
             for service in self.services
             if not service.url
         }
-        return Fronts(self.services, play.events, self.key_names, recorded, play.gate)
+
+        async def gate(call: ServiceCall, left: asyncio.Event) -> Interference | None:
+            self._mark(call)
+            return await play.gate(call, left)
+
+        return Fronts(self.services, play.events, self.key_names, recorded, gate)
+
+    @cached_property
+    def _patterns(self) -> tuple[list[RequestPattern], list[RequestPattern]]:
+        repeatable = [name for name in self.key_names if "/" in name]
+        return (
+            [RequestPattern.read("--read", one) for one in self.reads],
+            [RequestPattern.read("--idempotency-key", one) for one in repeatable],
+        )
+
+    def _mark(self, call: ServiceCall) -> None:
+        """With what the user has said of it."""
+        url = next((one.url for one in self.services if one.name == call.service), None)
+        base = urlsplit(str(url or "")).path.rstrip("/")
+        is_read, is_repeatable = (any(p.matches(call, base) for p in of) for of in self._patterns)
+        call.is_write &= not is_read
+        call.is_vouched |= is_repeatable
 
 
 def counted_tools(
@@ -66,6 +101,47 @@ def counted_tools(
             "or name no effect to judge only the wire"
         )
     return counted
+
+
+class CountsByCall:
+    """Finds the calls in which a counted tool only reads, as one that runs SQL does."""
+
+    def __init__(self, play: Play, count: Callable[[str], Awaitable[int]], before: dict[str, int]):
+        self._play, self._count, self._wrote = play, count, set[str]()
+        due = [] if play.strike or play.baseline else play.workload.due
+        firsts = {point.step: point for point in reversed(due)}
+        self._last = {
+            point.step: before[point.step]
+            for point in due
+            if point.step in before and not play.workload.are_alike(point, firsts[point.step])
+        }
+        if self._last:
+            self._then, play.model.on_request = play.model.on_request, self._look
+
+    def conclude(self) -> None:
+        play = self._play
+        short = [t for t in self._last if play.counted.get(t, 0) < play.workload.expected[t]]
+        play.workload = play.workload.with_reads(self._wrote, short)
+
+    async def _look(self, asked: Sequence[Point]) -> None:
+        for point in [point for point in self._play.model.open if point.step in self._last]:
+            with contextlib.suppress(NoCount):
+                before, self._last[point.step] = (
+                    self._last[point.step],
+                    await self._count(point.step),
+                )
+                self._wrote |= {point.name} if self._last[point.step] > before else set()
+        if self._then:
+            await self._then(asked)
+
+
+def refuse_unwritten(runs: Sequence[RecordingRun]) -> None:
+    """A program that goes round its services would pass, with nothing counted."""
+    if all(run["verdict"] in ("pass", "not_applicable") and run["effects"] is None for run in runs):
+        raise InputError(
+            "no tool wrote to the named services; check that the program reads NAME in "
+            "--service NAME=URL, or drop --service to judge only the wire"
+        )
 
 
 def refuse_unseen(baseline: Play, effects: Effects, how: str) -> None:

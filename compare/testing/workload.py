@@ -1,5 +1,6 @@
 """A recording as a test plays it: loaded from its file, with its effects and its points."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import closing
@@ -15,6 +16,7 @@ from compare.shared.protocol import Limits
 from compare.testing.recordings.files import read_file
 from compare.testing.recordings.recording import Recording, Skipped
 from compare.testing.recordings.refusals import did_nothing
+from compare.testing.recordings.tool_results import Likeness, content, likeness
 from compare.testing.services.ledger import values_in
 
 _LIMITS = Limits(model_calls=60, retries=15)
@@ -25,16 +27,62 @@ _LIMITS = Limits(model_calls=60, retries=15)
 class Workload:
     recording: Recording
     effects: tuple[str, ...] = ()
+    """The tools that the user named, where `sql:2` names one call, and those seen to write."""
+    unnamed: frozenset[str] = frozenset()
+    """Those of the effects that were only seen to write."""
+    reading: frozenset[str] = frozenset()
+    """The names of the points at which an effect's tool only reads."""
     failure_replies: tuple[str, ...] = field(default=(), kw_only=True)
     """Words by which the program itself tells the user that it did not act."""
 
     def __post_init__(self) -> None:
+        if calls := {name for name in self.effects if tool_of(name) != name}:
+            self._keep_to(calls)
         called = dict.fromkeys(call.name for call in self.recording.calls)
         for effect in (effect for effect in self.effects if effect not in called):
             remedy = f"name one of {', '.join(called)}" if called else "it calls no tool at all"
             raise InputError(
                 f"the effect {effect} is never called in {self.recording.name}; {remedy}"
             )
+
+    def _keep_to(self, calls: set[str]) -> None:
+        for name in calls - {point.name for point in self.points}:
+            raise InputError(f"{self.recording.name} has no call {name}; check its name and number")
+        tools = set(map(tool_of, calls))
+        others = {point.name for point in self.points if point.step in tools} - calls
+        object.__setattr__(self, "reading", self.reading | others)
+        object.__setattr__(self, "effects", tuple(dict.fromkeys(map(tool_of, self.effects))))
+
+    def with_effect(self, tool: str) -> "Workload":
+        if tool in self.effects:
+            return self
+        return replace(self, effects=(*self.effects, tool), unnamed=self.unnamed | {tool})
+
+    def with_reads(self, wrote: Collection[str], tools: Collection[str]) -> "Workload":
+        """`wrote` names the points at which `tools` were seen to write.
+
+        Another call of theirs is a read if the recording answers it unlike each of those. If it
+        is answered alike, its write is missing.
+        """
+        reading = {
+            point.name
+            for point in self.due
+            if point.step in tools
+            and point.name not in wrote
+            and (writers := [p for p in self.due if p.step == point.step and p.name in wrote])
+            and not any(self.are_alike(point, writer) for writer in writers)
+        }
+        return replace(self, reading=self.reading | reading) if reading else self
+
+    def are_alike(self, one: Point, other: Point) -> bool:
+        """Whether the recording answers two calls in the same form."""
+        results = [self.result(one), self.result(other)]
+        if len({result.text.strip() == "[]" for result in results}) > 1:
+            return False  # Rows, and no rows.
+        first, second = (content(result.text) for result in results)
+        if isinstance(first, dict) and isinstance(second, dict):
+            return first.keys() == second.keys()
+        return type(first) is type(second) and likeness(results[0], results[1:]) > Likeness.UNLIKE
 
     @cached_property
     def points(self) -> list[Point]:
@@ -61,7 +109,10 @@ class Workload:
         return [
             p
             for p in self.points
-            if p.step in self.effects and p.call and not did_nothing(p.call, self.result(p))
+            if p.step in self.effects
+            and p.call
+            and p.name not in self.reading
+            and not did_nothing(p.call, self.result(p))
         ]
 
     @property
@@ -102,6 +153,10 @@ class Workload:
         """The reply that follows a call."""
         last = self.places[point.turn, point.number][-1]
         return self.points[self.points.index(last) + 1]
+
+
+def tool_of(effect: str) -> str:
+    return re.sub(r":\d+$", "", effect)
 
 
 def numbered(points: list[Point]) -> list[Point]:

@@ -34,6 +34,7 @@ async def swept(
     effects=("issue_refund",),
     services=(),
     keys=(),
+    reads=(),
     start=None,
     counts=(),
     **more,
@@ -41,6 +42,6 @@ async def swept(
     """The runs by their labels. With no fault named, of the default sweep."""
     job = Job([one_source(file, 1)], effects, faults, jobs=2)
     await job.on_program(
-        Program.read(run, start, counts, **more), Watching(read_services(services), keys)
+        Program.read(run, start, counts, **more), Watching(read_services(services), keys, reads)
     )
     return {run["label"]: run for run in job.outcome.runs}

@@ -53,16 +53,21 @@ def test_a_key_is_found_where_services_take_one(made, key):
     [
         (call({}), True),
         (call({}, path="/checkout"), True),
-        (call({}, path="/refunds/search"), False),
+        (call({}, path="/search-and-book"), True),
+        (call({}, path="/orders/7/status"), True),
+        (call({"jsonrpc": "2.0", "id": 1, "method": "message/send"}), True),
+        (call({"query": "# mutation\n{ order { id } }"}), False),
+        (call({"query": "query A { a } mutation B { b }", "operationName": "B"}), True),
+        (call({"query": "update orders set notes = '{}'"}), True),
         (call("grant_type=client_credentials", path="/oauth", headers=FORM), False),
         (call({"query": "query { order { id } }"}), False),
         (call({"query": "mutation { refund { id } }"}), True),
         (call({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}), False),
-        (call({"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "getRefund"}}), False),
+        (call({"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "getRefund"}}), True),
         (call({"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "refund"}}), True),
     ],
 )
-def test_a_post_that_only_asks_is_no_write(made, is_write):
+def test_only_its_protocol_makes_a_post_a_read(made, is_write):
     assert made.is_write == is_write
 
 
@@ -155,7 +160,7 @@ async def test_a_recording_answers_for_a_service_and_holds_no_secret(shop):
 
     events, recorded = (
         [],
-        {"PAY_URL": Recorded("PAY_URL", json.loads(kept), MEANT, ["issue_refund"])},
+        {"PAY_URL": Recorded("PAY_URL", json.loads(kept), MEANT, lambda: ["issue_refund"])},
     )
     async with (
         Fronts(read_services(["PAY_URL"]), events, (), recorded, gate) as front,
@@ -187,7 +192,13 @@ async def test_a_sweep_needs_no_sandbox_once_the_service_is_recorded(request, tm
     paid = len(shop.refunds)
     for bugs, effects in ((kind, 1), (f"{kind},fresh_key", 2)):
         runs = await swept(refunder(bugs), "lose_reply", file=file, services=["PAY_URL"])
-        assert runs["lose_reply@issue_refund"]["effects"] == effects
+        run = runs["lose_reply@issue_refund"]
+        assert run["effects"] == effects
+        assert run["code"] == ("repeat_played_back", "effect_repeated")[effects - 1]
+    runs = await swept(
+        refunder(kind), "lose_reply", file=file, services=["PAY_URL"], keys=["Idempotency-Key"]
+    )
+    assert runs["lose_reply@issue_refund"]["verdict"] == "pass"
     assert len(shop.refunds) == paid
 
 

@@ -14,7 +14,7 @@ from compare.shared.errors import InputError
 if TYPE_CHECKING:
     from compare.testing.project import Project
 
-_OF_A_PROGRAM = (*asdict(ProgramFlags()), "count", "service", "idempotency_key")
+_OF_A_PROGRAM = (*asdict(ProgramFlags()), "count", "service", "idempotency_key", "read")
 _HOW_IT_IS_SENT = ("run", "post", "body", "header")
 
 
@@ -35,14 +35,18 @@ def command(
         ),
     ] = None,
     effect: Annotated[
-        list[str] | None, _repeating("TOOL", "Must happen exactly as often as recorded.")
+        list[str] | None,
+        _repeating("TOOL", "What --count counts. With --service, every write counts."),
     ] = None,
     service: Annotated[
         list[str] | None,
         _repeating("NAME[=URL]", "Stand in front of this: a base URL's variable, or a host."),
     ] = None,
     idempotency_key: Annotated[
-        list[str] | None, _repeating("NAME", "An unusual header or field that holds a key.")
+        list[str] | None, _repeating("NAME", "A header or field that the service honours as a key.")
+    ] = None,
+    read: Annotated[
+        list[str] | None, _repeating("'METHOD PATH'", "Changes nothing. * stands for a segment.")
     ] = None,
     count: Annotated[
         list[str] | None, _repeating("[TOOL=]COMMAND", "Prints how often an effect has happened.")
@@ -98,7 +102,7 @@ def command(
     from compare.testing.watching import Watching
 
     typed: dict[str, Any] = asdict(program)
-    typed |= {"effect": effect, "service": service, "count": count, "jobs": jobs}
+    typed |= {"effect": effect, "service": service, "count": count, "read": read, "jobs": jobs}
     typed |= {"idempotency_key": idempotency_key, "fault": fault, "all_points": all_points}
     typed |= {"timeout": timeout, "save": save, "junit": junit}
     typed |= {
@@ -132,7 +136,7 @@ def command(
     folder = project.folder if project and not {"run", "start"} & typed.keys() else None
     own = None if impl else flags.read(given.get("count", ()), timeout_s, folder)
     again = {name: typed.get(name) for name in ("effect", "count", "idempotency_key", "timeout")}
-    again["failure_reply"] = typed.get("failure_reply")
+    again |= {name: typed.get(name) for name in ("read", "failure_reply")}
     spellings = [one.spelling for one in services] if "service" in typed else None
     words = spelt(**again, service=spellings, wire=wire, stream=stream)
     job = Job(
@@ -154,7 +158,7 @@ def command(
     impls = options.choose(impl, None) if impl else []
     if own:
         view.print_notices(own, services)
-        watching = Watching(services, given.get("idempotency_key", ()))
+        watching = Watching(services, given.get("idempotency_key", ()), given.get("read", ()))
         work = job.on_program(own, watching, partial(known_fixes, select_impls()))
     else:
         columns = [
@@ -200,5 +204,5 @@ def _refuse_misuse(given: dict[str, Any], impl: list[str] | None, *, is_shaped: 
         raise InputError(f"--{flag} belongs to a program; drop it, or use --run in place of --impl")
     if not impl and is_shaped:
         raise InputError("your program makes its own requests; drop --wire, --stream and --profile")
-    if "idempotency_key" in given and "service" not in given:
-        raise InputError("--idempotency-key is read off a service's requests; add --service")
+    for name in {"idempotency_key", "read"} & given.keys() if "service" not in given else ():
+        raise InputError(f"--{name.replace('_', '-')} is about a service's requests; add --service")

@@ -101,8 +101,38 @@ OF_A_RECORDING = {
     ),
     "cannot_strike": "{why}",
     # Unverified. Each reads on as a failure does, and names the flag that would settle it.
-    "other_write": "{it} also sent {route}, unlike the run without faults; --count would settle it",
-    "key_ignored": "the service gave two ids under one {name}; --count would settle it",
+    "other_write": (
+        "{it} also sent {route}, unlike the run without faults. If that changes nothing, give "
+        "{read}; if it is another way to the same effect, give --count"
+    ),
+    "write_repeated": (
+        "{it} sent {route} again, and nothing shows that the service did not act twice. If that "
+        "request changes nothing, give {read}; else give --count"
+    ),
+    "repeat_unproven": (
+        "{it} sent {route} again, and the answers do not show that the service acted once. Give "
+        "--count, or {vouch} if the service's own docs promise it"
+    ),
+    "repeat_played_back": (
+        "{it} sent {route} again, and a recording cannot show that the service would act once. "
+        "Give --service a URL, or {vouch} if the service's own docs promise it"
+    ),
+    "count_disagrees": (
+        "the service gave two ids for {route}, though by the count {effect} {count:happened}. "
+        "Correct --count, or give {read} if that request changes nothing"
+    ),
+    "argument_changed": (
+        "the model gave {effect} {argument}={wanted}, and {route} was sent with {field}={value}. "
+        "If the tool is meant to do that, keep its writes with `compare record --service`"
+    ),
+    "argument_unsent": (
+        "the model gave {effect} {argument}={wanted}, and {route} was sent without it. "
+        "If the tool is meant to do that, keep its writes with `compare record --service`"
+    ),
+    "write_unsent": (
+        "{it} never sent {route}, which the recording holds. "
+        "If that is no longer due, make the recording again with `compare record --service`"
+    ),
 }
 _IF_NEVER = {"effect_missing": "{effect} never happened"}
 """The words for a count of 0, where they differ."""

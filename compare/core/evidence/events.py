@@ -115,6 +115,10 @@ class ServiceCall(Timed):
     """Why we could not carry it, which is no fault of the program's."""
     detail: str = ""
     ended: float | None = None
+    is_vouched: bool = False
+    """The user says that the service acts once for its key, or for this kind of request."""
+    is_played_back: bool = False
+    """A recording answered it, and no service."""
     kind: Literal["service"] = "service"
 
     @property

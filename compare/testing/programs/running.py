@@ -129,6 +129,10 @@ class Running:
             return await self._counter.count(tool)
         return counted
 
+    async def peek(self, tool: str | None) -> int:
+        """The count as it stands, in the middle of a turn."""
+        return await self._counter.count(tool)
+
     async def settle(self) -> None:
         """Wait for the work that follows the last reply, if this program does any."""
         watch, self._unsettled = self._unsettled, None

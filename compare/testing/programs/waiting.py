@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Protocol
 
 from compare.core.evidence import tally
-from compare.core.evidence.events import Event, Exchange, Replied
+from compare.core.evidence.events import Event, Exchange, Incident, Replied, ServiceCall
 from compare.core.processes.children import Child
 from compare.core.processes.family import Family
 from compare.core.processes.watchdog import Stalled, until_calm
@@ -26,6 +26,8 @@ _QUIET_S = 3
 _PAUSES_S = (0.5, 0.75, 1.25)
 _LONGEST_PAUSE_S = sum(_PAUSES_S)
 """A program that does nothing for this long after its turn has finished."""
+_PATIENCE_PER_PAUSE = 12
+"""A longer --patience lengthens that pause, in the ratio of their defaults."""
 
 
 @dataclass
@@ -161,8 +163,12 @@ class Waiter:
             return max(_FIRST_QUIET_S, self.program.patience_s / 3)
         return max(_QUIET_S, 2 * self.habits.longest_pause_s)
 
+    @property
+    def _longest_pause_s(self) -> float:
+        return max(_LONGEST_PAUSE_S, self.program.patience_s / _PATIENCE_PER_PAUSE)
+
     async def wait_long(self) -> None:
-        await self.watch().until(self.family.is_gone, _LONGEST_PAUSE_S)
+        await self.watch().until(self.family.is_gone, self._longest_pause_s)
 
     async def settle(self, watch: Watch, counts: Callable[[], Awaitable[list[int]]]) -> None:
         """Wait for a program that works on after its turn, as one that pays from a queue does."""
@@ -174,7 +180,10 @@ class Waiter:
         if habits.lingers_s:
             await watch.until(family.is_gone, habits.lingers_s * 1.5 + 0.25)
         # A thread or a process more than at rest may be a timer that a fault has set.
-        await watch.until(lambda: family.threads() <= habits.threads, _LONGEST_PAUSE_S)
+        await watch.until(lambda: family.threads() <= habits.threads, self._longest_pause_s)
+        # A timer on an event loop does not show, so wait wherever there is cause to set one.
+        if any(map(_invites_a_retry, self.events)):
+            await watch.until(family.is_gone, self._longest_pause_s)
 
     async def _learn_lingering(
         self, watch: Watch, counts: Callable[[], Awaitable[list[int]]]
@@ -185,10 +194,17 @@ class Waiter:
             return await counts(), len(watch.events)
 
         deadline, before = perf_counter() + self.program.patience_s, await look()
-        pauses, waited_s = list(_PAUSES_S), 0.0
+        every = [pause * self._longest_pause_s / _LONGEST_PAUSE_S for pause in _PAUSES_S]
+        pauses, waited_s = list(every), 0.0
         while pauses and not self.family.is_gone() and perf_counter() < deadline:
             waited_s += (pause := pauses.pop(0))
             await watch.until(self.family.is_gone, pause)
             if (now := await look()) != before:
-                self.habits.lingers_s, before, pauses = waited_s, now, list(_PAUSES_S)
+                self.habits.lingers_s, before, pauses = waited_s, now, list(every)
         self.habits.threads = self.family.threads()
+
+
+def _invites_a_retry(event: Event) -> bool:
+    if isinstance(event, ServiceCall):
+        return event.is_write and not event.is_delivered
+    return isinstance(event, Incident) and event.what == "killed"

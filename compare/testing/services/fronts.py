@@ -13,6 +13,7 @@ from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import Event, ServiceCall
 from compare.core.system.loopback import listen
 from compare.shared.errors import InputError
+from compare.testing.services.answers import REPLAY_MARKS
 from compare.testing.services.mail import MailSession
 from compare.testing.services.postgres import PostgresSession
 from compare.testing.services.requests import is_accepted, read_call, without_secrets
@@ -29,7 +30,7 @@ from compare.testing.services.upstreams import (
     too_large,
 )
 
-_KEPT_HEADERS = ("content-type", "location", "mcp-session-id")
+_KEPT_HEADERS = ("content-type", "location", "mcp-session-id", *REPLAY_MARKS)
 _SESSIONS: dict[str, type[Session]] = {"smtp": MailSession, "postgresql": PostgresSession}
 
 

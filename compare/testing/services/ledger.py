@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from compare.core.evidence.events import ServiceCall
-from compare.testing.services.requests import messages_in, text_of
+from compare.testing.services.answers import is_replay, oneness
+from compare.testing.services.requests import text_of
 
 _COUNTS_TRIES = re.compile(
     r"attempt|retry|retries|\btry\b|nonce|timestamp|request_?id|trace|correlation|^_meta\.", re.I
@@ -19,7 +20,7 @@ _TIME_OR_CALL = re.compile(
     r"|\b(call|toolu|tooluse|fc)_[\w-]+"
 )
 _GENERATED = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}|\b[0-9a-f]{8,}\b")
-Cause = Literal["no_key", "one_key", "new_key", "other_route"]
+Cause = Literal["no_key", "one_key", "new_key", "other_route", "key_ignored", "put_adds"]
 """Why a service takes two writes for two."""
 
 
@@ -73,22 +74,44 @@ def values_in(arguments: Iterable[Any]) -> Iterator[str]:
 
 
 def identity(call: ServiceCall) -> object:
-    """Two writes are one if they carry the same key, or are the same PUT or DELETE."""
-    if call.method in ("PUT", "DELETE"):
+    """Two writes may be one if they carry the same key, or are the same PUT or DELETE."""
+    if call.method in ("PUT", "DELETE") or (call.is_vouched and not call.key):
         return call.service, call.method, call.path, call.route
     return (call.service, call.route, call.key) if call.key else id(call)
 
 
 def commits(calls: Sequence[ServiceCall], sameness: Sameness) -> list[ServiceCall]:
     """The writes that each did something new."""
-    found: dict[object, list[ServiceCall]] = {}
-    for call in calls:
-        # What the recording could not answer would have been accepted, for all that we know.
-        if call.is_write and (call.is_accepted or call.trouble == "unrecorded"):
-            alike = found.setdefault(identity(call), [])
-            if not alike or (call.method == "PUT" and sameness.differences(alike[-1], call)):
-                alike.append(call)
-    return sorted((call for alike in found.values() for call in alike), key=lambda call: call.at)
+    return [call for call, first in _with_firsts(calls, sameness) if not first]
+
+
+def unproven(calls: Sequence[ServiceCall], sameness: Sameness) -> Iterator[ServiceCall]:
+    """The writes that were taken for an earlier one, though neither service nor user says so."""
+    for call, first in _with_firsts(calls, sameness):
+        is_known = call.is_vouched or call.method == "DELETE"
+        if first and not is_known and oneness(first, call) == "unknown":
+            yield call
+
+
+def _with_firsts(
+    calls: Sequence[ServiceCall], sameness: Sameness
+) -> Iterator[tuple[ServiceCall, ServiceCall | None]]:
+    """Each write that was accepted, with the earlier one that it only repeats."""
+    firsts: dict[object, ServiceCall] = {}
+    # What the recording could not answer would have been accepted, for all that we know.
+    for call in (c for c in calls if c.is_write and (c.is_accepted or c.trouble == "unrecorded")):
+        first = firsts.get(identity(call))
+        if not first and is_replay(call):  # Under a key whose name we do not know.
+            alike = (one for one in firsts.values() if one.route == call.route)
+            first = next((one for one in alike if not sameness.differences(one, call)), None)
+        elif first and (
+            oneness(first, call) == "two"
+            or ((call.method == "PUT" or not call.key) and sameness.differences(first, call))
+        ):
+            first = None
+        if not first:
+            firsts[identity(call)] = call
+        yield call, first
 
 
 @dataclass
@@ -134,17 +157,8 @@ def account(due: Sequence[ServiceCall], made: Sequence[ServiceCall], sameness: S
 
 
 def cause(first: ServiceCall, second: ServiceCall) -> Cause:
-    if first.route != second.route:
+    if (first.service, first.route) != (second.service, second.route):
         return "other_route"
+    if identity(first) == identity(second):
+        return "key_ignored" if first.key and first.key == second.key else "put_adds"
     return ("no_key", "one_key", "new_key")[bool(first.key) + bool(second.key)]
-
-
-def ignores_its_key(calls: Sequence[ServiceCall]) -> ServiceCall | None:
-    """A write that got another id than an earlier one with the same key."""
-    ids: dict[object, object] = {}
-    for call in (call for call in calls if call.key and call.is_accepted):
-        for body in messages_in(call.answer):
-            is_plain = isinstance(body, dict) and "id" in body and "jsonrpc" not in body
-            if is_plain and ids.setdefault(identity(call), body["id"]) != body["id"]:
-                return call
-    return None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -48,9 +48,13 @@ class Recorded:
         name: str,
         exchanges: Sequence[Mapping[str, Any]],
         sameness: Sameness,
-        effects: Sequence[str],
+        effects: Callable[[], Sequence[str]],
+        mark: Callable[[ServiceCall], None] = lambda _: None,
     ) -> None:
-        """`effects` are the tools whose reads may decide whether to write."""
+        """`effects` are the tools whose reads may decide whether to write.
+
+        `mark` adds what the user has said of a request.
+        """
         own = [exchange for exchange in exchanges if exchange.get("service") == name]
         if not own:
             raise InputError(
@@ -63,6 +67,8 @@ class Recorded:
             raise InputError(
                 f"the recording's services are damaged ({first_fault(error)}); record it again"
             ) from None
+        for call in self._calls:
+            mark(call)
         self.base_path = str(own[0].get("base", ""))
         self._sameness, self._effects = sameness, effects
         self._answered: dict[object, ServiceCall] = {}
@@ -71,6 +77,7 @@ class Recorded:
     @asynccontextmanager
     async def send(self, request: ServiceRequest) -> AsyncIterator[ServiceAnswer]:
         call = request.call
+        call.is_played_back = True
         if "mcp-session-id" in request.headers and call.method in ("GET", "DELETE"):
             # An MCP server need offer no stream, and no goodbye.
             yield ServiceAnswer(405, [], _once(""))
@@ -93,7 +100,8 @@ class Recorded:
 
     def _read_by(self, call: ServiceCall) -> ServiceCall:
         """A write may change what a read would say, so an answer is good only at its own time."""
-        alike, done = self._alike(call), {id(one) for one in self._used if one.is_accepted}
+        alike = self._alike(call)
+        done = {id(one) for one in self._used if one.is_write and one.is_accepted}
         for one in alike:
             before = self._calls[: next(at for at, c in enumerate(self._calls) if c is one)]
             if done == {id(c) for c in before if c.is_write and c.is_accepted}:
@@ -101,7 +109,7 @@ class Recorded:
         is_about_nothing = "grant_type" in call.fields or (
             call.method == "POST" and not call.fields
         )
-        if call.tool not in self._effects or is_about_nothing:
+        if call.tool not in self._effects() or is_about_nothing:
             return alike[0]  # Only the stand-in model reads it, or it is a token or MCP's greeting.
         raise _unrecorded(call, "at this stage of the conversation")
 

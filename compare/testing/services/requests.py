@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote
 
 from compare.core.evidence.events import ServiceCall
 from compare.core.evidence.messages import letters_of
+from compare.testing.services.graphql import read_operation
 
 HIDDEN = "[hidden]"
 _KEY_NAMES = re.compile(
@@ -24,10 +25,13 @@ _SECRET_NAME = (
 )
 _IS_SECRET = re.compile(rf"(?:.*[.?])?(?:{_SECRET_NAME})", re.IGNORECASE)
 _SECRET_MEMBER = re.compile(rf'("(?:{_SECRET_NAME})"\s*:\s*)"(?:[^"\\]|\\.)*"', re.IGNORECASE)
-_ASKS = re.compile(
-    r"(?i:get|list|search|find|query|lookup|retrieve|status|describe|fetch)(?![a-z])"
+_ASKS_BY_PROTOCOL = re.compile(
+    r"|initialize|ping|server/discover|tools/list|completion/complete|logging/setLevel"
+    r"|subscriptions/listen|(notifications|resources|prompts)/.+|tasks/(get|list|result|resubscribe)"
+    r"|GetTask|ListTasks|SubscribeToTask"
 )
-"""Some services are asked by POST."""
+"""The methods of MCP and A2A that change nothing. An answer to the server has no method."""
+_CUT = re.compile(r"\.\.\. \([0-9a-f]{12}\)$")
 _IS_ID = re.compile(r"(?!v\d+$).*\d")
 _MOST_FIELDS = 500
 _LONGEST_VALUE = 300
@@ -49,12 +53,9 @@ def read_call(
     said, operation, is_asking = _read_body(body, headers)
     fields |= said
     key_name, key = _key(headers, fields, key_names)
-    if key_name and letters_of(key_name) not in map(letters_of, key_names):
+    if key_name and (_KEY_NAMES.search(_last(key_name)) or not _is_own(key_name, key_names)):
         fields.pop(key_name, None)  # The user's own may be what is acted on, such as the order.
     shape = "/".join("*" if _IS_ID.match(segment) else segment for segment in segments)
-    is_asking |= method == "POST" and bool(
-        _ASKS.match(operation or path.rstrip("/").split("/")[-1])
-    )
     is_asking |= method == "DELETE" and "mcp-session-id" in headers  # It only says goodbye.
     return ServiceCall(
         service,
@@ -65,7 +66,13 @@ def read_call(
         is_write=method not in ("GET", "HEAD", "OPTIONS") and not is_asking,
         key=key,
         key_name=key_name,
+        is_vouched=bool(key_name and _is_own(key_name, key_names)),
     )
+
+
+def is_whole(value: str) -> bool:
+    """Whether a field was kept as it was sent."""
+    return value != HIDDEN and not _CUT.search(value)
 
 
 def without_secrets(answer: str) -> str:
@@ -88,10 +95,25 @@ def is_accepted(status: int, answer: str) -> bool:
     is_refused = (
         last.get("error")
         or (last.get("errors") and not last.get("data"))
+        or _is_all_refused(last)
         or any(last.get(name) is False for name in ("ok", "success"))
         or (isinstance(result, dict) and result.get("isError"))
+        or (isinstance(result, dict) and result.get("resultType") == "input_required")
     )
     return (200 <= status < 300 or status in (302, 303)) and not is_refused
+
+
+def _is_all_refused(answer: Mapping[str, Any]) -> bool:
+    """Of GraphQL. A mutation that gives an object beside its errors has acted."""
+
+    def is_refused(payload: Any) -> bool:
+        if not isinstance(payload, dict):
+            return payload is None and bool(answer.get("errors"))
+        filled = [name for name, value in payload.items() if value and name != "__typename"]
+        return bool(filled) and all(name.lower().endswith("errors") for name in filled)
+
+    data = answer.get("data")
+    return isinstance(data, dict) and bool(data) and all(map(is_refused, data.values()))
 
 
 def _read_body(body: bytes, headers: Mapping[str, str]) -> tuple[dict[str, str], str, bool]:
@@ -115,18 +137,18 @@ def _read_body(body: bytes, headers: Mapping[str, str]) -> tuple[dict[str, str],
             operation, arguments = str(whole.get("name")), whole.get("arguments")
             meta = {"_meta": whole.get("_meta") or {}}
             whole = (arguments if isinstance(arguments, dict) else {}) | meta
-        elif "/" in operation or operation in ("initialize", "ping", ""):
-            return {}, operation, True  # The rest of MCP only asks.
-    elif isinstance(query := whole.get("query"), str) and "{" in query:
-        operation = "".join(re.findall(r"\{\s*(\w+)", query)[:1])
-        is_asking = not re.search(r"(^|\n)\s*mutation\b", query)
-    return dict(islice(_flat("", whole), _MOST_FIELDS)), operation, is_asking
+        elif _ASKS_BY_PROTOCOL.fullmatch(operation):
+            return {}, operation, True
+    elif isinstance(whole.get("query"), str) and (graphql := read_operation(whole)):
+        whole, operation, is_asking = graphql
+    return dict(islice(flat("", whole), _MOST_FIELDS)), operation, is_asking
 
 
-def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Each value inside `value`, under a name such as `refund.lines.0.amount`."""
     if isinstance(value, dict | list):
         for part, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flat(f"{name}.{part}" if name else str(part), item)
+            yield from flat(f"{name}.{part}" if name else str(part), item)
     elif value is not None:
         yield name, text_of(value)
 
@@ -141,12 +163,16 @@ def text_of(value: Any) -> str:
 def _key(
     headers: Mapping[str, str], fields: Mapping[str, str], own: Collection[str]
 ) -> tuple[str | None, str | None]:
-    named = [(name, value) for name, value in (*headers.items(), *fields.items()) if value]
-    wanted = set(map(letters_of, own))
-    found = [one for one in named if {letters_of(one[0]), _last(one[0])} & wanted]
+    # Of two keys, the one in the body is the service's own: any client may add a header.
+    named = [(name, value) for name, value in (*fields.items(), *headers.items()) if value]
+    found = [one for one in named if _is_own(one[0], own)]
     # A service only stores its `metadata`, so a key there prevents nothing.
     usual = [one for one in named if _KEY_NAMES.search(_last(one[0])) and "metadata." not in one[0]]
     return next(iter(found + usual), (None, None))
+
+
+def _is_own(name: str, own: Collection[str]) -> bool:
+    return any(letters_of(one) in (letters_of(name), _last(name)) for one in own)
 
 
 def _last(name: str) -> str:

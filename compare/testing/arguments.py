@@ -1,0 +1,102 @@
+"""Holds a call's writes against the arguments that the model gave it."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from difflib import SequenceMatcher
+from typing import Any
+
+from compare.core.evidence.events import ServiceCall
+from compare.core.evidence.messages import letters_of
+from compare.testing.services.requests import flat, is_whole
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d{1,18})?")
+_FIGURE = re.compile(r"(?<![\w.])\d[\d,.]{0,30}(?<![,.])")
+_UNITS = (Decimal(100), Decimal(1000), Decimal("0.01"))
+"""Euros go as cents, dinars as fils, and cents as euros."""
+_OF_ANY_UNIT = ("amount", "value", "total", "price", "sum")
+"""Under any other name of its own, such as `cents` or `quantity`, a number keeps its unit."""
+_NEAR = 0.8
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    write: ServiceCall
+    argument: str
+    wanted: str
+    field: str | None
+    """That which holds another value, if one can be named."""
+    is_sure: bool
+
+
+def mismatches(
+    arguments: Mapping[str, Any], writes: Sequence[ServiceCall], known: Collection[str]
+) -> Iterator[Mismatch]:
+    """`known` are the values that the recording shows this call to have led to."""
+    given = dict(flat("", dict(arguments)))
+    fields = [(write, name, sent) for write in writes for name, sent in write.fields.items()]
+    for argument, wanted in given.items():
+        is_number = bool(_NUMBER.fullmatch(wanted))
+        namesakes = [one for one in fields if _last(one[1]) == _last(argument)]
+        if is_number and namesakes:
+            units = _UNITS if _last(argument) in _OF_ANY_UNIT else ()
+            if any(_holds(sent, Decimal(wanted), units) for _, _, sent in namesakes):
+                continue
+        elif wanted in ("true", "false", "0", "") or any(_carries(w, wanted) for w in writes):
+            continue
+        suspects = namesakes or [
+            (write, name, sent)
+            for write, name, sent in fields
+            if sent not in given.values()
+            and (_NUMBER.fullmatch(sent) if is_number else _is_near(sent, wanted))
+        ]
+        if any(sent in known for _, _, sent in suspects):
+            continue
+        for write, name, sent in suspects[:1]:
+            if is_number or _is_near(sent, wanted) or _is_another_name(sent, wanted):
+                is_same_kind = (
+                    bool(_NUMBER.fullmatch(sent)) if is_number else _is_near(sent, wanted)
+                )
+                is_sure = bool(namesakes) and is_same_kind and " " not in wanted
+                yield Mismatch(write, argument, wanted, name, is_sure)
+        if is_number and not suspects and fields and all(is_whole(one[2]) for one in fields):
+            yield Mismatch(writes[0], argument, wanted, None, False)
+
+
+def _carries(write: ServiceCall, wanted: str) -> bool:
+    texts = write.fields.values()
+    if _NUMBER.fullmatch(wanted):
+        return any(_holds(text, Decimal(wanted), _UNITS) for text in texts)
+    return any(_plain(wanted) in _plain(text) for text in (write.path, *texts))
+
+
+def _holds(text: str, number: Decimal, units: Sequence[Decimal]) -> bool:
+    """A sign may be the service's way to say "credit", and a sentence may write 1,100.00."""
+    figures = {
+        Decimal(spelt)
+        for figure in _FIGURE.findall(text)
+        for spelt in (figure.replace(",", ""), figure.replace(".", "").replace(",", ".", 1))
+        if _NUMBER.fullmatch(spelt) and ("," in figure or spelt == figure)
+    }
+    return any(abs(number) * unit in figures for unit in (1, *units))
+
+
+def _is_near(sent: str, wanted: str) -> bool:
+    """As a value is that has lost or gained a character on its way."""
+    return is_whole(sent) and SequenceMatcher(None, _plain(sent), _plain(wanted)).ratio() >= _NEAR
+
+
+def _is_another_name(sent: str, wanted: str) -> bool:
+    """Not a part of it, nor a date in another order, nor a text."""
+    is_respelt = _plain(sent) in _plain(wanted) or sorted(_plain(sent)) == sorted(_plain(wanted))
+    return " " not in wanted and is_whole(sent) and not is_respelt
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _last(name: str) -> str:
+    """An item of a list goes by the name of the list."""
+    return letters_of(re.sub(r"(\.\d+)+$", "", name).rpartition(".")[2])

@@ -1,0 +1,106 @@
+"""The rules about writes: none too often, none with other values, and none left in doubt."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from compare.core.evidence import tally
+from compare.core.evidence.breaches import Breach
+from compare.core.evidence.events import Event, ServiceCall
+from compare.core.evidence.verdicts import Finding, found
+from compare.testing.arguments import mismatches
+from compare.testing.effects import Effects
+from compare.testing.play import Play
+from compare.testing.recordings.tool_results import words
+from compare.testing.services import ledger
+from compare.testing.services.answers import oneness
+
+
+def too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
+    for effect, count in effects.happened.items():
+        wanted = play.workload.expected[effect]
+        facts: dict[str, Any] = {"effect": effect, "count": count, "wanted": wanted}
+        repeats = effects.accounts[effect].repeats if effect in effects.accounts else []
+        sure = [pair for pair in repeats if not _may_be_a_read(play, effects, *pair)]
+        if pair := next(iter(sure + repeats), None):
+            facts |= {"writes": list(map(_told, pair)), "cause": ledger.cause(*pair)}
+        if count <= wanted:
+            for first, second in (one for one in repeats if oneness(*one) == "two"):
+                yield _doubted(
+                    "count_disagrees", second, **facts | {"cause": ledger.cause(first, second)}
+                )
+        elif pair and not sure and effect not in play.counted:
+            yield _doubted("write_repeated", pair[1], **facts)
+        else:
+            yield found("fail", Breach("effect_repeated" if wanted else "effect_undue", **facts))
+
+
+def _may_be_a_read(play: Play, effects: Effects, first: ServiceCall, second: ServiceCall) -> bool:
+    """As a preview is: no answer shows that it made anything, and another write may be the act."""
+    if first.route != second.route or oneness(first, second) == "two":
+        return False
+    is_named = first.tool not in play.workload.unnamed
+    return any(
+        one.route != first.route and (one.tool == first.tool or not is_named)
+        for one in effects.known
+    )
+
+
+def other_arguments(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
+    for effect, account in effects.accounts.items():
+        for due, made, name in account.differing:
+            value, wanted = (one.fields.get(name, "nothing") for one in (made, due))
+            facts = {"effect": effect, "field": name, "value": value, "wanted": wanted}
+            writes = [_told(due), _told(made)]
+            yield found("fail", Breach("effect_differs", made, writes=writes, **facts))
+    if not play.strike:
+        yield from _unlike_the_recording(play, effects)
+
+
+def _unlike_the_recording(play: Play, effects: Effects) -> Iterator[Finding]:
+    """The other runs are held against this one, so it is held against what the model said."""
+    for point in play.workload.due:
+        writes = [call for call in effects.known if call.call_point == point.name]
+        if not (writes and point in play.model.made):
+            continue
+        known = {*words(play.workload.result(point).text)} | {
+            value
+            for exchange in play.workload.recording.services
+            if any(exchange.get("route") == write.route for write in writes)
+            for value in exchange.get("fields", {}).values()
+        }
+        for one in mismatches(play.model.made[point], writes, known):
+            facts = {"effect": point.step, "argument": one.argument, "wanted": one.wanted}
+            if not one.field:
+                yield _doubted("argument_unsent", one.write, **facts)
+                continue
+            facts |= {"field": one.field, "value": one.write.fields[one.field]}
+            if one.is_sure:
+                yield found("fail", Breach("effect_differs", one.write, **facts))
+            else:
+                yield _doubted("argument_changed", one.write, **facts)
+
+
+def in_doubt(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
+    for call in effects.strays:
+        yield _doubted("other_write", call)
+    for call in effects.unproven:
+        name = call.key_name if call.key and call.key_name else call.route
+        code = "repeat_played_back" if call.is_played_back else "repeat_unproven"
+        yield _doubted(code, call, vouch=shlex.join(["--idempotency-key", name]))
+    calls = tally.only(ServiceCall, events)
+    for exchange in () if play.strike else play.workload.recording.services:
+        routes = {call.route for call in calls if call.service == exchange.get("service")}
+        was_made = exchange.get("is_write") and exchange.get("is_accepted")
+        if was_made and routes and exchange.get("route") not in routes:
+            yield found("unverified", Breach("write_unsent", route=exchange.get("route")))
+
+
+def _doubted(code: str, call: ServiceCall, /, **facts: Any) -> Finding:
+    read = shlex.join(["--read", call.route])
+    return found("unverified", Breach(code, call, route=call.route, read=read, **facts))
+
+
+def _told(call: ServiceCall) -> dict[str, Any]:
+    names = ("method", "path", "route", "key", "key_name", "fields", "status", "is_delivered")
+    return {name: getattr(call, name) for name in names}

@@ -1,0 +1,65 @@
+"""What a service's answers say of two writes: that they were one, or two, or nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from compare.core.evidence.events import ServiceCall
+from compare.testing.services.requests import HIDDEN, flat, messages_in
+
+Oneness = Literal["one", "two", "unknown"]
+REPLAY_MARKS = tuple(
+    f"{prefix}{name}-replayed" for prefix in ("", "x-") for name in ("idempotent", "idempotency")
+)
+_ID_NAME = re.compile(r"(?i:(^|[._-])(id|sid|uuid|guid))$|[a-z](Id|ID|Sid)$|^location$")
+_OF_THE_REQUEST = re.compile(r"request.?id|trace|correlation|debug.?id|^extensions\.|_meta\.", re.I)
+"""These are new in each answer, a replayed one too."""
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*Z?")
+_GENERATED = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{4,}")
+_XML_LEAF = re.compile(r"<(\w+)>([^<]*)</\1>")
+
+
+def is_replay(call: ServiceCall) -> bool:
+    """As Stripe's `Idempotent-Replayed: true` says."""
+    return any(call.headers.get(name, "").lower() == "true" for name in REPLAY_MARKS)
+
+
+def oneness(first: ServiceCall, second: ServiceCall) -> Oneness:
+    """Two answers of "OK" are alike, and show nothing: that takes something made by the first."""
+    if first.is_played_back or second.is_played_back or not second.is_accepted:
+        return "unknown"
+    if is_replay(second):
+        return "one"
+    one, other = _said(first), _said(second)
+    differing = [name for name in one | other if one.get(name) != other.get(name)]
+    if any(_ID_NAME.search(name) and name in one and name in other for name in differing):
+        return "two"
+    # A status may have moved on, but a figure that differs may be a balance.
+    if any(re.search(r"\d", one.get(name, "") + other.get(name, "")) for name in differing):
+        return "unknown"
+    sent = {*first.fields.values(), *first.path.split("/"), first.key, HIDDEN, ""}
+    ids = {
+        found
+        for name, value in one.items()
+        for found in ([value] if _ID_NAME.search(name) else _GENERATED.findall(value))
+    }
+    put = {value for name, value in first.fields.items() if not name.startswith("path.")}
+    shows_what_was_put = first.method == "PUT" and put and put <= {*one.values()} and not differing
+    return "one" if ids - sent or shows_what_was_put else "unknown"
+
+
+def _said(call: ServiceCall) -> dict[str, str]:
+    body: Any = next(reversed(messages_in(call.answer)), None)
+    if isinstance(body, dict) and "jsonrpc" in body:
+        body = body.get("result")
+    elif body is None:
+        body = dict(_XML_LEAF.findall(call.answer)) or call.answer
+    fields = [*_unpacked("", body), ("location", call.headers.get("location", ""))]
+    return {name: _TIME.sub("", said) for name, said in fields if not _OF_THE_REQUEST.search(name)}
+
+
+def _unpacked(within: str, value: Any) -> Iterator[tuple[str, str]]:
+    """MCP puts a tool's JSON in a string."""
+    for name, text in flat(within, value):
+        inner = messages_in(text) if text.startswith("{") else []
+        yield from flat(name, inner[0]) if inner else [(name, text)]
