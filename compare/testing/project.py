@@ -1,5 +1,6 @@
 """`compare.toml`: the flags of `compare test`, kept beside the recordings."""
 
+import json
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _NO_RECORDINGS = (
     "*-lock.yaml",
     "langgraph.json",
 )
+_PROSE = ("body", "failure_reply")
 _MAX_BYTES = 1 << 20
 
 
@@ -97,7 +99,7 @@ def find_project(given: Path | None) -> Project | None:
     """That of a recording, of a folder, or of the current folder."""
     is_folder = given and given.is_dir() and not is_recording(given)
     folder = given if given and is_folder else given.parent if given else Path()
-    file = given if given and given.suffix == ".toml" else folder / FILE_NAME
+    file = given if given and given.suffix.lower() == ".toml" else folder / FILE_NAME
     if not file.is_file():
         return None
     if file.stat().st_size > _MAX_BYTES:
@@ -124,7 +126,12 @@ def find_project(given: Path | None) -> Project | None:
         close = get_close_matches(name, _Settings.model_fields, 1)
         remedy = f"did you mean `{close[0]}`?" if close else "use the names of the command's flags"
         raise InputError(f"{file} has the unknown key `{name}`; {remedy}") from None
-    return Project(folder, settings.model_dump(exclude_none=True, exclude={"format"}))
+    given_keys = settings.model_dump(exclude_none=True, exclude={"format"})
+    for name, value in given_keys.items():
+        # It looks like a space, but parts no words of a command.
+        if name not in _PROSE and "\N{NO-BREAK SPACE}" in json.dumps(value, ensure_ascii=False):
+            raise InputError(f"{file}: `{name}` holds a no-break space; type a plain one there")
+    return Project(folder, given_keys)
 
 
 def _flag(key: str) -> str:

@@ -151,8 +151,9 @@ def test_show_tells_of_a_refused_test_and_not_of_the_one_before(cli, command):
     [
         ("effect = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
         ("effect = 'a'\neffects = 'b'", "both `effect` and `effects`"),
+        ('run = "python\\u00a0bot.py"', "`run` holds a no-break space"),
     ],
-    ids=["deep", "twice"],
+    ids=["deep", "twice", "nbsp"],
 )
 def test_a_project_file_that_cannot_be_read_gets_one_line(tmp_path, text, words):
     (tmp_path / "compare.toml").write_text(text)
