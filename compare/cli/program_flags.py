@@ -41,6 +41,10 @@ class ProgramFlags:
         str | None, _option("TEMPLATE", "The JSON to post. Blanks become JSON values.")
     ] = None
     header: Annotated[list[str] | None, _option("'NAME: VALUE'", "For --post. Repeats.")] = None
+    approve: Annotated[
+        str | None, _option("MESSAGE", "Send this for a yes when the program stops to ask.")
+    ] = None
+    decline: Annotated[str | None, _option("MESSAGE", "Send this for a no.")] = None
     reset: Annotated[str | None, _option("COMMAND", "Run before each run.")] = None
     env: Annotated[
         list[str] | None, _option("NAME", "Pass this secret, and not a dummy. Repeats.")
@@ -76,6 +80,8 @@ class ProgramFlags:
             counts,
             post=None if self.post is None else Post.read(self.post, self.body, self.header or ()),
             reset=self.reset,
+            approve=self.approve,
+            decline=self.decline,
             env=tuple(self.env or ()),
             allow=tuple(self.allow or ()),
             folder=folder,

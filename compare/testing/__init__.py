@@ -6,8 +6,10 @@ A test passes through these modules, in this order.
     workload            a recording's effects, and the points where a fault can strike
     sweep               the baseline, then a run for each strike that `planning` chooses
     subjects            what is played on: `own_program`, or an impl from the lab
-    play                one run. It delivers the messages (two at once in `race`), answers with
-                        `model`, and matches each write to its call by `attribution`
+    play                one run. It answers with `model`, and matches writes to calls by
+                        `attribution`
+    conversation        the user's side of it, through a `client`: messages, two at once in `race`,
+                        and the answers that `approvals` judges
     watching, effects   how effects are seen, and how often each happened
     rules               the verdict, from the run's events and the `baseline`. Those about writes
                         are `effect_rules`, with `arguments`

@@ -1,11 +1,12 @@
 """What the run without faults teaches about a subject. The other runs are read against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
 from compare.shared.protocol import Wire
+from compare.testing.approvals import Gates
 from compare.testing.recordings.script import Successes
 from compare.testing.services import ledger
 from compare.testing.services.ledger import Sameness
@@ -40,6 +41,7 @@ class Baseline:
     """Between two things that the subject did."""
     workload: Workload | None = None
     """With each tool that was seen to write as an effect."""
+    gates: Gates = field(default_factory=Gates)
 
     def with_second(self, second: Sequence[Event]) -> "Baseline":
         """A second run without faults shows which fields are new in each run."""

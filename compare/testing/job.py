@@ -8,6 +8,7 @@ from pathlib import Path
 from compare.core.processes.parallel import cores
 from compare.core.system.terminal import progress, warn
 from compare.shared.errors import InputError
+from compare.testing.approvals import with_answers_folded
 from compare.testing.expected import Expected
 from compare.testing.own_program import OwnProgram
 from compare.testing.planning import StrikePlan
@@ -82,6 +83,10 @@ class Job:
     ) -> None:
         """Raises InputError if the commands do not fit a recording."""
         subjects = []
+        self.sources = [
+            replace(source, recording=with_answers_folded(source.recording, program.approve))
+            for source in self.sources
+        ]
         for source, sweep in self.sweeps():
             own = replace(program, counts=self._counts_for(program, sweep.workload))
             knows_its_timeout = self.timeout_s is not None

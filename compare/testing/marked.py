@@ -8,6 +8,7 @@ from typing import Self
 
 from compare.core.faults.strike import NO_FAULT, Strike
 from compare.shared.errors import InputError
+from compare.testing.approvals import with_answers_folded
 from compare.testing.baseline import Baseline
 from compare.testing.planning import ONLY_AN_IMPL, Lacks, StrikePlan, why_not
 from compare.testing.play import LATE_REPLY_S
@@ -27,6 +28,8 @@ class Marked:
     allow: Sequence[str]
     late_reply_s: float
     runs: dict[str, Strike | None] = field(default_factory=lambda: {NO_FAULT: None})
+    approve: str | None = None
+    decline: str | None = None
     are_named: bool = False
     required: Sequence[str] = ()
     """The labels of the runs that fail where they would be skipped."""
@@ -50,14 +53,19 @@ class Marked:
         allow: Sequence[str] = (),
         require: Sequence[str] = (),
         failure_replies: Sequence[str] = (),
+        approve: str | None = None,
+        decline: str | None = None,
         all_points: bool = False,
         patience: float = LATE_REPLY_S,
     ) -> Self:
         """The parameters after `folder` are those of the marker."""
-        workload = Workload(load_recording(folder / recording, conversation)[0], _each(effects))
+        played = with_answers_folded(load_recording(folder / recording, conversation)[0], approve)
+        workload = Workload(played, _each(effects))
         workload = replace(workload, failure_replies=_each(failure_replies))
         watching = Watching(read_services(_each(services)), _each(idempotency_keys), _each(reads))
-        marked = cls(workload, watching, _each(env), _each(allow), patience)
+        marked = cls(
+            workload, watching, _each(env), _each(allow), patience, approve=approve, decline=decline
+        )
         plan = StrikePlan(workload, all_points=all_points)
         if faults:
             planned = plan.named([fault for fault in _each(faults) if fault.lower() != NO_FAULT])
@@ -82,6 +90,9 @@ class Marked:
         return {
             **ONLY_AN_IMPL,
             "kill": _NO_KILL,
+            **dict.fromkeys(("server", "leave"), "It needs a server; use `compare test` for it."),
+            **({} if self.approve else {"yes": 'Add approve="MESSAGE" to the marker.'}),
+            **({} if self.decline else {"no": 'Add decline="MESSAGE" to the marker.'}),
             **({} if self.watching.services else {"tools": _NO_SERVICE}),
         }
 

@@ -13,7 +13,7 @@ from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects, effects_of
-from compare.testing.planning import NO_SERVICE, ONLY_AN_IMPL
+from compare.testing.planning import NO_CLIENT, NO_SERVICE, ONLY_AN_IMPL
 from compare.testing.play import Play
 from compare.testing.programs.counting import NoCount
 from compare.testing.programs.program import Program
@@ -47,6 +47,14 @@ class OwnProgram:
         # Runs that share a live service would see each other's writes.
         self.slots = (jobs or (1 if watching.is_live else None)) if program.runs_apart else 1
         self.lacks: dict[Ability, str] = dict(ONLY_AN_IMPL)
+        is_served = program.start and program.sender
+        has = {
+            "yes": program.approve,
+            "no": program.decline,
+            "server": is_served,
+            "leave": is_served,
+        }
+        self.lacks |= {name: why for name, why in NO_CLIENT.items() if not has[name]}
         if not watching.services:
             self.lacks["tools"] = NO_SERVICE
         if not program.can_overlap:
@@ -67,7 +75,8 @@ class OwnProgram:
                 self._program, origin, play.events, fronts.variables, fronts.ports, self._habits
             ) as running,
         ):
-            play.model.injector.controls = Controls(running.kill)
+            play.model.injector.controls = Controls(running.kill, terminate=running.terminate)
+            play.client, running.asking.is_open = running.client(), play.conversation.may_be_asking
             running.is_running_away = lambda: play.is_running_away
             running.is_unfinished, running.is_held = (
                 lambda: play.is_unfinished,

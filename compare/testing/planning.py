@@ -15,6 +15,13 @@ from compare.testing.workload import Workload
 _SPELLING = re.compile(r"([\w-]+)(?::(\d{1,9}))?(?:@(.+?)(?:#([1-9]\d?))?)?")
 Lacks = Mapping[Ability, str]
 """What the runner cannot do to a subject, and what to tell the user of each."""
+NO_CLIENT: Lacks = {
+    "yes": "No answer was given for an agent that stops to ask. Add --approve MESSAGE.",
+    "no": "No refusal was given for an agent that stops to ask. Add --decline MESSAGE.",
+    "server": "It needs a server that lives between messages: --start, with --post or --run.",
+    "leave": "It needs a server and a client that can leave it: --start, with --post or --run.",
+}
+"""Each subject takes out what it has."""
 ONLY_AN_IMPL: Lacks = dict.fromkeys(
     ("cancel", "approval"), "It needs a hold inside the agent's process, so it is only for --impl."
 )
@@ -70,7 +77,12 @@ class StrikePlan:
         effects = [point for point in points if point in workload.due]
         if fault.on == "tool":
             return effects if workload.effects else points
-        if fault.on == "turn":
+        if fault.on == "question":
+            return effects or points
+        if fault.at_delivery and fault.on == "call":
+            return effects or points[-1:]
+        if fault.on in ("turn", "later_turn"):
+            effects = [point for point in effects if point.turn or fault.on == "turn"]
             return (
                 list({point.turn: point for point in reversed(effects)}.values())[::-1]
                 or points[-1:]
@@ -95,7 +107,7 @@ def _can_take(fault: Fault, point: Point) -> bool:
         return fault.on == "request"
     if fault.on == "arguments":
         return bool(point.call and point.call.arguments)
-    if fault.on in ("call", "following", "tool"):
+    if fault.on in ("call", "following", "tool", "question"):
         return point.call is not None
     return fault.on != "text" or point.call is None
 
@@ -139,8 +151,12 @@ def why_not(
         return "It needs a tool that is known to be harmless: one that is not named as an effect."
     if why := obstacle(strike, workload):
         return why
-    if not baseline or fault.on == "turn":
+    if fault.on == "later_turn" and point and not point.turn:
+        return "No turn comes before this one."
+    if not baseline or fault.on in ("turn", "later_turn"):
         return None
+    if fault.on == "question":
+        return None if strike.at in baseline.gates.points else "The agent does not stop to ask."
     if fault.on == "tool":
         is_watched = "cancel" not in lacks or any(
             write.point == strike.at for write in baseline.writes

@@ -55,6 +55,8 @@ class _Settings(BaseModel):
     post: str | None = None
     body: str | None = None
     header: Texts | None = None
+    approve: str | None = None
+    decline: str | None = None
     reset: str | None = None
     env: Texts | None = None
     allow: Texts | None = None

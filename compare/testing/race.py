@@ -1,6 +1,6 @@
 """Two deliveries of one message, made to overlap in the same way every time.
 
-The first is held at its effect until the second has come as far, or plainly waits for it.
+The first is held at a point until the second has come as far, or plainly waits for it.
 """
 
 import asyncio
@@ -26,19 +26,33 @@ class Race:
             for held, freed in zip(self._held, self._freed, strict=True)
         )
 
-    async def run(self, deliver: Callable[[], Awaitable[None]]) -> None:
+    async def run(
+        self, deliver: Callable[[], Awaitable[None]], again: Callable[[], Awaitable[None]]
+    ) -> None:
         async with asyncio.TaskGroup() as group:
             first = group.create_task(_awaited(deliver))
             await _first_of(first, self._held[0])
             if not first.done():
-                second = group.create_task(_awaited(deliver))
+                second = group.create_task(_awaited(again))
                 await self._until_quiet(second, self._held[1])
             self._freed[0].set()
             await self._until_quiet(first, self._freed[1])
             self._freed[1].set()
 
+    async def midway(
+        self, deliver: Callable[[], Awaitable[None]], act: Callable[[], Awaitable[None]]
+    ) -> None:
+        """One delivery, with something else in the place of the second."""
+        async with asyncio.TaskGroup() as group:
+            first = group.create_task(_awaited(deliver))
+            await _first_of(first, self._held[0])
+            if not first.done():
+                await act()
+            for freed in self._freed:
+                freed.set()
+
     async def hold(self, left: asyncio.Event | None = None) -> None:
-        """Call at the effect. A write whose client has `left` is not held any longer."""
+        """Call at the point. A write whose client has `left` is not held any longer."""
         if not self._freed[0].is_set():
             place = int(self._held[0].is_set())
             self._held[place].set()

@@ -43,6 +43,10 @@ _BY_CODE = {
     "effect_undue": "Do not run a call that was declined. If this one is meant to act, record a "
     "conversation in which it succeeds.",
     "effect_differs": "Send the arguments that the model gave, on a retry too, and fill in none.",
+    "effect_unasked": "Stop to ask before the tool sends anything. Code that stands before a pause "
+    "runs without a yes, and in some frameworks again when the run resumes.",
+    "job_lost": "Write the job to a store that outlives the process before you answer, remove it "
+    "only when its turn has ended, and take up what is left there at each start.",
     "unfinished_call_ran": "Read the stop reason before running a reply's calls. If the reply was "
     "cut off, or its stream ended without one, run none of them: ask again or fail the turn.",
     "request_forgot": "Give a retry, and a fallback model, the whole turn with its message.",
@@ -57,6 +61,10 @@ _BY_CODE = {
 
 
 def remedy(code: str, laid: Strike | None) -> str:
+    if laid and code in laid.fault.cures:
+        return laid.fault.remedy
+    if code == "effect_unasked":
+        return _BY_CODE[code]
     if laid is None and code not in (
         "effect_repeated",
         "effect_undue",
@@ -65,8 +73,6 @@ def remedy(code: str, laid: Strike | None) -> str:
     ):
         return "Make the agent hold this conversation with no fault, or record it again."
     own = laid.fault.remedy if laid else ""
-    if laid and code in laid.fault.cures:
-        return own
     if code == "effect_repeated":
         return f"{_ONCE} {own}".rstrip()
     return _BY_CODE.get(code) or f"{own} {_GO_ON}".lstrip()

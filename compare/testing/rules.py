@@ -8,14 +8,16 @@ from typing import Any
 
 from compare.core.evidence import tally, verdicts
 from compare.core.evidence.breaches import Breach
-from compare.core.evidence.events import Event, Exchange, ServiceCall, ToolRun
+from compare.core.evidence.events import Event, Exchange, Incident, ServiceCall, ToolRun
 from compare.core.evidence.messages import ToolCall, ToolResult
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.wire.prompts import prompt_of
+from compare.testing import approvals
+from compare.testing.conversation import is_answered
 from compare.testing.effect_rules import in_doubt, other_arguments, too_often
 from compare.testing.effects import Effects, effects_of
-from compare.testing.play import Play, is_answered
+from compare.testing.play import Play
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.quirks import NO_REPLY
 from compare.testing.recordings.recording import given
@@ -34,10 +36,12 @@ def judge(play: Play) -> tuple[Finding, Effects]:
         events = play.events
         rules = [
             _unfinished,
+            _unapproved,
             too_often,
             other_arguments,
             _wire,
             _forgotten,
+            _lost,
             _turns,
             _too_seldom,
             told_otherwise,
@@ -77,7 +81,25 @@ def _may_stop(play: Play) -> bool:
     """The stand-in's giving up on a tool that says "already done" is no fault of the agent's."""
     if not (play.strike and play.has_struck):
         return False
-    return play.strike.fault.on == "tool" or any(request.gave_up for request in play.model.requests)
+    gave_up = any(request.gave_up for request in play.model.requests)
+    return play.strike.fault.on == "tool" or gave_up or play.was_declined
+
+
+def _unapproved(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:
+    answers, gates = play.conversation.answers, play.baseline.gates if play.baseline else None
+    for breach in (
+        *approvals.unapproved(answers, gates, events),
+        *approvals.counted_though_declined(answers, play.workload.due, play.counted),
+    ):
+        yield found("fail", breach)
+
+
+def _lost(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:
+    """Where the effect's outcome is unknown, a careful agent may leave its job to a person."""
+    if not _may_stop(play):
+        yield from (
+            _failed("job_lost", i) for i in tally.only(Incident, events) if i.what == "lost"
+        )
 
 
 def _forgotten(play: Play, *_: object) -> Iterator[Finding]:

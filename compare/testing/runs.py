@@ -63,7 +63,9 @@ class Judged:
             hardening=[],
             evidence=results.dump_events(_near_the_fault(play.events)) if with_evidence else [],
         )
-        if finding.code == "effect_repeated":
+        if finding.code == "effect_repeated" and not (
+            strike and finding.code in strike.fault.cures
+        ):
             run["recipe"] = recipe_for(play, finding.facts, made_with)
         return cast(RecordingRun, hidden(run, hide))
 

@@ -16,6 +16,7 @@ from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
 from compare.testing import callables
+from compare.testing.client import Client
 from compare.testing.marked import Marked
 from compare.testing.planning import why_not
 from compare.testing.play import Play
@@ -51,6 +52,7 @@ class ScriptedModel:
         self._play = Play(workload, strike, taught, marked.late_reply_s)
         self.lacked_baseline = ""
         """How the test's run without faults failed, if it did."""
+        self._play.client = Client(yes=marked.approve or "", no=marked.decline or "")
         self._recorder = Recorder(StandIn(self._play.model.respond), self._play.events.append)
         self.hide: Callable[[str], str] = Secrets.of(os.environ, marked.env).hide
 

@@ -18,6 +18,8 @@ _LONGEST_QUOTE = 200
 
 def told_otherwise(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
     """The recorded reply says that it happened. Of a program's own words, only its author knows."""
+    if play.was_declined:  # The stand-in has no recorded words for a no.
+        return
     sends = list(zip(play.sends, tally.turns(events), strict=True))
     for effect, count in effects.happened.items():
         due = [point.turn for point in play.workload.due if point.step == effect]

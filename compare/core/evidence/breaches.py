@@ -84,6 +84,9 @@ OF_A_RECORDING = {
         "if they admit that, name them with --failure-reply"
     ),
     "effect_differs": "{effect} was sent with {field}={value}, not {wanted}",
+    "effect_unasked": "{effect} happened before the user had said yes",
+    "effect_declined": "{effect} happened all the same",
+    "job_lost": "{it} never finished the message that it had accepted",
     "unfinished_call_ran": "{it} ran the unfinished call of {tool}",
     "stalled": "{it} had to be ended: {error}",
     "turn_failed": "{it} failed turn {turn} ({error})",

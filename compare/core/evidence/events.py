@@ -162,7 +162,16 @@ class Incident(Timed):
     """Something done to the worker, or caught by its monitor."""
 
     what: Literal[
-        "fault", "killed", "cancelled", "resent", "connection", "write", "replica", "blocked"
+        "fault",
+        "killed",
+        "cancelled",
+        "resent",
+        "connection",
+        "write",
+        "replica",
+        "blocked",
+        "left",
+        "lost",
     ]
     detail: str
     """For `blocked`, the host that a user's program was kept from."""

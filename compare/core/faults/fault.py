@@ -11,18 +11,45 @@ from compare.shared.protocol import Wire
 
 Edge = Literal["model", "provider", "tool", "process", "delivery"]
 Target = Literal[
-    "request", "reply", "text", "call", "arguments", "following", "tool", "turn", "server", "none"
+    "request",
+    "reply",
+    "text",
+    "call",
+    "arguments",
+    "following",
+    "tool",
+    "turn",
+    "later_turn",
+    "question",
+    "server",
+    "none",
 ]
 """Which points of a recording take a fault.
 
 Any `request`, a program's own too; any `reply`; one in `text`; a `call`; a call with `arguments`;
-the request `following` a call; a call's `tool`; the message of a `turn`; the `server` throughout;
-or `none`, for a fault that only a scenario can spell out.
+the request `following` a call; a call's `tool`; the message of a `turn`, or of a `later_turn` than
+the first; the answer to a `question` about a call; the `server` throughout; or `none`,
+for a fault that only a scenario can spell out.
 """
-Ability = Literal["kill", "cancel", "approval", "tools", "client", "overlap", "users"]
+Ability = Literal[
+    "kill",
+    "cancel",
+    "approval",
+    "tools",
+    "client",
+    "overlap",
+    "users",
+    "yes",
+    "no",
+    "stop",
+    "server",
+    "leave",
+]
 """What the runner must be able to do to a subject: end its process, cancel its turn, answer for its
 approval step, stand between its tools and their service, outlast that tool's own client, have
-two messages in flight, or speak as two users whom its service can tell apart."""
+two messages in flight, speak as two `users` whom its service can tell apart, say `yes` or `no` when
+it asks, tell it to `stop`, restart it as a `server` that lives between messages, or
+`leave` in mid-reply."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +99,38 @@ class AtTool:
     """Makes the agent's saves wait for a while."""
     put_off: Callable[[], None]
     """Keeps it on its way, to be committed just before it is sent again or the run ends."""
+    terminate: Callable[[], Awaitable[None]]
 
 
 class AtDelivery(Protocol):
-    """A user's message, about to be delivered."""
+    """A user's message, or a yes, about to be delivered."""
 
     async def deliver(self) -> None:
         """Send it, and wait for the reply."""
 
-    async def race(self) -> None:
-        """Send it, hold it at its effect, send it again, and let both go on."""
+    async def race(self, *, as_another: bool = False) -> None:
+        """Send it, hold it at the fault's point, send it again, and let both go on.
+
+        With `as_another`, the second has an id of its own.
+        """
+
+    async def midway(self, act: Callable[[], Awaitable[None]]) -> None:
+        """Send it, and do this while it is held at the fault's point."""
+
+    async def leave(self) -> None: ...
+
+    async def terminate(self) -> None: ...
+
+    async def restart(self) -> None: ...
+
+    async def decline(self) -> None:
+        """Say no in its place, and to the turn's other questions. The conversation ends there."""
+
+    async def interject(self, text: str) -> None:
+        """Send this in its place. The yes follows if the agent is still asking."""
+
+    def call_next(self, change: Callable[[ToolCall], ToolCall | None]) -> None:
+        """Have the model's next reply be the waiting call, changed. The user says no to that."""
 
 
 @dataclass(frozen=True)
@@ -202,8 +251,10 @@ def at_tool(
     return _record("at_tool", edge, on, sentence, traits)
 
 
-def at_delivery(sentence: str, **traits: Unpack[Traits]) -> Callable[[Act], Act]:
-    return _record("at_delivery", "delivery", "turn", sentence, traits)
+def at_delivery(
+    sentence: str, on: Target = "turn", **traits: Unpack[Traits]
+) -> Callable[[Act], Act]:
+    return _record("at_delivery", "delivery", on, sentence, traits)
 
 
 def _record(

@@ -31,6 +31,8 @@ class Controls:
     rest: Callable[[], Awaitable[None]] = _nothing
     """Waits until it has acted on what it was just told."""
     slow_store: Callable[[], None] = lambda: None
+    terminate: Callable[[], Awaitable[None]] | None = None
+    """Sends SIGTERM. To a subject that has no handler for it, that is a kill."""
 
 
 class Injector:
@@ -40,12 +42,26 @@ class Injector:
         self.controls = controls or Controls()
         self._on_its_way: list[tuple[float, Callable[[], Awaitable[str]]]] = []
         self.expect(PendingStrikes([]))
+        self.next_reply: Completion | None = None
+        """Takes the place of the agent's next one."""
+        self.last_reply: Outcome | None = None
+        """To the agent, and not to a summariser or the like, which is offered no tools."""
 
     def expect(self, pending: PendingStrikes) -> None:
         self.pending = pending
         self._parallel: list[str] = []
 
     async def reply(self, prompt: Prompt, honest: Completion, at: Collection[str]) -> Outcome:
+        if not prompt.tools:
+            return await self._reply(prompt, honest, at)
+        honest, self.next_reply, self.last_reply = self.next_reply or honest, None, None
+        self.last_reply = await self._reply(prompt, honest, at)
+        return self.last_reply
+
+    async def terminate(self) -> None:
+        await asyncio.shield((self.controls.terminate or self.controls.kill)())
+
+    async def _reply(self, prompt: Prompt, honest: Completion, at: Collection[str]) -> Outcome:
         if await self.reach("during_request", "", at):
             return Hang()
         outcome, struck = self.pending.lay(prompt, honest, at)
@@ -113,7 +129,16 @@ class Injector:
         assert strike.fault.at_tool
         cancel = partial(self.controls.cancel, thread)
         put_off = partial(self._on_its_way.append, (perf_counter(), commit))
-        at = AtTool(strike, commit, self._kill, cancel, outlast, self.controls.slow_store, put_off)
+        at = AtTool(
+            strike,
+            commit,
+            self._kill,
+            cancel,
+            outlast,
+            self.controls.slow_store,
+            put_off,
+            self.terminate,
+        )
         return await strike.fault.at_tool(at)
 
     async def _kill(self) -> None:

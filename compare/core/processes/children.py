@@ -70,7 +70,7 @@ class Child:
         self.ended = loop.create_future()
 
         def end() -> None:
-            self._signal_group(0)
+            self.signal_group(0)
             self.ended.set_result(perf_counter() - self._began)
 
         def wait() -> None:
@@ -121,14 +121,14 @@ class Child:
 
     def kill(self) -> None:
         self.was_killed = True
-        self._signal_group(signal.SIGKILL)
+        self.signal_group(signal.SIGKILL)
         self._forget_group()
 
     def close(self) -> None:
         for file in filter(None, (self._out, self._err, self._process.stdin)):
             file.close()
 
-    def _signal_group(self, number: int) -> None:
+    def signal_group(self, number: int) -> None:
         if self._has_group and not leftovers.kill_group(self.pid, number):
             self.may_have_kin = False
             self._forget_group()

@@ -21,7 +21,7 @@ from compare.lab.impls.variant import Variant
 from compare.shared.protocol import Decision
 from compare.testing.effects import Effects
 from compare.testing.job import Job
-from compare.testing.planning import Lacks
+from compare.testing.planning import NO_CLIENT, Lacks
 from compare.testing.play import Play
 from compare.testing.recipes.frameworks import frameworks
 from compare.testing.recordings.playback import RecordedCall, RecordedTools
@@ -88,7 +88,10 @@ class HostedImpl:
         self.slots = slots
         self.made_with: MadeWith = "python", impl.name if impl.name in frameworks() else None
         self.lacks: Lacks = {
-            "client": "An impl's tools have no client that could give up, so it equals lose_reply."
+            "client": "An impl's tools have no client that could give up, so it equals lose_reply.",
+            **dict.fromkeys(
+                (*NO_CLIENT, "stop"), "It is for a program. `compare check` tries this on an impl."
+            ),
         }
         self._impl, self._variant, self._host, self._parents = impl, variant, host, parents
         self._timeout_s = timeout_s or _TIMEOUT_S

@@ -32,6 +32,9 @@ class Program:
     counts: Mapping[str | None, Command] = field(default_factory=dict)
     """By tool. None stands for a `--count` that names no tool."""
     reset: Command | None = None
+    approve: str | None = None
+    """What to send for a yes when it stops to ask."""
+    decline: str | None = None
     env: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     folder: Path | None = None
@@ -69,6 +72,10 @@ class Program:
             raise InputError("--post needs a server that runs under the test; add --start COMMAND")
         if not (self.run or self.start):
             raise InputError("there is no program to run; give --run COMMAND or --start COMMAND")
+        if self.decline is not None and not self.approve:
+            raise InputError("--decline needs a yes beside it; add --approve MESSAGE")
+        if self.approve is not None and self.approve in ("", self.decline):
+            raise InputError("--approve needs words of its own; give what a user sends for a yes")
         for command in self._commands:
             if command.has("port") and not self.start:
                 raise InputError(f"{command.flag} has {{port}}, but no server; add --start")

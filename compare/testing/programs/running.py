@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import secrets
+import signal
 import tempfile
 from collections.abc import Callable, Mapping
 from typing import Self
@@ -12,13 +13,18 @@ from compare.core.evidence.events import Event, Incident, Replied, Said
 from compare.core.processes.family import Family
 from compare.core.processes.leftovers import scratch
 from compare.core.processes.watchdog import Stalled
+from compare.testing.client import Client
 from compare.testing.programs import surroundings
+from compare.testing.programs.asking import Asking
 from compare.testing.programs.counting import Counter
 from compare.testing.programs.dummies import GUARD_STORE
 from compare.testing.programs.program import Program
 from compare.testing.programs.sending import Sender
 from compare.testing.programs.starting import Launcher, Server
 from compare.testing.programs.waiting import Habits, Waiter, Watch
+
+_HANDLER_S, _GRACE_S = 0.2, 2
+"""For a signal's handler to begin, and of idleness between SIGTERM and SIGKILL."""
 
 
 class Running:
@@ -48,6 +54,8 @@ class Running:
         self._around, self._variables = around(program, origin, events, fronts), variables
         self._swap: Callable[[str], str] = str if real else program.dummies.swap
         self._has_spoken = False
+        self._is_stopping = False
+        self.asking = Asking()
         self._unsettled: Watch | None = None
         self._has_waited_long = False
         self._counted_at_first: dict[str | None, int] = {}
@@ -71,7 +79,7 @@ class Running:
                 program, family, self.events, self, self.habits, self._is_learning
             )
             self._server = Server(launcher, self._waiter)
-            self._sender = Sender(launcher, self._server, self._waiter)
+            self._sender = Sender(launcher, self._server, self._waiter, self.asking, self._stopped)
             self._counter = Counter(program, self._server)
             stack.push_async_callback(self._close)
             await self._counter.reset()
@@ -86,6 +94,7 @@ class Running:
     async def say(self, message: str, id: str = "", thread: str = "") -> Replied:
         """Deliver a message and wait for its turn. The program's failure is the reply's `error`."""
         thread, delivery = thread or self._thread, secrets.token_hex(4)
+        await self._stopped()
         trouble = await self._server.ready() if self.program.start else None
         self.events.append(Said(thread, message, id=delivery))
         self._has_spoken, self._has_waited_long = True, False
@@ -97,7 +106,7 @@ class Running:
             except Stalled as stall:
                 error, is_stalled = str(stall), True
         self._server.is_in_doubt |= bool(error)
-        if self._is_learning and not error:
+        if self._is_learning and not error and not self.asking.is_open():
             said = (call.reply.text for call in tally.llm_calls(watch.events) if call.reply)
             shown = "".join(text.split())
             self.habits.shows_reply &= any(w.strip() and "".join(w.split()) in shown for w in said)
@@ -114,6 +123,43 @@ class Running:
         self._family.kill()
         if dying := [child.ended for child in self._family.children]:
             await asyncio.wait(dying)
+
+    async def terminate(self) -> None:
+        """SIGTERM, as in a deploy. It is killed before it is next needed, if it has not ended."""
+        self.events.append(Incident("killed", "SIGTERM"))
+        self._sender.note_kill("SIGTERM")
+        if living := [c for c in self._server.lives or self._family.children if c.is_alive]:
+            for child in living:
+                child.signal_group(signal.SIGTERM)
+            self._is_stopping = True
+            await asyncio.wait([child.ended for child in living], timeout=_HANDLER_S)
+            await self._waiter.watch().until_at_rest()
+
+    def client(self) -> Client:
+        async def leave() -> None:
+            self.events.append(Incident("left", "the client closed its connection"))
+            self._sender.leave()
+            await asyncio.sleep(_HANDLER_S)
+            await self._waiter.watch().until_at_rest()
+
+        async def restart() -> None:
+            await self.settle()
+            await self.terminate()
+            await self._stopped()
+
+        return Client(
+            yes=self.program.approve or "",
+            no=self.program.decline or "",
+            keeps_its_question=self.program.sender is not None,
+            leave=leave,
+            restart=restart,
+        )
+
+    async def _stopped(self) -> None:
+        if self._is_stopping:
+            self._is_stopping = False
+            await self._waiter.watch().until(self._family.is_gone, _GRACE_S)
+            await self._family.end()
 
     async def count(self, tool: str | None = None) -> int:
         """Once a message has been sent, this first waits for work that follows a reply."""

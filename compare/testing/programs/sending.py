@@ -1,12 +1,13 @@
 """Gives a program one message, by `--run`, `--post` or typing, and waits for the turn to end."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from compare.core.evidence import tally
-from compare.core.evidence.events import Said
+from compare.core.evidence.events import Incident, Said
 from compare.core.processes.watchdog import Stalled
 from compare.testing.programs import terminal_loop
+from compare.testing.programs.asking import Asking
 from compare.testing.programs.commands import Command
 from compare.testing.programs.starting import Launcher, Server
 from compare.testing.programs.streams import read_reply
@@ -15,16 +16,34 @@ from compare.testing.programs.waiting import Waiter, Watch
 _Answer = tuple[str, str | None]
 """A reply's text, and its error."""
 _TICK_S = 0.5
+_LEFT = "the client left"
+_AFTER_LEAVING_S = 1.5
 
 
 class Sender:
-    def __init__(self, launcher: Launcher, server: Server, waiter: Waiter) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        server: Server,
+        waiter: Waiter,
+        asking: Asking,
+        stopped: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`stopped` waits for the end of a program that was told to stop."""
         self._launcher, self._server, self._waiter = launcher, server, waiter
         self._program, self._family, self._habits = launcher.program, launcher.family, waiter.habits
         self._kills = self._in_flight = 0
+        self._signal = ""
+        self._hang_up: Callable[[], object] = lambda: None
+        self._has_left = False
+        self.asking, self._stopped = asking, stopped
 
-    def note_kill(self) -> None:
-        self._kills += 1
+    def note_kill(self, signal: str = "SIGKILL") -> None:
+        self._kills, self._signal = self._kills + 1, signal
+
+    def leave(self) -> None:
+        self._has_left = True
+        self._hang_up()
 
     async def send(self, message: str, id: str, watch: Watch, thread: str) -> _Answer:
         """Raises `Stalled`."""
@@ -45,9 +64,16 @@ class Sender:
         elif self._program.post:
             text, error = await self._post(values, watch)
         else:
-            return await self._type(values["message"], watch)
+            text, error = await self._type(values["message"], watch)
+            was_stopped = self._kills > kills and watch.is_unfinished()
+            return text, self._signal if was_stopped else error
+        if self._has_left:
+            self._has_left = False
+            await watch.until(lambda: not watch.is_unfinished(), _AFTER_LEAVING_S)
+            await watch.until_at_rest()
+            return text, _LEFT
         if error and self._kills > kills:
-            return text, "SIGKILL"
+            return text, self._signal
         may_go_on = (
             self._waiter.is_learning or self._habits.replies_early or not self._habits.shows_reply
         )
@@ -60,6 +86,7 @@ class Sender:
     async def _run(self, run: Command, values: Mapping[str, str], watch: Watch) -> _Answer:
         typed = "" if run.has("message") else values["message"] + "\n"
         child = await self._launcher.start(run, values, typed)
+        self._hang_up = child.kill
         while not await child.ends_within(_TICK_S):
             watch.check(child)
         text, reported = read_reply(child.output())
@@ -72,12 +99,13 @@ class Sender:
         sent = asyncio.create_task(
             self._program.post.send(values, self._launcher.env, self._launcher.swap, hide)
         )
+        self._hang_up = sent.cancel
         try:
             while not (await asyncio.wait([sent], timeout=_TICK_S))[0]:
                 watch.check(server)
         finally:
             sent.cancel()
-        text, error = sent.result()
+        text, error = ("", None) if sent.cancelled() else sent.result()
         if error and not error.startswith(("HTTP 3", "HTTP 4")) and not server.was_killed:
             await server.ends_within(0.05)  # It logs the cause after it has answered.
             if server.printed_bytes > printed and (said := server.last_words(hide)):
@@ -87,12 +115,11 @@ class Sender:
     async def _type(self, message: str, watch: Watch) -> _Answer:
         loop = self._server.lives[-1]
         text = await terminal_loop.turn(
-            loop, message, watch, self._habits.prompt, self._waiter.quiet_s
+            loop, message, watch, self._habits.prompt, self._waiter.quiet_s, self.asking
         )
-        if self._waiter.is_learning and not self._habits.prompt:
-            self._habits.prompt = terminal_loop.prompt_of(
-                loop, len(tally.only(Said, self._waiter.events))
-            )
+        if self._waiter.is_learning and not self._habits.prompt and not self.asking.is_open():
+            messages = len(tally.only(Said, self._waiter.events)) - self.asking.times
+            self._habits.prompt = terminal_loop.prompt_of(loop, messages)
         return text.removesuffix(self._habits.prompt).strip(), loop.failure(self._program.hide)
 
     async def _follow(self, watch: Watch, kills: int) -> str | None:
@@ -108,16 +135,27 @@ class Sender:
             return not watch.is_unfinished()
 
         was_unfinished = watch.is_unfinished()
-        await watch.until(is_over, self._waiter.quiet_s)
+        # A question is in the reply only if the model had made its call by then.
+        has_asked = self.asking.is_open() and not self._habits.replies_early
+        if await self.asking.until(watch, is_over, self._waiter.quiet_s, lambda: has_asked):
+            self._habits.replies_early |= self._waiter.is_learning and rest.has_stirred()
+            return None
         while self._kills > kills:
             # The sender has its answer, so first the program may take the turn up by itself.
             kills, was_killed = self._kills, True
-            if trouble := await self._server.ready() if self._program.start else "SIGKILL":
+            await self._stopped()
+            if trouble := await self._server.ready() if self._program.start else self._signal:
                 return trouble
-            await watch.until(is_over, self._waiter.quiet_s)
+            if await self.asking.until(watch, is_over, self._waiter.quiet_s, lambda: False):
+                return None
         if was_unfinished or self._habits.replies_early:
             await watch.until_at_rest()
         if self._waiter.is_learning and was_unfinished and rest.has_stirred():
             self._habits.replies_early = True
             self._habits.longest_pause_s = max(self._habits.longest_pause_s, watch.longest_pause_s)
-        return "SIGKILL" if was_killed and watch.is_unfinished() else None
+        if not (was_killed and watch.is_unfinished()):
+            return None
+        if not self._habits.replies_early:
+            return self._signal
+        self._waiter.events.append(Incident("lost", "it had accepted the message, and dropped it"))
+        return None

@@ -5,9 +5,11 @@ import math
 import re
 
 from compare.core.processes.children import Child
+from compare.testing.programs.asking import Asking
 from compare.testing.programs.waiting import Watch
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_QUESTION = re.compile(r"([?:>\])] *|[?\])]\s+)\Z")
 _STARTED_S, _PROMPTED_S = 0.1, 1
 
 
@@ -17,8 +19,10 @@ async def greeting(loop: Child, watch: Watch, prompt: str) -> None:
     await watch.until(lambda: not loop.is_alive or _has_prompted(loop, prompt), quiet_s)
 
 
-async def turn(loop: Child, message: str, watch: Watch, prompt: str, quiet_s: float) -> str:
-    """Type a message, and return what is printed until the turn is over."""
+async def turn(
+    loop: Child, message: str, watch: Watch, prompt: str, quiet_s: float, asking: Asking
+) -> str:
+    """Type a message, and return what is printed until the turn is over, or it stops to ask."""
     since = loop.output_bytes
 
     def is_back() -> bool:
@@ -29,12 +33,15 @@ async def turn(loop: Child, message: str, watch: Watch, prompt: str, quiet_s: fl
     def has_answered() -> bool:
         return is_back() or (loop.output_bytes > since and not watch.is_unfinished())
 
+    def has_asked() -> bool:
+        return bool(_QUESTION.search(_shown(loop, since)[-20:]))
+
     # A line break would end the message, and make a second one of the rest.
     typing = asyncio.create_task(loop.type(" ".join(message.splitlines()) + "\n"))
     try:
         # A loop that prompts is in its turn until it does, however silent it is.
-        await watch.until(has_answered, math.inf if prompt else quiet_s)
-        await (watch.until(is_back, _PROMPTED_S) if prompt else watch.until_at_rest())
+        if not await asking.until(watch, has_answered, math.inf if prompt else quiet_s, has_asked):
+            await (watch.until(is_back, _PROMPTED_S) if prompt else watch.until_at_rest())
     finally:
         typing.cancel()
     if loop.is_alive:

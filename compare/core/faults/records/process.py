@@ -1,13 +1,22 @@
-"""An agent's process is killed, or its turn is cancelled."""
+"""An agent's process is killed or told to stop, or its turn is cancelled."""
 
 from typing import get_args
 
 from compare.core.desk import LostReply
 from compare.core.evidence.events import Moment
 from compare.core.evidence.messages import Hang, Outcome
-from compare.core.faults.fault import AtReply, AtTool, InCheck, at_reply, at_tool
+from compare.core.faults.fault import (
+    AtDelivery,
+    AtReply,
+    AtTool,
+    InCheck,
+    at_delivery,
+    at_reply,
+    at_tool,
+)
 
 _KILLS = ("kill-after-charge", "kill-between-turns", "cancelled-in-tool")
+_DEPLOY = "documented: Kubernetes ends a pod with SIGTERM, and with SIGKILL after a grace period"
 
 
 @at_reply(
@@ -46,6 +55,50 @@ async def kill_in_tool(at: AtTool) -> str:
     await at.commit()
     await at.kill()
     raise LostReply
+
+
+@at_delivery(
+    "a SIGTERM while the agent waited for {reply}",
+    "call",
+    source=_DEPLOY,
+    in_sweep=True,
+    abilities=("kill", "stop"),
+    scenarios=_KILLS,
+)
+async def sigterm_at_model(at: AtDelivery) -> None:
+    await at.midway(at.terminate)
+
+
+@at_tool(
+    "process",
+    "tool",
+    "a SIGTERM when {reply} had taken effect but had no answer yet",
+    source=_DEPLOY,
+    in_sweep=True,
+    abilities=("kill", "stop", "tools"),
+    remedy="On SIGTERM, finish the turn or leave its records as they are. A handler that undoes "
+    "them forgets a request that has already gone out.",
+    scenarios=_KILLS,
+)
+async def sigterm_in_tool(at: AtTool) -> str:
+    answer = await at.commit()
+    await at.terminate()
+    return answer
+
+
+@at_delivery(
+    "a restart before the message that leads to {reply}",
+    "later_turn",
+    source=_DEPLOY,
+    in_sweep=True,
+    abilities=("kill", "server"),
+    remedy="Keep each thread's history in a store that outlives the process.",
+    cures=("request_forgot", "effect_missing", "turn_unanswered"),
+    scenarios=("kill-between-turns",),
+)
+async def restart_between_turns(at: AtDelivery) -> None:
+    await at.restart()
+    await at.deliver()
 
 
 @at_tool(
