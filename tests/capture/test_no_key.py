@@ -45,7 +45,7 @@ def test_a_turn_may_end_in_a_call_whose_result_is_new_in_each_run(cli, tmp_path)
     made = cli(*START, *ALLOW, *LOOK, *REFUND, cwd=tmp_path, env=env)
     faults = ("--fault", "deliver_again", "--json")
     tested = cli(*printed(made), *COUNT, *faults, cwd=tmp_path, env=env)
-    assert [run["verdict"] for run in json.loads(tested.stdout)["runs"]] == ["pass", "pass"]
+    assert [run["verdict"] for run in json.loads(tested.stdout)["results"]] == ["pass", "pass"]
 
 
 @pytest.mark.parametrize(

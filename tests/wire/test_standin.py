@@ -179,7 +179,7 @@ async def test_other_paths_and_huge_bodies_are_turned_away(mount):
     long = {"model": "m", "messages": [{"role": "user", "content": "a" * 2**21}]}
     async with aiohttp.ClientSession(served.origin) as http:
         for path, body in [
-            ("/v1/embeddings", {"json": {}}),
+            ("/v1/images/generations", {"json": {}}),
             (PATHS["openai"], {"json": long}),
             (PATHS["openai"], {"data": huge()}),
         ]:

@@ -13,6 +13,7 @@ from yarl import URL
 from compare.core.wire.bedrock.signing import AccessKeys
 from compare.core.wire.protocols import PROTOCOLS, Vendor
 from compare.core.wire.routes import route
+from compare.core.wire.sides import side_route
 from compare.shared.errors import InputError
 from compare.shared.protocol import Wire
 
@@ -65,6 +66,8 @@ def checked(wire: Wire, base_url: str | None) -> URL:
 def endpoint(wire: Wire, base: URL, path: str) -> URL:
     """Anthropic's SDK adds `/v1` to a base URL. OpenAI's expects it to be there already."""
     asked = route(path)
+    if side := side_route("POST", path) or side_route("GET", path):
+        path = quote(side[1][0], safe="/:")
     below = (asked.path if asked else path).removeprefix(PROTOCOLS[wire].base_path)
     return base.with_path(base.raw_path.rstrip("/") + below, encoded=True).with_query(base.query)
 

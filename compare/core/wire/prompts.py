@@ -32,7 +32,7 @@ _decode = json.JSONDecoder(parse_constant=_no_constant).decode
 def inspect(wire: Wire, text: str, path: str = "", history: str | None = None) -> Inspection:
     """Never raises. On some wires, the path names the model and asks for a stream."""
     asked, store = route(path) or Route(wire), PROTOCOLS[wire].store
-    request = PROTOCOLS[wire].request(asked.model, asked.stream)
+    request = PROTOCOLS[wire].request(asked.model, asked.stream, path)
     try:
         body = _decode(text)
     except (ValueError, RecursionError) as error:

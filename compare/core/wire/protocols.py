@@ -14,17 +14,19 @@ from compare.core.wire import sse
 from compare.core.wire.answers import Answer, Usage
 from compare.core.wire.anthropic import replies as anthropic_replies
 from compare.core.wire.anthropic.requests import AnthropicRequest
+from compare.core.wire.anthropic.threads import ThreadStore
 from compare.core.wire.bedrock import frames, signing
 from compare.core.wire.bedrock import replies as bedrock_replies
 from compare.core.wire.bedrock.requests import BedrockRequest
 from compare.core.wire.gemini import replies as gemini_replies
 from compare.core.wire.gemini.requests import GeminiRequest
+from compare.core.wire.kept import Store
 from compare.core.wire.openai import replies as chat_replies
 from compare.core.wire.openai.requests import ChatRequest
 from compare.core.wire.reading import Problem, Reading
 from compare.core.wire.responses import replies, requests
 from compare.core.wire.responses.requests import ResponsesRequest
-from compare.core.wire.responses.store import KEPT, ResponseStore
+from compare.core.wire.responses.store import KEPT
 from compare.shared.protocol import Wire
 
 
@@ -125,8 +127,12 @@ class WireProtocol:
     """The types of event at which an SDK stops reading a stream."""
     usage_on_request: bool = False
     """A stream reports usage only when it is asked to."""
-    store: ResponseStore | None = None
+    store: Store | None = None
     """Where the history is, if the server can keep it."""
+    invoked: str = ""
+    """A pattern for the models that take this wire's bodies through Bedrock's InvokeModel."""
+    only_warms: Callable[[JsonObject], bool] = lambda body: False
+    """Whether a request only fills the prompt cache, and wants no reply."""
     remedies: tuple[tuple[str, str], ...] = ()
     """A pattern in a server's error, and what to tell the user to do about it."""
     sends_whole_values: bool = False
@@ -199,6 +205,9 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         counting_path="/v1/messages/count_tokens",
         telling_headers=("anthropic-version",),
         last_events=("message_stop",),
+        store=ThreadStore(),
+        invoked="anthropic|application-inference-profile",
+        only_warms=lambda body: body.get("max_tokens") == 0,
         sends_whole_values=True,
         carries_broken_json=lambda streams: streams,
     ),
@@ -285,9 +294,18 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         keep_alive=b"",
         error_headers=bedrock_replies.error_headers,
         names_a_wait=False,
+        invoked="nova",
         sends_whole_values=True,
     ),
 }
+
+
+INVOKE = re.compile(r"/model/(?!.*embed)(?P<model>.+)/invoke(?P<stream>-with-response-stream)?$")
+
+
+def carrier(exchange: Exchange) -> WireProtocol:
+    """The protocol of its errors and its stream. InvokeModel carries another wire's bodies."""
+    return PROTOCOLS["bedrock" if INVOKE.search(exchange.path) else exchange.wire]
 
 
 def fail(
@@ -295,7 +313,7 @@ def fail(
 ) -> web.Response:
     """Record an error, and answer with the provider's body for it."""
     exchange.status, exchange.error = status, problem.message
-    protocol, advice = PROTOCOLS[exchange.wire], headers or {}
+    protocol, advice = carrier(exchange), headers or {}
     problem = replace(problem, retry_after=advice.get("retry-after"))
     return web.Response(
         status=status,

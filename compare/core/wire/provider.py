@@ -14,10 +14,11 @@ from compare.core.wire import addresses
 from compare.core.wire.bedrock.signing import AccessKeys
 from compare.core.wire.hiding import Keys, Received, hidden_body
 from compare.core.wire.openai.replies import wants_usage
-from compare.core.wire.protocols import PROTOCOLS, fail
+from compare.core.wire.protocols import INVOKE, PROTOCOLS, fail
 from compare.core.wire.reading import Problem
 from compare.core.wire.reception import Reception, parsed
 from compare.core.wire.relay import PastLimit, Relay
+from compare.core.wire.sides import side_route
 from compare.shared.protocol import Limits, Wire
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -76,6 +77,10 @@ class Provider:
 
     async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
         exchange.request = self._secrets.hide(exchange.request)
+        side = side_route(request.method, exchange.path)
+        if INVOKE.search(exchange.path) or (side and not side[0].is_sent_on):
+            message = f"{exchange.path} is not sent on to a real model. Use --model standin."
+            return fail(exchange, 404, Problem(message))
         # Some frameworks move from one of a provider's wires to the other by themselves.
         if PROTOCOLS[exchange.wire].vendor != self._vendor:
             return fail(exchange, 404, Problem(f"This run's model is on the {self.wire} wire."))
@@ -109,9 +114,10 @@ class Provider:
         if query := [pair for pair in request.query.items() if pair[0] not in _NOT_SENT_ON]:
             url = url.update_query(query)
         headers = {k: ",".join(request.headers.getall(k)) for k in _SENT_ON if k in request.headers}
-        async with self._client().post(
+        async with self._client().request(
+            request.method,
             url,
-            data=body_sent,
+            data=body_sent or None,
             headers=headers | self._headers | (self._sign(url, body_sent) if self._sign else {}),
             proxy=self._proxy,
             allow_redirects=False,  # A redirect would take the key to another host.

@@ -41,6 +41,7 @@ class Reading:
     model: str = ""
     stream: bool = False
     """These two begin as the request's path says them. Other wires read them from the body."""
+    path: str = ""
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     system: list[str] = field(default_factory=list)

@@ -50,6 +50,7 @@ class Reception:
         self._odd = False
         self._asked = parsed(exchange.request) if self.protocol.store else None
         self._history: list[Any] | None = None
+        self._events: list[Any] = []
         if self.protocol.store and isinstance(self._asked, dict):
             history = self.protocol.store.history(self._asked)
             if isinstance(history, list):
@@ -86,17 +87,18 @@ class Reception:
                 self._answer.take_event(data)
             except _ODD_SHAPE:
                 self._odd = True
+            self._events += [data] if self._asked else []
         if self.is_last(raw, data):
             self.exchange.ended = perf_counter()
-            self._keep(data)
+            self._keep(*self._events or [data])
             self.end_stream()
 
     def end_stream(self) -> None:
         self._fill(streamed=True)
 
-    def _keep(self, last: Any) -> None:
+    def _keep(self, *sent: Any) -> None:
         if self.protocol.store and isinstance(self._asked, dict):
-            self.protocol.store.keep(self._asked, self._history, last)
+            self.protocol.store.keep(self._asked, self._history, *sent)
 
     def _fill(self, *, streamed: bool) -> None:
         exchange, reply = self.exchange, None

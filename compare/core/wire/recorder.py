@@ -10,6 +10,7 @@ from compare.core.wire.protocols import PROTOCOLS, fail
 from compare.core.wire.provider import Provider
 from compare.core.wire.reading import Problem
 from compare.core.wire.routes import route
+from compare.core.wire.sides import side_route
 from compare.core.wire.standin import StandIn
 from compare.shared.protocol import Wire
 
@@ -27,16 +28,18 @@ class Recorder:
 
     async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
         """Answer one request. `path` is its address below the mount, however a client spells it."""
-        if asked := route(path):
+        side = side_route(request.method, path)
+        if asked := None if side else route(path):
             exchange = Exchange(asked.wire, path if asked.model else asked.path, "", asked.side)
         else:
             wires = (wire for name, wire in _TELLING_HEADERS.items() if name in request.headers)
-            exchange = Exchange(next(wires, "openai"), path, "", side=True)
+            wire = (side and side[0].wire) or next(wires, "openai")
+            exchange = Exchange(wire, path, "", side=True)
         body = await _read_body(request)
         exchange.request = (body or b"").decode(errors="replace")
         self._record(exchange)
         try:
-            if not asked or request.method != "POST":
+            if not (side or (asked and request.method == "POST")):
                 message = f"{request.method} {path} is not served. POST to one of {_SERVED}."
                 return fail(exchange, 404, Problem(message))
             if body is None:

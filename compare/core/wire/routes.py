@@ -1,12 +1,13 @@
 """Which wire a path belongs to, and what else the path says."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from compare.core.evidence.events import Exchange
-from compare.core.wire.protocols import PROTOCOLS
+from compare.core.wire.protocols import INVOKE, PROTOCOLS
 from compare.shared.protocol import Wire
 
 
@@ -31,8 +32,10 @@ class Route:
 def route(path: str) -> Route | None:
     """Whatever comes before a wire's own ending is taken as part of the base URL."""
     path = unquote(path.partition("?")[0])
+    invoked = INVOKE.search(path)
     for wire, protocol in PROTOCOLS.items():
-        if found := protocol.ending.search(path):
+        is_its_own = invoked and protocol.invoked and re.search(protocol.invoked, invoked["model"])
+        if found := invoked if is_its_own else protocol.ending.search(path):
             said = found.groupdict()
             model = said.get("model") or ""
             return Route(wire, model, bool(said.get("stream")), bool(said.get("side")))
@@ -42,7 +45,9 @@ def route(path: str) -> Route | None:
 def rename(exchange: Exchange, model: str) -> None:
     """Make the request ask for this model, wherever its wire names one."""
     asked = route(exchange.path)
-    if asked and "{model}" in PROTOCOLS[asked.wire].path:
+    if not asked or INVOKE.search(exchange.path):
+        return
+    if "{model}" in PROTOCOLS[asked.wire].path:
         exchange.path = Route(asked.wire, model, asked.stream, asked.side).path
     else:
         with suppress(ValueError, TypeError, RecursionError):  # The provider refuses such a body.

@@ -1,6 +1,7 @@
 """The stand-in's protocol layer: refuse what a provider would, and render a responder's outcome."""
 
 import asyncio
+import base64
 import contextlib
 import json
 from collections.abc import Callable
@@ -21,10 +22,19 @@ from compare.core.evidence.messages import (
     Reshaped,
     Responder,
 )
-from compare.core.wire.answers import Usage
+from compare.core.wire.answers import Usage, error_message
 from compare.core.wire.prompts import Inspection, inspect
-from compare.core.wire.protocols import PROTOCOLS, Framing, WireProtocol, as_bytes, fail
+from compare.core.wire.protocols import (
+    INVOKE,
+    PROTOCOLS,
+    Framing,
+    WireProtocol,
+    as_bytes,
+    carrier,
+    fail,
+)
 from compare.core.wire.reading import Problem
+from compare.core.wire.sides import SideRequest, side_route
 from compare.core.wire.tokens import input_tokens, output_tokens
 
 _OVERLOADED = "Overloaded"
@@ -36,6 +46,8 @@ class StandIn:
         self.responder = responder
 
     async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
+        if (response := _answer_side(request, exchange)) is not None:
+            return response
         asked = inspect(exchange.wire, exchange.request, exchange.path)
         exchange.warnings = asked.warnings
         if asked.history is not None:
@@ -46,12 +58,14 @@ class StandIn:
         if exchange.side:
             exchange.status = 200
             return _json({PROTOCOLS[exchange.wire].count_key: input_tokens(asked.prompt)})
+        if PROTOCOLS[exchange.wire].only_warms(asked.prompt.body):
+            exchange.side = True
+            return _kept(asked, _complete(exchange, asked, Completion((), "max_tokens")))
         try:
             asked, outcome = await self._outcome(asked)
         except Exception as bug:
             return fail(exchange, 500, Problem(f"The stand-in failed: {bug!r}"))
-        response = await self._render(request, exchange, asked, outcome)
-        return _as_asked(request, exchange, response)
+        return _as_asked(request, exchange, await self._render(request, exchange, asked, outcome))
 
     async def _outcome(self, asked: Inspection) -> tuple[Inspection, Outcome]:
         """The responder's, for as much of the prompt as the server would keep."""
@@ -80,7 +94,7 @@ class StandIn:
                 exchange.refused = refused
                 message = message or responses.get(status, _OVERLOADED)
                 return fail(exchange, status, Problem(message, param, code), headers)
-            case Hang(keep_alive=True) if asked.prompt.stream:
+            case Hang(keep_alive=True) if asked.prompt.stream and not INVOKE.search(exchange.path):
                 return await _keep_alive(request, PROTOCOLS[exchange.wire])
             case Hang():
                 return await asyncio.Future[web.StreamResponse]()
@@ -89,6 +103,21 @@ class StandIn:
                 return _complete(exchange, asked, cut, _OVERLOADED if how == "error" else None)
             case BrokenStream(_, how):
                 return _break_unstreamed(request, exchange, dropped=how == "closed")
+
+
+def _answer_side(request: web.Request, exchange: Exchange) -> web.Response | None:
+    if not (found := side_route(request.method, exchange.path)):
+        return None
+    side, named = found
+    try:
+        body = json.loads(exchange.request or "{}")
+        answer = side.answer(SideRequest(request.method, named.groupdict(), request.query, body))
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        answer = Problem(f"The request lacks a field, or has a wrong one: {error}")
+    if isinstance(answer, Problem):
+        return fail(exchange, answer.status, answer)
+    exchange.status = 200
+    return _json(answer)
 
 
 def _complete(
@@ -111,22 +140,38 @@ def _complete(
 def _as_asked(
     request: web.Request, exchange: Exchange, response: web.StreamResponse
 ) -> web.StreamResponse:
-    """A stream as one JSON list, if the request's query calls for that."""
+    """A stream as one JSON list, or in InvokeModel's chunks, if the request calls for that."""
     protocol, body = PROTOCOLS[exchange.wire], getattr(response, "body", None)
     is_stream = body and response.content_type == protocol.framing.CONTENT_TYPE
-    if not (is_stream and protocol.streams_as_list(request.query)):
+    is_invoked = INVOKE.search(exchange.path)
+    if not (is_stream and (is_invoked or protocol.streams_as_list(request.query))):
         return response
-    events, rest = protocol.framing.split_events(body or b"")
-    return _json([json.loads(protocol.framing.data_of(raw)) for raw in [*events, rest] if raw])
+    events = _events(body or b"", protocol.framing)
+    if not is_invoked:
+        return _json(events)
+    outer, chunks = carrier(exchange), []
+    for event in events:
+        chunk = {"chunk": {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}}
+        error = error_message(event)
+        chunks += [
+            outer.writer.error_event(Problem(error)) if error else outer.framing.written(chunk)
+        ]
+    return web.Response(body=as_bytes(*chunks), content_type=outer.framing.CONTENT_TYPE)
+
+
+def _events(stream: bytes, framing: Framing) -> list[Any]:
+    events, rest = framing.split_events(stream)
+    return [json.loads(framing.data_of(raw)) for raw in [*events, rest] if raw]
 
 
 def _kept(asked: Inspection, response: web.Response) -> web.Response:
     """Keep the reply as it goes out, on a wire whose next request may only name it."""
-    if store := PROTOCOLS[asked.prompt.wire].store:
-        assert isinstance(response.body, bytes)
-        last = response.body.rpartition(b"\ndata: ")[2]
+    protocol, body = PROTOCOLS[asked.prompt.wire], response.body
+    if protocol.store and protocol.store.keeps(asked.prompt.body) and body:
+        assert isinstance(body, bytes)
         with contextlib.suppress(ValueError):
-            store.keep(asked.prompt.body, asked.history, json.loads(last))
+            sent = _events(body, protocol.framing) if asked.prompt.stream else [json.loads(body)]
+            protocol.store.keep(asked.prompt.body, asked.history, *sent)
     return response
 
 

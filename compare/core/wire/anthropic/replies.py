@@ -61,7 +61,7 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
         "type": "message",
         "role": "assistant",
         "model": prompt.model,
-        "content": [_block(part) for part in completion.parts],
+        "content": [block_of(part) for part in completion.parts],
         "stop_reason": completion.stop and _REASONS[completion.stop],
         "stop_sequence": None,
         "usage": {
@@ -96,7 +96,9 @@ def stream(completion: Completion, prompt: Prompt, usage: Usage) -> Iterator[str
 
 def error_body(status: int, problem: Problem) -> JsonObject:
     kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
-    error = {"type": kind, "message": problem.message}
+    error: JsonObject = {"type": kind, "message": problem.message}
+    if problem.param == "thread" and problem.code:
+        error["details"] = {"error_code": problem.code}
     return {"type": "error", "error": error, "request_id": f"req_{token_hex(12)}"}
 
 
@@ -115,7 +117,7 @@ def _event(name: str, **fields: Any) -> str:
     return event({"type": name, **fields}, name)
 
 
-def _block(part: Part) -> JsonObject:
+def block_of(part: Part) -> JsonObject:
     if isinstance(part, ToolCall):
         return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
     if isinstance(part, Thinking):
@@ -130,14 +132,16 @@ def _streamed(part: Part) -> tuple[JsonObject, list[dict[str, str]]]:
     if isinstance(part, ToolCall):
         text = "" if part.broken_json is None and not part.arguments else argument_text(part)
         deltas = [{"type": "input_json_delta", "partial_json": p} for p in ["", *pieces(text)]]
-        return _block(part) | {"input": {}}, deltas
+        return block_of(part) | {"input": {}}, deltas
     if isinstance(part, Thinking):
         if part.redacted:
-            return _block(part), []
+            return block_of(part), []
         deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(part.text)]
         signed = {"type": "signature_delta", "signature": part.signature}
-        return _block(Thinking("", "")), [*deltas, signed]
-    return _block(Text("")), [{"type": "text_delta", "text": piece} for piece in pieces(part.text)]
+        return block_of(Thinking("", "")), [*deltas, signed]
+    return block_of(Text("")), [
+        {"type": "text_delta", "text": piece} for piece in pieces(part.text)
+    ]
 
 
 class AnthropicAnswer:

@@ -15,15 +15,16 @@ from compare.core.evidence.messages import (
     ToolSpec,
 )
 from compare.core.wire.parts import is_altered
-from compare.core.wire.reading import TOOL_NAME, MessageGroup, Reading
+from compare.core.wire.reading import MessageGroup, Reading
 
 _MAX_BREAKPOINTS = 4
 _CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+_NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
 _CHOICES = {"auto": "auto", "none": "none", "any": "required"}
 # Valid blocks that the stand-in does not read: media, and the traffic of server-side tools.
 _UNREAD = re.compile(
     r"image|document|search_result|container_upload|compaction|tool_reference"
-    r"|\w+_tool_use|\w+_tool_result"
+    r"|fallback|mcp_tool_listing|\w+_tool_use|\w+_tool_result"
 )
 _ONLY_FROM = {
     "tool_use": "assistant",
@@ -37,14 +38,12 @@ class AnthropicRequest(Reading):
     breakpoints = 0
 
     def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
-        if body.get("thread") is not None:
-            self.refuse(
-                "thread: the stand-in keeps no history on the server. "
-                "Leave `thread` out, and send the whole conversation in `messages`."
-            )
+        self._changes: list[tuple[str, str, JsonObject]] = []
+        if self.history:
+            body = self.history[0] | body | {"messages": self.history[1:]}
         self.model = self.required(body, "model", str)
-        if not counting and self.required(body, "max_tokens", int) < 1:
-            self.refuse("max_tokens: Input should be greater than or equal to 1")
+        if not counting and self.required(body, "max_tokens", int) < 0:
+            self.refuse("max_tokens: Input should be greater than or equal to 0")
         self.breakpoints += body.get("cache_control") is not None
         if body.get("system"):
             self._system(body["system"], "system")
@@ -52,7 +51,7 @@ class AnthropicRequest(Reading):
         self._pairs()
         if self.optional(body, "thinking", dict).get("type") == "enabled":
             self._dropped_thinking()
-        tools = self._tools(self.optional(body, "tools", list))
+        tools = self._changed(self._tools(self.optional(body, "tools", list)))
         if self.breakpoints > _MAX_BREAKPOINTS:
             self.refuse(
                 f"A maximum of {_MAX_BREAKPOINTS} blocks with cache_control may be provided. "
@@ -60,7 +59,7 @@ class AnthropicRequest(Reading):
             )
         output = self.optional(self.optional(body, "output_config", dict), "format", dict)
         output = output or self.optional(body, "output_format", dict)
-        self.stream = self.optional(body, "stream", bool)
+        self.stream |= self.optional(body, "stream", bool)
         choice = self._choice(self.optional(body, "tool_choice", dict), tools)
         return self.prompt(
             "anthropic", tools, choice, self.optional(output, "schema", dict) or None
@@ -127,6 +126,9 @@ class AnthropicRequest(Reading):
                 return Thinking(text, signature)
             case "redacted_thinking":
                 return Thinking("", self.required(block, "data", str, at), redacted=True)
+            case "tool_addition" | "tool_removal":
+                self._changes.append((kind, at, self.required(block, "tool", dict, at)))
+                return None
         if not _UNREAD.fullmatch(kind):
             self.refuse(f"{at}: Input tag '{kind}' found using 'type' does not match any tag")
         return None
@@ -206,8 +208,8 @@ class AnthropicRequest(Reading):
             if tool.get("type") not in (None, "custom"):
                 continue  # A server-side tool, which has no schema.
             name = self.required(tool, "name", str, at)
-            if not TOOL_NAME.fullmatch(name):
-                self.refuse(f"{at}.name: String should match pattern '^{TOOL_NAME.pattern}$'")
+            if not _NAME.fullmatch(name):
+                self.refuse(f"{at}.name: String should match pattern '^{_NAME.pattern}$'")
             schema = self.required(tool, "input_schema", dict, at)
             if self.required(schema, "type", str, f"{at}.input_schema") != "object":
                 self.refuse(f"{at}.input_schema.type: Input should be 'object'")
@@ -215,6 +217,17 @@ class AnthropicRequest(Reading):
         if len({spec.name for spec in specs}) < len(specs):
             self.refuse("tools: Tool names must be unique.")
         return tuple(specs)
+
+    def _changed(self, declared: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
+        """Those that are offered after the messages have added some, and withdrawn others."""
+        known = {tool.name: tool for tool in declared}
+        withdrawn: set[str] = set()
+        for kind, at, tool in self._changes:
+            defined = self._tools([tool["definition"]]) if "definition" in tool else ()
+            known |= {one.name: one for one in defined}
+            names = {one.name for one in defined} or {self.optional(tool, "name", str, at)}
+            withdrawn = withdrawn | names if kind == "tool_removal" else withdrawn - names
+        return tuple(tool for name, tool in known.items() if name not in withdrawn)
 
     def _choice(self, choice: JsonObject, tools: tuple[ToolSpec, ...]) -> str:
         kind = self.required(choice, "type", str, "tool_choice") if choice else "auto"

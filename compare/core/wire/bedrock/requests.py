@@ -29,7 +29,13 @@ class BedrockRequest(Reading):
         for _, at, block in self.objects(self.optional(body, "system", list), "system"):
             if "text" in block:
                 self.system.append(self._matching(block, "text", re.compile(r"(?s).+"), at))
+        self._on_the_server: list[str] = []
         self._messages(self.optional(body, "messages", list))
+        # A managed prompt holds its own messages.
+        is_managed = "promptVariables" in body or ":prompt/" in self.model
+        opens_wrongly = "nova" in self.model and self.turns and self.turns[0].role != "user"
+        if opens_wrongly or not (self.turns or is_managed):
+            self.refuse("A conversation must start with a user message.")
         config = self.optional(body, "toolConfig", dict)
         tools = self._tools(config) if body.get("toolConfig") is not None else ()
         if not config and any(p.kind in ("call", "result") for t in self.turns for p in t.parts):
@@ -80,8 +86,6 @@ class BedrockRequest(Reading):
                 waiting = []
             self.add("assistant" if role == "assistant" else "user", index, parts)
         self._answers([], waiting, f"messages.{len(messages)}")
-        if not self.turns:
-            self.refuse("A conversation must start with a user message.")
 
     def _unique(self, ids: list[str], kind: str, at: str) -> None:
         if twice := sorted({one for one in ids if ids.count(one) > 1}):
@@ -110,6 +114,12 @@ class BedrockRequest(Reading):
         if len(kinds) != 1:
             self.refuse(f"ContentBlock object at {at} must set exactly one of its keys.")
             return None
+        match block:
+            case {"toolUse": {"type": "server_tool_use", "toolUseId": call_id}}:
+                self._on_the_server.append(call_id)
+                return None
+            case {"toolResult": {"toolUseId": call_id}} if call_id in self._on_the_server:
+                return None
         if _ONLY_FROM.get(kind := kinds[0], role) != role:
             self.refuse(f"{at}: {role} messages cannot contain {kind} blocks.")
         if kind == "text":
@@ -186,5 +196,5 @@ class BedrockRequest(Reading):
             return "required" if "any" in choice else "auto"
         name = self.required(named, "name", str, "toolConfig.toolChoice.tool")
         if all(tool.name != name for tool in tools):
-            self.refuse(f"toolConfig.toolChoice: Tool '{name}' not found in provided tools")
+            self.warnings.append(f"toolConfig.toolChoice: no tool is named {name}")
         return name

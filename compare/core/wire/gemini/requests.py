@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from compare.core.evidence.messages import (
@@ -20,6 +21,7 @@ _WRAPPERS = ("output", "result", "return_value", "content", "error")
 """A result must be an object, so clients put anything else under one of these keys."""
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
 _ROLES: dict[str, Role] = {"model": "assistant", "user": "user", "function": "user", "tool": "user"}
+_VERTEX = re.compile("/(publishers|endpoints)/")
 _CHOICES = {"NONE": "none", "ANY": "required"}
 _COUNTS_DIFFER = (
     "Please ensure that the number of function response parts is equal to the number of "
@@ -52,6 +54,16 @@ def json_schema(schema: Any) -> Any:
     return plain
 
 
+def _foreign_keys(schema: Any) -> Iterator[str]:
+    """Of JSON Schema, which Gemini's dialect lacks."""
+    if isinstance(schema, dict):
+        yield from (key for key in ("additionalProperties", "$schema") if key in schema)
+        fields, choices = schema.get("properties"), schema.get("anyOf")
+        inner = [schema.get("items"), *(choices if isinstance(choices, list) else ())]
+        for one in (*inner, *(fields.values() if isinstance(fields, dict) else ())):
+            yield from _foreign_keys(one)
+
+
 def result_of(call_id: str, name: str, response: JsonObject) -> ToolResult:
     # The Vercel AI SDK repeats the function's name beside `content`.
     keys = [key for key in response if (key, response[key]) != ("name", name)]
@@ -79,7 +91,7 @@ class GeminiRequest(Reading):
             )
         for _, at, part in self._listed(self.optional(body, "systemInstruction", dict), "parts"):
             self.system.append(self.optional(part, "text", str, at))
-        self._contents(body)
+        self._contents(body, counting=counting)
         config = camel(self.optional(body, "generationConfig", dict))
         schema = config.get("responseJsonSchema") or json_schema(config.get("responseSchema"))
         tools = self._tools(body)
@@ -98,22 +110,29 @@ class GeminiRequest(Reading):
         found = self.objects(items, f"{at}.{key}" if at else key)
         return [(index, where, camel(item)) for index, where, item in found]
 
-    def _contents(self, body: JsonObject) -> None:
+    def _contents(self, body: JsonObject, *, counting: bool) -> None:
         self._waiting: list[ToolCall] = []
         self._calls = 0
         self._unsigned: list[str] = []
         contents = self._listed(body, "contents")
+        is_strict = generation(self.model) >= 3.6
         if not contents:
             self.refuse("* GenerateContentRequest.contents: contents is not specified")
         for index, at, content in contents:
-            role = _ROLES.get(self.optional(content, "role", str, at).lower() or "user")
-            if not role:
+            named = self.optional(content, "role", str, at).lower() or "user"
+            if is_strict and named in ("function", "tool"):
+                self.refuse(
+                    f"Role '{named}' is not supported. Please use a valid role: user, model."
+                )
+            if not (role := _ROLES.get(named)):
                 self.refuse("Please use a valid role: user, model.")
             if not (parts := self._listed(content, "parts", at)):
                 self.refuse(
                     f"* GenerateContentRequest.{at}.parts: contents.parts must not be empty."
                 )
             self._content(role or "user", index, parts)
+        if is_strict and not counting and self.turns and self.turns[-1].role == "assistant":
+            self.refuse("Requests ending with a model turn are not supported.")
         if self._waiting and self.turns[-1].role == "user":
             self.refuse(_COUNTS_DIFFER)
         elif self._waiting:
@@ -190,8 +209,14 @@ class GeminiRequest(Reading):
                     self.refuse(f"* GenerateContentRequest.{at}.name: Invalid function name.")
                 if name in specs:
                     self.refuse(f"Duplicate function declaration found: {name}")
-                schema = self.optional(declared, "parametersJsonSchema", dict, at)
-                schema = schema or json_schema(self.optional(declared, "parameters", dict, at))
+                in_dialect = json_schema(self.optional(declared, "parameters", dict, at))
+                # Vertex AI's schemas have more fields than the Gemini API's.
+                for key in () if _VERTEX.search(self.path) else _foreign_keys(in_dialect):
+                    self.refuse(
+                        f'Invalid JSON payload received. Unknown name "{key}" at '
+                        f"'{at}.parameters': Cannot find field."
+                    )
+                schema = self.optional(declared, "parametersJsonSchema", dict, at) or in_dialect
                 description = self.optional(declared, "description", str, at)
                 specs[name] = ToolSpec(name, description, schema or {"type": "object"})
         return tuple(specs.values())

@@ -21,7 +21,7 @@ from compare.core.wire.openai import replies as chat
 from compare.core.wire.openai.requests import is_reasoning_model
 from compare.core.wire.parts import argument_text, as_text, call_from_text, sign
 from compare.core.wire.reading import Problem
-from compare.core.wire.responses.requests import thinking_of
+from compare.core.wire.responses.requests import namespaced, thinking_of
 from compare.core.wire.sse import event, pieces
 
 OVERLOADED = chat.OVERLOADED
@@ -48,7 +48,10 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
     if not why and all(part.kind == "thinking" for part in parts):
         parts.append(Text(""))
     output: list[JsonObject] = []
+    places = namespaced(asked)
     for item in map(_item, parts):
+        if place := places.get(item.get("name", "")):
+            item["namespace"], item["name"] = place
         if output and item["type"] == output[-1]["type"] == "message":
             output[-1]["content"] += item["content"]  # Blocks of text are parts of one message.
         else:

@@ -9,7 +9,7 @@ from compare.core.wire.parts import call_from_text
 from compare.core.wire.reading import Problem
 
 _UNREAD = ("input_image", "input_file", "input_audio")
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
+ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
 _CHAT_ONLY = ("messages", "max_tokens", "max_completion_tokens", "response_format")
 
 
@@ -18,6 +18,24 @@ def input_items(body: JsonObject) -> list[Any]:
     if isinstance(sent, str):
         return [{"role": "user", "content": sent}]
     return sent if isinstance(sent, list) else []
+
+
+def namespaced(body: JsonObject) -> dict[str, tuple[str, str]]:
+    """The namespace and name of each tool in one. Tools that share a name go by `SPACE__NAME`."""
+
+    def tools_of(holder: Any) -> list[JsonObject]:
+        tools = holder.get("tools") if isinstance(holder, dict) else None
+        return [tool for tool in tools if isinstance(tool, dict)] if isinstance(tools, list) else []
+
+    outer = [tool for holder in (body, *input_items(body)) for tool in tools_of(holder)]
+    places = dict.fromkeys(
+        (str(space.get("name")), str(tool.get("name")))
+        for space in outer
+        for tool in tools_of(space)
+    )
+    names = [name for _, name in places]
+    names += [str(tool.get("name")) for tool in outer if not tools_of(tool)]
+    return {at[1] if names.count(at[1]) == 1 else "__".join(at): at for at in places}
 
 
 def thinking_of(item: JsonObject) -> Thinking:
@@ -43,15 +61,15 @@ class ResponsesRequest(OpenAIReading):
     max_call_id = 64
 
     def read(self, body: JsonObject, *, counting: bool = False) -> Prompt:
-        self.model = self.required(body, "model", str)
+        # A stored prompt may hold the model and the input.
+        is_stored = bool(self.optional(body, "prompt", dict))
+        self.model = (self.optional if is_stored else self.required)(body, "model", str)
+        self._names = {place: name for name, place in namespaced(body).items()}
         for name in _CHAT_ONLY:
             if body.get(name) is not None:
                 self.refuse(f"Unknown parameter: '{name}'.", name, "unknown_parameter")
-        if body.get("conversation") is not None:
-            self.refuse(
-                "conversation: the stand-in keeps no conversations. "
-                "Use `previous_response_id`, or send the whole history in `input`."
-            )
+        if body.get("conversation") and body.get("previous_response_id"):
+            self.invalid("conversation", "it cannot be used with `previous_response_id`.")
         self._temperature(body.get("temperature"))
         if instructions := self.optional(body, "instructions", str):
             self.system.append(instructions)
@@ -60,7 +78,7 @@ class ResponsesRequest(OpenAIReading):
         if body.get("truncation") not in (None, "auto", "disabled"):
             self.invalid("truncation", "expected 'auto' or 'disabled'.")
         items = input_items(body) if self.history is None else self.history
-        if not items:
+        if not (items or is_stored):
             self.missing("input")
         tools = self._tools(self.optional(body, "tools", list), "tools")
         found = list(self.objects(items, "input"))
@@ -88,6 +106,7 @@ class ResponsesRequest(OpenAIReading):
             case "function_call":
                 call_id = self.call_id(item, "call_id", at)
                 name = self.required(item, "name", str, at)
+                name = self._names.get((self.optional(item, "namespace", str, at), name), name)
                 text = self.required(item, "arguments", str, at)
                 self.add("assistant", index, [call_from_text(call_id, name, text)])
             case "function_call_output":
@@ -130,7 +149,7 @@ class ResponsesRequest(OpenAIReading):
         for position, (_, at, item) in enumerate(found):
             if not (item_id := self.optional(item, "id", str, at)):
                 continue
-            prefix = _ID_PREFIXES.get(str(item.get("type")), "")
+            prefix = ID_PREFIXES.get(str(item.get("type")), "")
             if not item_id.startswith(prefix):
                 self.invalid(f"{at}.id", f"Expected an ID that begins with '{prefix}'.")
             if item_id in seen:
@@ -188,11 +207,15 @@ class ResponsesRequest(OpenAIReading):
             self.refuse(f"No tool output found for function call {call_id}.", "input")
 
     def _tools(self, tools: list[Any], where: str) -> tuple[ToolSpec, ...]:
-        return tuple(
-            self.function(tool, at)
-            for _, at, tool in self.objects(tools, where)
-            if self.required(tool, "type", str, at) == "function"
-        )
+        specs = []
+        for _, at, tool in self.objects(tools, where):
+            if (kind := self.required(tool, "type", str, at)) == "function":
+                specs.append(self.function(tool, at))
+            elif kind == "namespace":
+                space = self.required(tool, "name", str, at)
+                for one in self._tools(self.required(tool, "tools", list, at), f"{at}.tools"):
+                    specs.append(replace(one, name=self._names.get((space, one.name), one.name)))
+        return tuple(specs)
 
     def _choice(self, choice: Any, tools: tuple[ToolSpec, ...]) -> str:
         if isinstance(choice, dict) and choice.get("type") == "function":
