@@ -21,6 +21,9 @@ _CAUSES = {
     "key_ignored": "The service gave two ids under one key, so it does not honour a key of that "
     "name. Its docs say which header or field it takes, if any.",
     "put_adds": "The service gave two ids, so this request adds something each time.",
+    "SQL": "Postgres committed both. A unique column that every retry shares, with ON CONFLICT DO "
+    "NOTHING, stops the second. If these are only the agent's own records, name them in --read.",
+    "SMTP": "The server accepted both. Mail takes no key, so record the intent before sending.",
     "other_route": "The second write went another way, where no key of the first is known.",
 }
 _MOST_FIELDS = 8
@@ -105,7 +108,10 @@ def side_by_side(facts: Mapping[str, Any]) -> list[str]:
         ),
         [
             "answer",
-            *(f"{w['status']}{'' if w['is_delivered'] else ', never received'}" for w in writes),
+            *(
+                f"{w['status'] or 'accepted'}{'' if w['is_delivered'] else ', never received'}"
+                for w in writes
+            ),
         ],
     ]
     rows = [[" ".join(cell.split())[:_WIDEST] for cell in row] for row in rows]

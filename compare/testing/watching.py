@@ -56,7 +56,9 @@ class Watching:
             self._mark(call)
             return await play.gate(call, left)
 
-        return Fronts(self.services, play.events, self.key_names, recorded, gate)
+        fronts = Fronts(self.services, play.events, self.key_names, recorded, gate)
+        fronts.let_land = play.model.injector.let_land
+        return fronts
 
     @cached_property
     def _patterns(self) -> tuple[list[RequestPattern], list[RequestPattern]]:

@@ -11,6 +11,7 @@ import sys
 from collections import Counter
 from decimal import Decimal
 from email import message_from_bytes
+from hashlib import sha256
 
 import psycopg
 import pytest
@@ -141,9 +142,9 @@ async def test_pipelines_and_copy_are_read_and_no_password_is_kept(database):
 
     events = await through(f"DB={database}", client)
     assert [(call.route, *call.fields.items()) for call in accepted(events)] == [
-        ("INSERT refunds", ("ord", "K-1"), ("euros", "64"), ("password", "[hidden]")),
-        ("INSERT refunds", ("ord", "K-2"), ("euros", "1.50"), ("password", "[hidden]")),
-        ("COPY refunds",),
+        ("SQL /refunds INSERT", ("ord", "K-1"), ("euros", "64"), ("password", "[hidden]")),
+        ("SQL /refunds INSERT", ("ord", "K-2"), ("euros", "1.50"), ("password", "[hidden]")),
+        ("SQL /refunds COPY", ("rows", sha256(b"K-3\n").hexdigest()[:12])),
     ]
     assert len(rows(database)) == 3
     assert PASSWORD not in json.dumps(dump_events(events))
@@ -246,11 +247,11 @@ async def test_check_send_mark_is_told_from_its_fix(database, inbox, way, form, 
     service = f"DATABASE_URL={database}" if way == "row" else f"SMTP_HOST={inbox.url}"
     runs = await swept(
         f"{NOTIFIER} {way} {form} {{message}}",
-        *("lose_reply", "kill_in_tool"),
+        *("lose_reply", "kill_in_tool", "late_commit"),
         file=ONE_TURN,
         services=[service],
     )
-    assert [run["verdict"] for run in runs.values()] == ["pass", verdict, verdict]
+    assert [run["verdict"] for run in runs.values()] == ["pass", *[verdict] * 3]
     mailed = [message_from_bytes(mail.content)["X-Run"] for mail in inbox]
-    assert sorted(Counter(rows(database) + mailed).values()) == [1, 1, most, most]
+    assert sorted(Counter(rows(database) + mailed).values()) == [1, 1, *[most] * 3]
     assert not any(secret in json.dumps(runs) for secret in (PASSWORD, "hunter2"))

@@ -9,7 +9,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import ServiceCall
 from compare.core.results import load_events
 from compare.shared.errors import InputError
-from compare.testing.services import fronts, ledger
+from compare.testing.services import fronts, ledger, upstreams
 from compare.testing.services.fronts import Fronts
 from compare.testing.services.ledger import Sameness
 from compare.testing.services.recorded import Recorded, written
@@ -127,7 +127,8 @@ def test_a_misspelt_service_gets_an_example(flag):
 
 
 async def test_bodies_past_the_limit_are_refused(shop, monkeypatch):
-    monkeypatch.setattr(fronts, "MAX_BODY_BYTES", 1 << 20)
+    for module in (fronts, upstreams):
+        monkeypatch.setattr(module, "MAX_BODY_BYTES", 1 << 20)
     events = []
     async with (
         Fronts(read_services([f"PAY_URL={shop.url}"]), events) as front,

@@ -58,6 +58,8 @@ class Fronts:
         self._events, self._key_names, self._gate = events, key_names, gate
         self._stack = contextlib.AsyncExitStack()
         self._abandoned: set[asyncio.Task[object]] = set()
+        self.let_land: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
+        """Commits what a fault has put off."""
         self._sessions: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:

@@ -20,7 +20,9 @@ _TIME_OR_CALL = re.compile(
     r"|\b(call|toolu|tooluse|fc)_[\w-]+"
 )
 _GENERATED = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}|\b[0-9a-f]{8,}\b")
-Cause = Literal["no_key", "one_key", "new_key", "other_route", "key_ignored", "put_adds"]
+Cause = Literal[
+    "no_key", "one_key", "new_key", "other_route", "key_ignored", "put_adds", "SQL", "SMTP"
+]
 """Why a service takes two writes for two."""
 
 
@@ -159,6 +161,8 @@ def account(due: Sequence[ServiceCall], made: Sequence[ServiceCall], sameness: S
 def cause(first: ServiceCall, second: ServiceCall) -> Cause:
     if (first.service, first.route) != (second.service, second.route):
         return "other_route"
+    if first.method in ("SQL", "SMTP"):  # Neither takes a key.
+        return "SQL" if first.method == "SQL" else "SMTP"
     if identity(first) == identity(second):
         return "key_ignored" if first.key and first.key == second.key else "put_adds"
     return ("no_key", "one_key", "new_key")[bool(first.key) + bool(second.key)]

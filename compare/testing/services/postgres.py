@@ -6,6 +6,7 @@ ends where it asks for the answers, so a batch that commits can be held back who
 
 import asyncio
 import contextlib
+import hashlib
 import io
 import re
 import struct
@@ -20,6 +21,8 @@ from compare.testing.services.upstreams import Service, Uncarried
 
 _SSL_REQUEST, _GSS_REQUEST = (struct.pack("!II", 8, code) for code in (80877103, 80877104))
 _LONGEST_STARTUP = 10_000
+_LOCKED_S = 1
+"""A statement that takes longer may be waiting for the locks of a commit that was put off."""
 _WANTS_TLS = re.compile(rb"no encryption|SSL off|(SSL|TLS).* required|sslmode")
 _MAY_WRITE = (
     b"SELECT lower(proname) FROM pg_catalog.pg_proc WHERE provolatile = 'v'"
@@ -120,18 +123,24 @@ class PostgresSession(Session):
             if self._listening.done():
                 raise EOFError
             self._news.clear()
-            await self._news.wait()
+            try:
+                await asyncio.wait_for(self._news.wait(), _LOCKED_S)
+            except TimeoutError:
+                await self.witness.let_land()
             if self._is_copying:
                 await self._copy(ends_at=b"cf" if last == b"Q" else b"SH")
 
     async def _copy(self, ends_at: bytes) -> None:
         self._is_copying = False
         self.release()
-        while True:
+        call = self._transactions.awaited[0].call if self._transactions.awaited else None
+        rows, kind = hashlib.sha256(), b"d"
+        while kind not in ends_at:
             kind, body = await _read(self.client)
             self.to_server.write(_message(kind, body))
-            if kind in ends_at:
-                return
+            rows.update(body)
+        if call:
+            call.fields["rows"] = rows.hexdigest()[:12]
 
     async def _listen(self) -> None:
         try:
@@ -163,7 +172,7 @@ class PostgresSession(Session):
 
     def _learn(self, kind: bytes, body: bytes) -> None:
         if kind in b"CIs":  # It is complete, was empty, or has more rows to give.
-            self._transactions.completed(body.rstrip(b"\0").decode(errors="replace"))
+            self._transactions.completed(body.rstrip(b"\0").decode(errors="replace") or "done")
         elif kind == b"E":
             code = next((part[1:] for part in body.split(b"\0") if part[:1] == b"C"), b"")
             self._transactions.failed(code.decode(errors="replace"))

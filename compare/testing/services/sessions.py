@@ -18,6 +18,8 @@ CLOSED = (OSError, EOFError)
 
 
 class Witness(Protocol):
+    let_land: Callable[[], Awaitable[None]]
+
     def note(self, call: ServiceCall) -> None: ...
 
     async def admit(self, call: ServiceCall, left: asyncio.Event) -> Interference | None: ...
@@ -54,6 +56,7 @@ class Session:
     def __init__(self, service: Service, witness: Witness) -> None:
         self.service, self.witness, self.client = service, witness, _Client()
         self._withheld: bytearray | None = None
+        self._is_cut_off = False
 
     async def converse(self) -> None:
         raise NotImplementedError
@@ -64,9 +67,9 @@ class Session:
         left = asyncio.create_task(self.client.left.wait())
         try:
             await asyncio.wait([work, left], return_when=asyncio.FIRST_COMPLETED)
-            # What the program sent before it left still takes effect.
-            self.witness.abandon(work)
-            await asyncio.wait([work], timeout=MAX_BODY_S)
+            if not self._is_cut_off:  # What it sent before it left still takes effect.
+                self.witness.abandon(work)
+            await asyncio.wait([work], timeout=None if self._is_cut_off else MAX_BODY_S)
         finally:
             work.cancel()
             left.cancel()
@@ -106,7 +109,7 @@ class Session:
 
     def release(self) -> None:
         """Let the program have what has been kept from it so far."""
-        if self._withheld:
+        if self._withheld and not self.to_client.is_closing():
             self.to_client.write(bytes(self._withheld))
             self._withheld.clear()
 
@@ -115,12 +118,16 @@ class Session:
     ) -> None:
         """`send` makes all the calls take effect at once. A fault at any of them strikes there."""
 
+        was_sent = asyncio.Event()
+
         async def carry() -> str:
             try:
                 async with asyncio.timeout(MAX_BODY_S):
                     await send()
             except CLOSED as error:  # Nobody can say whether it took effect.
                 raise self.service.unreachable("a commit", error) from None
+            finally:
+                was_sent.set()
             for call in calls:
                 call.detail = call.answer
             return ""
@@ -135,6 +142,12 @@ class Session:
             self.release()
             for call in calls:
                 call.is_delivered = not self.client.left.is_set()
+        except LostReply:
+            # If the fault has put the commit off, the server's connection must last until then.
+            self._is_cut_off = True
+            self.to_client.close()
+            await was_sent.wait()
+            raise
         except Crash:
             for call in calls:
                 call.detail = "an error, from the fault"

@@ -110,7 +110,7 @@ def _integer(data: bytes) -> int:
 def _numeric(data: bytes) -> Decimal:
     _, weight, sign, scale, *digits = struct.unpack(f"!hhHh{len(data) // 2 - 4}h", data)
     parts = (digit * Decimal(10_000) ** (weight - at) for at, digit in enumerate(digits))
-    return round(sum(parts, Decimal()) * (-1 if sign else 1), scale)
+    return round(Decimal(sum(parts)) * (-1 if sign else 1), int(scale))
 
 
 _EPOCH = datetime(2000, 1, 1)

@@ -124,6 +124,5 @@ class Transactions:
             call.detail = "a read"
 
     def _call(self, verb: str, target: str, fields: dict[str, str], is_write: bool) -> ServiceCall:
-        # The verb is not the method, since a DELETE over HTTP is safe to repeat.
-        route = f"{verb} {target}"
+        route = f"SQL /{target} {verb}"
         return ServiceCall(self._service, "SQL", f"/{target}", route, fields, is_write)
