@@ -61,4 +61,7 @@ TWINS = [
         "Do not trust a lookup",
         "After a lost answer it asks the service, and sends again if nothing is there.",
     ),
+    twins("wide_key", "second_user", "user_dropped", "the user's id", "The key is made of the order alone, so the service answers a second user with the first one's refund."),
+    twins("dropped", "second_user", "user_dropped", "the user's id", "The agent remembers an order as done for everyone, and drops the second user's."),
+    twins("credentials", "second_user_at_once", "users_mixed", "in a global", "The server keeps the signed-in user in a global, so one's token goes on another's request.", served=True),
 ]
