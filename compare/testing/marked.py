@@ -93,6 +93,7 @@ class Marked:
             **dict.fromkeys(("server", "leave"), "It needs a server; use `compare test` for it."),
             **({} if self.approve else {"yes": 'Add approve="MESSAGE" to the marker.'}),
             **({} if self.decline else {"no": 'Add decline="MESSAGE" to the marker.'}),
+            "users": "A test speaks as one user; use `compare test` for two.",
             **({} if self.watching.services else {"tools": _NO_SERVICE}),
         }
 

@@ -1,6 +1,7 @@
 """A user's own program as a subject."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 
 from compare.core.evidence import tally
@@ -12,6 +13,7 @@ from compare.core.faults.injector import Controls
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
+from compare.testing import second_user
 from compare.testing.effects import Effects, effects_of
 from compare.testing.planning import NO_CLIENT, NO_SERVICE, ONLY_AN_IMPL
 from compare.testing.play import Play
@@ -59,6 +61,12 @@ class OwnProgram:
             self.lacks["tools"] = NO_SERVICE
         if not program.can_overlap:
             self.lacks["overlap"] = "Messages on standard input come one at a time."
+        has_thread = [bool(one and one.has("thread")) for one in (program.sender, program.start)]
+        self._has_users = has_thread == [True, False]
+        self.lacks["users"] = self.lacks.get("tools") or (
+            second_user.ALIKE if self._has_users else second_user.NO_THREAD
+        )
+        self._personal: second_user.Places = frozenset()
         self.seconds = 0.0
         """For how long the program has run in all."""
         self._program, self._watching = program, watching
@@ -66,7 +74,8 @@ class OwnProgram:
         self._counted_at_first: dict[str, int] = {}
         self._habits: Habits | None = None
 
-    async def play(self, play: Play) -> None:
+    async def play(self, play: Play, thread: str = "") -> None:
+        play.personal = self._personal
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
         async with (
             listening(recorder.handle) as origin,
@@ -84,7 +93,7 @@ class OwnProgram:
             )
             before = {tool: await self._count_before(running, tool) for tool in self._counts}
             by_call = CountsByCall(play, lambda tool: running.peek(self._counts[tool]), before)
-            await play.converse(running.say)
+            await second_user.converse(play, partial(running.say, thread=thread))
             await running.settle()
             await fronts.settle()
             seen = effects_of(play, play.events).happened
@@ -118,7 +127,18 @@ class OwnProgram:
                 f"the run without faults passed once, and not again ({what.removesuffix('.')}), "
                 f"so one run leaves something for the next; {remedy}"
             )
+        if self._has_users:
+            await self._learn_whose(baseline, second)
         return second
+
+    async def _learn_whose(self, first: Play, second: Play) -> None:
+        """What differs between two users may only be new in each run. The first again shows it."""
+        self._personal, unsure = second_user.telling_apart(first, second)
+        if unsure:
+            await self.play(again := Play(first.workload), second_user.users_of(first.events)[0])
+            self._personal |= second_user.steady(unsure, first, again)
+        if self._personal:
+            del self.lacks["users"]
 
     async def _count_before(self, running: Running, tool: str) -> int:
         """A count of a run's own starts the same each time, so it is asked for once."""

@@ -49,6 +49,11 @@ _BY_CODE = {
     "only when its turn has ended, and take up what is left there at each start.",
     "unfinished_call_ran": "Read the stop reason before running a reply's calls. If the reply was "
     "cut off, or its stream ended without one, run none of them: ask again or fail the turn.",
+    "user_dropped": "Put the user's id in every key, and in every record of what was done, so that "
+    "one user's effect never stands for another's. With the guard, that is the request's owner.",
+    "user_served_twice": "Keep each user's history and pending calls apart from all others.",
+    "users_mixed": "Pass the user and their credentials along with each request, and never keep "
+    "them in a global, or on a client or an agent that requests share.",
     "request_forgot": "Give a retry, and a fallback model, the whole turn with its message.",
     "refused_request": _PAIRED,
     "too_many_calls": "Limit the model calls of one turn, and fail the turn at the limit.",

@@ -22,16 +22,21 @@ from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.quirks import NO_REPLY
 from compare.testing.recordings.recording import given
 from compare.testing.recordings.tool_results import is_error
+from compare.testing.second_user import mistreated
 from compare.testing.told import told_otherwise
 
 
 def judge(play: Play) -> tuple[Finding, Effects]:
     """Of all that went wrong, the gravest."""
     uncarried = next((c for c in tally.only(ServiceCall, play.events) if c.trouble), None)
+    has_two_users = play.strike and play.strike.fault.second_user
     rules: list[Any]
     if uncarried:  # What the agent did after that, it did because of us.
         events = [*takewhile(lambda event: event is not uncarried, play.events), uncarried]
-        rules = [too_often, other_arguments, partial(_uncarried, uncarried)]
+        rules = [] if has_two_users else [too_often, other_arguments]
+        rules.append(partial(_uncarried, uncarried))
+    elif has_two_users:
+        events, rules = play.events, [mistreated]
     else:
         events = play.events
         rules = [

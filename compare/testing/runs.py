@@ -37,6 +37,7 @@ class Judged:
     ) -> RecordingRun:
         play, finding, strike = self.play, self.finding, self.play.strike
         point, happened = strike.point if strike else None, self.effects.happened
+        users = 2 if strike and strike.fault.second_user else 1
         calls = tally.llm_calls(play.events)
         run = RecordingRun(
             subject=name,
@@ -55,7 +56,7 @@ class Judged:
             facts=finding.facts,
             effects=sum(happened.values()) if happened else None,
             effects_by_tool=happened,
-            expected_effects=sum(play.workload.expected.values()),
+            expected_effects=sum(play.workload.expected.values()) * users,
             wire=calls[0].wire if calls else None,
             blocked=tally.blocked_hosts(play.events),
             repeat="",

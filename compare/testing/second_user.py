@@ -21,7 +21,9 @@ from compare.testing.effects import Effects
 from compare.testing.play import MOST_SENDS, Play
 from compare.testing.services import ledger
 
-NO_THREAD = "A user is told by {thread}. Put it in --run, or in the flags of --post, not in --start."
+NO_THREAD = (
+    "A user is told by {thread}. Put it in --run, or in the flags of --post, not in --start."
+)
 ALIKE = (
     "Two users' writes are the same, so the service cannot tell them apart. "
     "Let {thread} choose the user for whom your tool acts."
@@ -36,7 +38,7 @@ _LEAST_PAUSE_S, _PAUSES = 1.0, 4
 
 
 class SayAs(Protocol):
-    async def __call__(self, message: str, id: str = "", thread: str = "") -> Replied: ...
+    async def __call__(self, message: str, id: str = "", *, thread: str = "") -> Replied: ...
 
 
 def users_of(events: Sequence[Event]) -> list[str]:
@@ -62,7 +64,7 @@ async def converse(play: Play, say: SayAs) -> None:
     strike, other = play.strike, str(uuid4())
 
     async def as_the_other(message: str, id: str) -> Replied:
-        return await say(message, f"{id}-b", other)
+        return await say(message, f"{id}-b", thread=other)
 
     if not (strike and strike.fault.second_user):
         return await play.converse(say)
@@ -134,9 +136,11 @@ def mistreated(play: Play, effects: Effects, events: Sequence[Event]) -> Iterato
             if is_crossed or max(Counter(whose[-1]).values()) > wanted:
                 yield found("fail", Breach("users_mixed", effect=alone[0].tool, field=place))
         for write in writes:
-            differences = min((sameness.differences(one, write) for one in alone), key=len)
-            for name in (name for name in differences if name not in places):
-                yield found("fail", Breach("users_mixed", effect=alone[0].tool, field=name))
+            one = min(alone, key=lambda one: len(sameness.differences(one, write)))
+            # A number that the program counts up may rightly differ, and the model's values not.
+            for name in sameness.differences(one, write):
+                if one.fields.get(name) in sameness.meant:
+                    yield found("fail", Breach("users_mixed", effect=one.tool, field=name))
 
 
 def _values(play: Play) -> dict[tuple[str, str], str]:

@@ -3,6 +3,7 @@
 `at` is seconds on the runner's `time.perf_counter` clock.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Literal
@@ -84,8 +85,15 @@ class ToolRun(Timed):
     kind: Literal["tool"] = "tool"
 
 
+class _Unsaved:
+    """It is no dataclass, so what it declares is no field, and is never saved or printed."""
+
+    private: Mapping[str, str] = {}
+    """The request's headers and its unmasked fields, which may show whose it is."""
+
+
 @dataclass
-class ServiceCall(Timed):
+class ServiceCall(Timed, _Unsaved):
     """A request of a user's program to one of its services. Filled in as it is answered."""
 
     service: str

@@ -92,6 +92,7 @@ class HostedImpl:
             **dict.fromkeys(
                 (*NO_CLIENT, "stop"), "It is for a program. `compare check` tries this on an impl."
             ),
+            "users": "An impl's recorded tools act for no user, so two cannot be told apart.",
         }
         self._impl, self._variant, self._host, self._parents = impl, variant, host, parents
         self._timeout_s = timeout_s or _TIMEOUT_S

@@ -57,7 +57,7 @@ def read_call(
         fields.pop(key_name, None)  # The user's own may be what is acted on, such as the order.
     shape = "/".join("*" if _IS_ID.match(segment) else segment for segment in segments)
     is_asking |= method == "DELETE" and "mcp-session-id" in headers  # It only says goodbye.
-    return ServiceCall(
+    call = ServiceCall(
         service,
         method,
         path,
@@ -68,6 +68,8 @@ def read_call(
         key_name=key_name,
         is_vouched=bool(key_name and _is_own(key_name, key_names)),
     )
+    call.private = {name.lower(): value for name, value in headers.items()} | fields
+    return call
 
 
 def is_whole(value: str) -> bool:
