@@ -17,8 +17,9 @@ from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event, Incident, Replied, Said, ServiceCall
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults.strike import Point
+from compare.testing.conversation import MOST_SENDS
 from compare.testing.effects import Effects
-from compare.testing.play import MOST_SENDS, Play
+from compare.testing.play import Play
 from compare.testing.services import ledger
 
 NO_THREAD = (
