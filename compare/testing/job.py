@@ -73,6 +73,8 @@ class Job:
     failure_replies: Sequence[str] = ()
     required: Sequence[str] = ()
     """Spelt as for `--fault`."""
+    cold: bool = False
+    """No run is forked from a warm parent."""
     outcome: Gathered = field(default_factory=Gathered)
     timing: dict[str, float] = field(default_factory=dict)
     _wanted: dict[str, set[str]] = field(default_factory=dict, init=False)
@@ -94,11 +96,21 @@ class Job:
                 (
                     source,
                     sweep,
-                    OwnProgram(own, sweep.workload, watching, knows_its_timeout, self.jobs),
+                    OwnProgram(
+                        own,
+                        sweep.workload,
+                        watching,
+                        knows_its_timeout,
+                        self.jobs,
+                        self.cold or not sweep.has_faults,
+                    ),
                 )
             )
         for source, sweep, subject in subjects:
-            await sweep.run(subject, [*source.words, *self.flags], known_fixes)
+            try:
+                await sweep.run(subject, [*source.words, *self.flags], known_fixes)
+            finally:
+                await subject.warmth.close()
             seconds = round(self.timing.get("program_s", 0) + subject.seconds, 2)
             self.timing = {"program_s": seconds, "at_once": subject.slots or cores()}
         # A project may hold conversations that only read, beside those that write.

@@ -1,11 +1,12 @@
 """A user's own program as a subject."""
 
 import contextlib
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 from compare.core.evidence import tally
-from compare.core.evidence.events import Replied
+from compare.core.evidence.events import Replied, ServiceCall
 from compare.core.evidence.messages import ToolSpec
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.fault import Ability
@@ -22,6 +23,7 @@ from compare.testing.programs.program import Program
 from compare.testing.programs.redirects import listening, never_called
 from compare.testing.programs.running import Running
 from compare.testing.programs.waiting import Habits
+from compare.testing.programs.warmth import Warmth
 from compare.testing.recipes import framework_of, language_of
 from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
@@ -41,6 +43,7 @@ class OwnProgram:
         watching: Watching,
         knows_its_timeout: bool,
         jobs: int | None,
+        is_cold: bool = False,
     ) -> None:
         """Raises InputError if an effect could not be seen."""
         self.name, self.hide = program.name, program.hide
@@ -73,6 +76,8 @@ class OwnProgram:
         self._counts = counted_tools(workload, program.counts, watching, "--count {}=COMMAND")
         self._counted_at_first: dict[str, int] = {}
         self._habits: Habits | None = None
+        self.warmth = Warmth(program, is_wanted=not is_cold)
+        """Close it after the last run."""
 
     async def play(self, play: Play, thread: str = "") -> None:
         play.personal = self._personal
@@ -81,7 +86,13 @@ class OwnProgram:
             listening(recorder.handle) as origin,
             self._watching.fronts(play) as fronts,
             Running(
-                self._program, origin, play.events, fronts.variables, fronts.ports, self._habits
+                self._program,
+                origin,
+                play.events,
+                fronts.variables,
+                fronts.ports,
+                self._habits,
+                warmth=self.warmth,
             ) as running,
         ):
             play.model.injector.controls = Controls(running.kill, terminate=running.terminate)
@@ -105,6 +116,7 @@ class OwnProgram:
             except NoCount as error:
                 play.trouble = str(error)
             by_call.conclude()
+            await self.warmth.end_of_run(running.habits)
         self._habits = running.habits
         self.seconds += running.seconds
 
@@ -114,9 +126,11 @@ class OwnProgram:
             return None
         refuse_unseen(baseline, effects, "--count {}=COMMAND")
         shares_a_count = self._counts and not self._program.counts_apart
+        second = await self._forked_like(baseline, finding, effects)
         if not (effects.accounts or shares_a_count):
             return None
-        await self.play(second := Play(baseline.workload))
+        if not second:
+            await self.play(second := Play(baseline.workload))
         again, seen = judge(second)
         if again.verdict not in ("pass", finding.verdict) or seen.happened != effects.happened:
             what = again.reason.removeprefix("With no fault, ") or "an effect made no write"
@@ -139,6 +153,17 @@ class OwnProgram:
             self._personal |= second_user.steady(unsure, first, again)
         if self._personal:
             del self.lacks["users"]
+
+    async def _forked_like(self, cold: Play, finding: Finding, effects: Effects) -> Play | None:
+        """A forked run without faults, if it is like the cold one. If not, all runs are cold."""
+        if not await self.warmth.warm():
+            return None
+        await self.play(forked := Play(cold.workload))
+        due, seen = _outline(cold, finding, effects), _outline(forked, *judge(forked))
+        if what := next((name for name in due if due[name] != seen[name]), None):
+            await self.warmth.go_cold(f"a forked run without faults differed in its {what}")
+            return None
+        return forked
 
     async def _count_before(self, running: Running, tool: str) -> int:
         """A count of a run's own starts the same each time, so it is asked for once."""
@@ -166,6 +191,18 @@ class OwnProgram:
                 )
         if first.trouble and not error:
             raise InputError(first.trouble)
+
+
+def _outline(play: Play, finding: Finding, effects: Effects) -> dict[str, object]:
+    """What is the same in each run without faults, though ids and times are not."""
+    return {
+        "verdict": (finding.verdict, finding.code),
+        "effects": effects.happened,
+        "model requests": Counter(play.model.requests),
+        "service requests": {call.route for call in tally.only(ServiceCall, play.events)},
+        "errors": [bool(reply.error) for reply in tally.only(Replied, play.events)],
+        "blocked hosts": set(tally.blocked_hosts(play.events)),
+    }
 
 
 def _source_of(program: Program) -> str:

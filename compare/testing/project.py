@@ -45,6 +45,7 @@ class _Settings(BaseModel):
     require: Texts | None = None
     failure_reply: Texts | None = None
     update_expected: bool | None = None
+    cold: bool | None = None
     all_points: bool | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     jobs: Annotated[int, Field(ge=1)] | None = None

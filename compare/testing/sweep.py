@@ -41,6 +41,10 @@ class Sweep:
         # Refuse a misspelt fault before anything runs. Where the asides are is not known yet.
         StrikePlan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
 
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._named or not self.faults)
+
     async def run(self, subject: Subject, command: Sequence[str], known_fixes: KnownFixes) -> None:
         """`command` repeats it, but for `--fault`."""
         baseline: Baseline | None = None
@@ -87,7 +91,7 @@ class Sweep:
     def _planned(self, subject: Subject, baseline: Baseline) -> list[Strike]:
         asides = {request.turn for request in baseline.requests if request.step is None}
         plan = StrikePlan(self.workload, asides, self.all_points)
-        if self.faults and not self._named:
+        if not self.has_faults:
             return []
         if not self._named or any("@" not in fault for fault in self._named):
             self.outcome.points_left_out[self.workload.recording.name] = len(plan.points) - len(

@@ -68,7 +68,7 @@ class Warmup:
                 continue
             self._tried.add(name)
             # One that fails here is left to the child, which meets the failure as it would have.
-            with self._noting_reads(name), contextlib.suppress(Exception, SystemExit):
+            with noting_reads(self._readers, name), contextlib.suppress(Exception, SystemExit):
                 importlib.import_module(name)
             hazard = baseline.hazard()
             if hazard or self._trespasses() > trespasses or os.environ != environment:
@@ -78,29 +78,39 @@ class Warmup:
         for variable in plan["variables"]:
             if variable in self._readers:  # The impl sets it first, and the import must see that.
                 return self._readers[variable]
-        _build_models(plan["models"])
+        build_models(plan["models"])
         return None
 
-    @contextlib.contextmanager
-    def _noting_reads(self, module: str) -> Iterator[None]:
-        plain, readers = type(os.environ), self._readers
 
-        def read(environment: Any, name: str) -> Any:
-            readers.setdefault(name, module)
-            return plain.__getitem__(environment, name)
+@contextlib.contextmanager
+def noting_reads(readers: dict[str, str], module: str) -> Iterator[None]:
+    """Notes `module` for each environment variable that is read for the first time."""
+    plain = type(os.environ)
 
-        os.environ.__class__ = type(plain.__name__, (plain,), {"__getitem__": read})
-        try:
-            yield
-        finally:
-            os.environ.__class__ = plain
+    def read(environment: Any, name: str) -> Any:
+        readers.setdefault(name, module)
+        return plain.__getitem__(environment, name)
+
+    os.environ.__class__ = type(plain.__name__, (plain,), {"__getitem__": read})
+    try:
+        yield
+    finally:
+        os.environ.__class__ = plain
 
 
-def _build_models(names: list[str]) -> None:
-    """Provider SDKs and frameworks put off each schema until its first use."""
+def built_models() -> list[str]:
+    return [name for name, model in _models().items() if _is_built(model)]
+
+
+def _models() -> dict[str, Any]:
     root = getattr(sys.modules.get("pydantic.main"), "BaseModel", None)
     models = {f"{m.__module__}:{m.__qualname__}": m for m in _subclasses(root)} if root else {}
-    models |= _adapters()
+    return models | _adapters()
+
+
+def build_models(names: list[str]) -> None:
+    """Provider SDKs and frameworks put off each schema until its first use."""
+    models = _models()
     for model in (models[name] for name in names if name in models):
         with contextlib.suppress(Exception):
             rebuild = "model_rebuild" if isinstance(model, type) else "rebuild"

@@ -37,10 +37,11 @@ async def swept(
     reads=(),
     start=None,
     counts=(),
+    cold=False,
     **more,
 ):
     """The runs by their labels. With no fault named, of the default sweep."""
-    job = Job([one_source(file, 1)], effects, faults, jobs=2)
+    job = Job([one_source(file, 1)], effects, faults, jobs=2, cold=cold)
     await job.on_program(
         Program.read(run, start, counts, **more), Watching(read_services(services), keys, reads)
     )

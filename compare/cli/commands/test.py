@@ -83,6 +83,9 @@ def command(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Runs at once.", show_default="the cores")
     ] = None,
+    cold: Annotated[
+        bool, typer.Option("--cold", help="Start Python afresh each time, with no warm parent.")
+    ] = False,
     as_json: options.Json = False,
     save: options.Save = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML here.")] = None,
@@ -104,12 +107,12 @@ def command(
     typed: dict[str, Any] = asdict(program)
     typed |= {"effect": effect, "service": service, "count": count, "read": read, "jobs": jobs}
     typed |= {"idempotency_key": idempotency_key, "fault": fault, "all_points": all_points}
-    typed |= {"timeout": timeout, "save": save, "junit": junit}
     typed |= {
         "require": require,
         "failure_reply": failure_reply,
         "update_expected": update_expected,
     }
+    typed |= {"timeout": timeout, "save": save, "junit": junit, "cold": cold}
     typed = {name: value for name, value in typed.items() if value not in (None, [], False)}
     project = find_project(file)
     given = _from_project(project, typed, has_impls=bool(impl)) | typed
@@ -138,7 +141,7 @@ def command(
     again = {name: typed.get(name) for name in ("effect", "count", "idempotency_key", "timeout")}
     again |= {name: typed.get(name) for name in ("read", "failure_reply")}
     spellings = [one.spelling for one in services] if "service" in typed else None
-    words = spelt(**again, service=spellings, wire=wire, stream=stream)
+    words = spelt(**again, service=spellings, wire=wire, stream=stream, cold=cold)
     job = Job(
         sources,
         given.get("effect", ()),
@@ -153,6 +156,7 @@ def command(
         ],
     )
     job.required, job.failure_replies = given.get("require", ()), given.get("failure_reply", ())
+    job.cold = given.get("cold", False)
     if project and "effect" not in typed:
         job.unplayed = lambda: every_source(project.recordings(outputs))
     impls = options.choose(impl, None) if impl else []

@@ -11,12 +11,27 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
+from typing import IO, Any, Protocol
 
 from compare.core.processes import leftovers
 from compare.shared.errors import InputError
 
 _KEPT_BYTES = 2_000_000
 """A streamed reply is many times as long as its text."""
+
+
+class Process(Protocol):
+    """As much of `subprocess.Popen` as a child needs."""
+
+    pid: int
+    stdin: IO[bytes] | None
+    returncode: int | Any
+
+    def wait(self) -> int: ...
+
+
+Spawn = Callable[..., Process]
+"""Called as `subprocess.Popen` is."""
 
 
 class Child:
@@ -32,6 +47,7 @@ class Child:
         env: Mapping[str, str],
         folder: Path | None,
         typed: str | None,
+        spawn: Spawn = subprocess.Popen,
     ) -> None:
         """`typed` is all of its standard input. With None, that stays open for `type`."""
         # Files and not pipes: a pipe stays open for as long as any grandchild lives.
@@ -40,7 +56,7 @@ class Child:
             given.write((typed or "").encode(errors="replace"))
             given.seek(0)
             try:
-                self._process = subprocess.Popen(
+                self._process = spawn(
                     [Path(words[0]).expanduser() if words[0][:2] == "~/" else words[0], *words[1:]],
                     bufsize=0,
                     stdin=subprocess.PIPE if typed is None else given,
@@ -86,6 +102,10 @@ class Child:
 
     async def ends_within(self, seconds: float | None) -> bool:
         return bool((await asyncio.wait([self.ended], timeout=seconds))[0])
+
+    async def wait(self) -> int:
+        await self.ends_within(None)
+        return int(self._process.returncode)
 
     async def type(self, line: str) -> None:
         assert self._process.stdin

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from compare.core.processes.children import Child
+from compare.core.processes.children import Child, Spawn
 from compare.core.processes.leftovers import MARK
 from compare.core.processes.watchdog import is_working
 
@@ -19,17 +19,26 @@ _MOST_DYING_TICKS = 2000
 class Family:
     def __init__(self, folder: Path | None, mark: str = "", starter: Executor | None = None):
         """Its processes carry `mark` in a variable, and are started on `starter`'s thread."""
-        self._folder, self._mark, self._starter = folder, mark, starter
+        self._folder, self._mark, self.starter = folder, mark, starter
         self.children: list[Child] = []
         self._seen = set(psutil.pids())
         self._members: dict[int, psutil.Process] = {}
 
     async def start(
-        self, flag: str, words: Sequence[str], env: Mapping[str, str], typed: str | None = ""
+        self,
+        flag: str,
+        words: Sequence[str],
+        env: Mapping[str, str],
+        typed: str | None = "",
+        spawn: Spawn | None = None,
     ) -> Child:
+        """With `spawn`, that starts the process, and not on `starter`'s thread."""
         given = (flag, words, {**env, MARK: self._mark} if self._mark else env, self._folder, typed)
         # Not awaited: a cancellation in between would lose the process.
-        child = self._starter.submit(Child, *given).result() if self._starter else Child(*given)
+        if spawn:
+            child = Child(*given, spawn)
+        else:
+            child = self.starter.submit(Child, *given).result() if self.starter else Child(*given)
         with contextlib.suppress(psutil.Error):
             self._members[child.pid] = psutil.Process(child.pid)
         child.watch(asyncio.get_running_loop())

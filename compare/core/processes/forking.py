@@ -2,7 +2,7 @@
 
 The parent's standard input is a socket on which each packet is one JSON object. A request has an
 `id` and an `op`, and its reply has that `id`. Unasked, the parent sends reply 0 when it has loaded,
-and `ended` (a fork's id) with `code` when a child has. `shared/worker/parent.py` is such a parent.
+and `ended` (a fork's id) with `code` when a child has. `shared/worker/forks.py` is the other end.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ import signal
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from compare.core.processes.leftovers import kill_group
 from compare.core.processes.watchdog import Stalled, Watchdog
@@ -52,11 +52,20 @@ class ForkedProcess:
                 self.stdin.abort()
 
 
+class Leader(Protocol):
+    """Of a process group."""
+
+    @property
+    def pid(self) -> int: ...
+
+    async def wait(self) -> int: ...
+
+
 class WarmParent:
-    def __init__(self, on_idle: Callable[[], None]) -> None:
+    def __init__(self, on_idle: Callable[[], None] = lambda: None) -> None:
         """`on_idle` is called whenever its last child has ended."""
         self._on_idle = on_idle
-        self._process: asyncio.subprocess.Process | None = None
+        self._process: Leader | None = None
         self._listener: asyncio.Task[None] | None = None
         self._ids = itertools.count(1)
         self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
@@ -70,9 +79,7 @@ class WarmParent:
     def idle(self) -> bool:
         return not self._children
 
-    async def start(
-        self, spawn: Callable[[int], Awaitable[asyncio.subprocess.Process]]
-    ) -> dict[str, Any]:
+    async def start(self, spawn: Callable[[int], Awaitable[Leader]]) -> dict[str, Any]:
         """Returns its first reply. `spawn` starts it in a new session, on the given socket."""
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
@@ -104,6 +111,12 @@ class WarmParent:
             stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, out)
             undo.pop_all()
         return ForkedProcess(pid, stdin, stdout, ended, reading)
+
+    def fork_on(self, descriptors: Sequence[int]) -> "asyncio.Future[int]":
+        """The first three become the child's standard streams. Gives its exit code."""
+        self._send(number := next(self._ids), descriptors, op="fork")
+        self._children[number] = asyncio.get_running_loop().create_future()
+        return self._children[number]
 
     async def close(self) -> None:
         """End it and its children."""
@@ -137,7 +150,7 @@ class WarmParent:
         finally:
             del self._replies[number]
 
-    async def _listen(self, process: asyncio.subprocess.Process) -> None:
+    async def _listen(self, process: Leader) -> None:
         loop = asyncio.get_running_loop()
         try:
             with contextlib.suppress(ConnectionError):

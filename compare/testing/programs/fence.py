@@ -30,14 +30,28 @@ _VERSIONS = {1: 4, 28: 6}
 _ANSWER, _MOST_RECORDS = 0x8180, 8
 
 
+class FencedStarter(ThreadPoolExecutor):
+    """The thread on which to start processes."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+        self.listeners: set[int] = set()
+        self.waiting = select.epoll()
+
+    def rule_on(self, listener: int) -> None:
+        """A forked program is no child of this thread, so it brings a filter of its own."""
+        self.listeners.add(listener)
+        self.waiting.register(listener, select.EPOLLIN)
+
+
 @contextlib.contextmanager
 def fenced(reach: Reach, proxy: Proxy) -> Iterator[Executor]:
     """Yields the thread on which to start processes. Afterwards they can connect to nothing."""
-    with ThreadPoolExecutor(1) as starter:
-        listener = starter.submit(seccomp.install).result()
+    with FencedStarter() as starter:
+        starter.rule_on(starter.submit(seccomp.install).result())
         stopped, stop = os.pipe()
         fence = _Fence(reach, proxy)
-        threading.Thread(target=fence.serve, args=(listener, stopped), daemon=True).start()
+        threading.Thread(target=fence.serve, args=(starter, stopped), daemon=True).start()
         try:
             yield starter
         finally:
@@ -50,22 +64,26 @@ class _Fence:
         self._dns = socket.socket(type=socket.SOCK_DGRAM)
         self._dns.bind(("127.0.0.1", 0))
 
-    def serve(self, listener: int, stopped: int) -> None:
-        waiting = select.poll()
-        for source in (listener, stopped, self._dns):
-            waiting.register(source, select.POLLIN)
+    def serve(self, starter: FencedStarter, stopped: int) -> None:
+        waiting = starter.waiting
+        for source in (stopped, self._dns):
+            waiting.register(source, select.EPOLLIN)
         try:
             while stopped not in (ready := dict(waiting.poll())):
                 with contextlib.suppress(*_MALFORMED):  # Or the caller was killed meanwhile.
-                    if ready.get(listener, 0) & select.POLLIN:
-                        self._rule(seccomp.SystemCall.receive(listener))
+                    for listener in ready.keys() & starter.listeners:
+                        if ready[listener] & select.EPOLLIN:
+                            self._rule(seccomp.SystemCall.receive(listener))
+                        elif ready[listener] & select.EPOLLHUP:  # Its processes have all ended.
+                            waiting.unregister(listener)
                     if self._dns.fileno() in ready:
                         query, asker = self._dns.recvfrom(4096)
                         self._dns.sendto(self._names.answer(query), asker)
         finally:
             self._dns.close()
-            os.close(listener)
-            os.close(stopped)
+            waiting.close()
+            for descriptor in (*starter.listeners, stopped):
+                os.close(descriptor)
 
     def _rule(self, call: seccomp.SystemCall) -> None:
         try:

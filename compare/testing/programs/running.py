@@ -22,6 +22,7 @@ from compare.testing.programs.program import Program
 from compare.testing.programs.sending import Sender
 from compare.testing.programs.starting import Launcher, Server
 from compare.testing.programs.waiting import Habits, Waiter, Watch
+from compare.testing.programs.warmth import Warmth
 
 _HANDLER_S, _GRACE_S = 0.2, 2
 """For a signal's handler to begin, and of idleness between SIGTERM and SIGKILL."""
@@ -39,6 +40,7 @@ class Running:
         fronts: Mapping[str, int] = {},
         habits: Habits | None = None,
         real: bool = False,
+        warmth: Warmth | None = None,
     ) -> None:
         """Without `habits`, this is the run without faults, and it learns them."""
         self.program, self.events = program, events
@@ -53,6 +55,7 @@ class Running:
         around = surroundings.for_recording if real else surroundings.for_test
         self._around, self._variables = around(program, origin, events, fronts), variables
         self._swap: Callable[[str], str] = str if real else program.dummies.swap
+        self._warmth = warmth
         self._has_spoken = False
         self._is_stopping = False
         self.asking = Asking()
@@ -74,7 +77,7 @@ class Running:
             env[GUARD_STORE] = f"{state}/effects"
             program, values = self.program, {"state": state, "thread": self._thread}
             self._family = family = Family(program.folder, state, starter)
-            launcher = Launcher(program, family, env, values, self._swap)
+            launcher = Launcher(program, family, env, values, self._swap, self._warmth)
             self._waiter = Waiter(
                 program, family, self.events, self, self.habits, self._is_learning
             )

@@ -11,6 +11,7 @@ import functools
 import os
 import platform
 import re
+import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _SET_FILTER, _SPEC_ALLOW, _NEW_LISTENER, _WAIT_KILLABLE = 1, 4, 8, 32
 _RECEIVE, _SEND, _IS_VALID = 0xC0502100, 0xC0182101, 0x80082102
 _SET_SUBREAPER, _NO_NEW_PRIVILEGES = 36, 38
+_HAND_OVER = 0x1E14
+"""Flags of `sendmsg` that no client combines: DONTROUTE, PROBE, FIN, SYN, CONFIRM and RST."""
 _QUESTION, _MESSAGE_SIZE = struct.Struct("QIIiIQ6Q"), 64
 
 
@@ -53,10 +56,21 @@ def is_available() -> bool:
     return False
 
 
-def install() -> int:
-    """Filter this thread for good. Returns the descriptor on which the questions come."""
+def install(*, forking: bool = False) -> int:
+    """Filter this thread for good. Returns the descriptor on which the questions come.
+
+    With `forking`, the filter lets `hand_over` pass, which nobody could answer yet.
+    """
     numbers, libc = _NUMBERS[platform.machine()], ctypes.CDLL(None, use_errno=True)
+    handing_over = [
+        (_LOAD, 0, 0, 0),
+        (_IF_EQUAL, 0, 3, numbers.sendmsg),
+        (_LOAD, 0, 0, 32),
+        (_IF_EQUAL, 0, 1, _HAND_OVER),
+        (_RETURN, 0, 0, _ALLOW),
+    ]
     steps = [
+        *(handing_over if forking else ()),
         (_LOAD, 0, 0, 4),
         (_IF_EQUAL, 0, 10, numbers.architecture),
         (_LOAD, 0, 0, 0),
@@ -77,7 +91,7 @@ def install() -> int:
     program = struct.pack("HP", len(steps), ctypes.addressof(code))
     on = [ctypes.c_ulong(number) for number in (1, 0, 0, 0)]
     libc.prctl(_NO_NEW_PRIVILEGES, *on)
-    if _ptrace_scope() == 1 and os.geteuid():
+    if not forking and _ptrace_scope() == 1 and os.geteuid():
         libc.prctl(_SET_SUBREAPER, *on)  # Only descendants can be read, so orphans must stay ours.
     for newer in (_WAIT_KILLABLE, 0):
         call = map(
@@ -86,6 +100,14 @@ def install() -> int:
         if (listener := libc.syscall(*call, program)) >= 0:
             return int(listener)
     raise OSError(ctypes.get_errno(), "the system refuses a seccomp filter")
+
+
+def hand_over(runner: socket.socket, message: bytes) -> None:
+    """Filter a fork, and send the runner the descriptor on which its questions come."""
+    listener = install(forking=True)
+    rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))
+    runner.sendmsg([message], [rights], _HAND_OVER)
+    os.close(listener)
 
 
 @dataclass

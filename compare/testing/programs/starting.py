@@ -15,6 +15,7 @@ from compare.testing.programs import terminal_loop
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.programs.waiting import Waiter
+from compare.testing.programs.warmth import Warmth
 
 # Below the range from which the system hands out ports, so none is taken before the server binds.
 _PORTS = range(20_000, 32_000)
@@ -32,12 +33,15 @@ class Launcher:
     """For the blanks that stay the same through the run: `{state}` and `{thread}`."""
     swap: Callable[[str], str]
     """Puts a dummy in the place of each secret."""
+    warmth: Warmth | None = None
 
     async def start(
         self, command: Command, values: Mapping[str, str], typed: str | None, **more: str
     ) -> Child:
-        words = replace(command, words=tuple(map(self.swap, command.words))).filled(values)
-        return await self.family.start(command.flag, words, self.env | more, typed)
+        command, env = replace(command, words=tuple(map(self.swap, command.words))), self.env | more
+        if self.warmth:
+            return await self.warmth.start(self.family, command, values, env, typed)
+        return await self.family.start(command.flag, command.filled(values), env, typed)
 
 
 class Server:
