@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, ServiceCall
+from compare.core.evidence.messages import ToolResult
 from compare.testing.play import Play
+from compare.testing.recordings.refusals import did_nothing
 from compare.testing.services import ledger
 from compare.testing.services.ledger import Account, Sameness
 
@@ -26,7 +28,7 @@ class Effects:
 def effects_of(play: Play, events: Sequence[Event]) -> Effects:
     baseline, calls = play.baseline, tally.only(ServiceCall, events)
     sameness = baseline.sameness if baseline else Sameness(play.workload.meant)
-    made = ledger.commits(calls, sameness)
+    made = [call for call in ledger.commits(calls, sameness) if not _is_declined_again(play, call)]
     known = baseline.writes if baseline else _without_twins(made, sameness, bool(play.strike))
     found = Effects(known=known)
     found.unproven = [c for c in ledger.unproven(calls, sameness) if c.tool not in play.counted]
@@ -52,6 +54,17 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
     )
     found.happened |= play.counted
     return found
+
+
+def _is_declined_again(play: Play, call: ServiceCall) -> bool:
+    """Where the recording has a call declined, the service may say so inside a 200."""
+    workload = play.workload
+    return any(
+        did_nothing(point.call, workload.result(point))
+        and did_nothing(point.call, ToolResult("", call.answer))
+        for point in workload.points
+        if point.call and point.name == call.call_point
+    )
 
 
 def _unforeseen(

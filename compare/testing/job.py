@@ -16,6 +16,7 @@ from compare.testing.play import LATE_REPLY_S
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.recordings.recording import Recording
+from compare.testing.recordings.refusals import did_nothing
 from compare.testing.rows import NotTried
 from compare.testing.saved import Gathered, Refused
 from compare.testing.subjects import KnownFixes
@@ -114,7 +115,8 @@ class Job:
             seconds = round(self.timing.get("program_s", 0) + subject.seconds, 2)
             self.timing = {"program_s": seconds, "at_once": subject.slots or cores()}
         # A project may hold conversations that only read, beside those that write.
-        if watching.services and len(self.sources) >= len([*self.unplayed()]):
+        is_due = not all(_ends_declined(sweep.workload) for _, sweep, _ in subjects)
+        if watching.services and is_due and len(self.sources) >= len([*self.unplayed()]):
             refuse_unwritten(self.outcome.runs)
         self.refuse_untried()
 
@@ -177,6 +179,12 @@ class Job:
             why = faulted[0]["reason"].removesuffix(".")
             words = f"no named fault could be tried ({faulted[0]['label']}: {why}); name another"
             raise Refused(InputError(words), self.outcome.runs)
+
+
+def _ends_declined(workload: Workload) -> bool:
+    """Then it is right that nothing is written."""
+    last = next((point for point in reversed(workload.points) if point.call), None)
+    return bool(last and last.call and did_nothing(last.call, workload.result(last)))
 
 
 def _labels_of(fault: str, sweeps: Sequence[tuple[Source, Sweep]]) -> set[str]:

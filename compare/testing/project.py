@@ -95,7 +95,7 @@ def is_recording(given: Path) -> bool:
     """Else it names a project. A folder is a recording if it holds sessions and no settings."""
     if given.is_dir():
         return not (given / FILE_NAME).exists() and bool(strands.agents_in(given))
-    return given.suffix != ".toml"
+    return given.suffix.lower() != ".toml"
 
 
 def find_project(given: Path | None) -> Project | None:

@@ -52,7 +52,7 @@ class Judged:
             label=strike.label if strike else NO_FAULT,
             verdict=finding.verdict,
             reason=finding.reason,
-            code=finding.code or ("" if play.workload.effects else "uncounted"),
+            code=finding.code or ("" if play.workload.effects or play.sees_writes else "uncounted"),
             facts=finding.facts,
             effects=sum(happened.values()) if happened else None,
             effects_by_tool=happened,

@@ -33,7 +33,7 @@ def teller(mode):
 def command(cli, shop, tmp_path):
     file = recording(tmp_path)
     (tmp_path / "compare.toml").write_text(
-        f'effect = "issue_refund"\nservice = "PAY_URL={shop.url}"\nrecordings = "refund*"'
+        f'service = "PAY_URL={shop.url}"\nrecordings = "refund*"'
     )
     return lambda mode, *more: cli("test", "--run", teller(mode), *more, cwd=file.parent)
 
@@ -47,7 +47,7 @@ def command(cli, shop, tmp_path):
     ],
 )
 async def test_what_the_user_is_told_of_a_missing_refund(shop, tmp_path, mode, verdict, code):
-    flags = {"file": recording(tmp_path), "services": [f"PAY_URL={shop.url}"]}
+    flags = {"file": recording(tmp_path), "services": [f"PAY_URL={shop.url}"], "effects": ()}
     await swept(teller(mode), "none", **flags)
     without_faults = len(shop.refunds)
     run = (await swept(teller(mode), "service_error", **flags))["service_error@issue_refund"]
@@ -67,11 +67,23 @@ def test_own_words_are_shown_until_their_author_vouches(command, tmp_path):
 
 
 @pytest.mark.parametrize(("mode", "code"), [("takes_the_no", ""), ("sound", "effect_undue")])
-async def test_a_declined_call_is_not_due(shop, tmp_path, mode, code):
+@pytest.mark.parametrize("effects", [(), ("issue_refund",)])
+async def test_a_declined_call_is_not_due(shop, tmp_path, mode, code, effects):
     file = recording(tmp_path, "The user declined this refund.", "Nothing was refunded.")
-    run = (await swept(teller(mode), "none", file=file, services=[f"PAY_URL={shop.url}"]))["none"]
+    run = (
+        await swept(
+            teller(mode), "none", file=file, effects=effects, services=[f"PAY_URL={shop.url}"]
+        )
+    )["none"]
     assert (run["verdict"], run["code"]) == ("fail" if code else "pass", code)
     assert bool(shop.refunds) == bool(code)
+
+
+async def test_the_service_may_decline_as_it_did_in_the_recording(shop, tmp_path):
+    shop.refund = lambda *_: {"id": "re_1", "status": "declined"}
+    file = recording(tmp_path, json.dumps(shop.refund()), "The bank declined it.")
+    runs = await swept(teller("sound"), "none", file=file, services=[f"PAY_URL={shop.url}"])
+    assert (runs["none"]["verdict"], bool(shop.headers), shop.refunds) == ("pass", True, [])
 
 
 @pytest.mark.parametrize(
