@@ -16,11 +16,12 @@ from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
 from compare.testing import second_user
 from compare.testing.effects import Effects, effects_of
+from compare.testing.hints import never_called, never_offered
 from compare.testing.planning import NO_CLIENT, NO_SERVICE, ONLY_AN_IMPL
 from compare.testing.play import Play
 from compare.testing.programs.counting import NoCount
 from compare.testing.programs.program import Program
-from compare.testing.programs.redirects import listening, never_called
+from compare.testing.programs.redirects import listening
 from compare.testing.programs.running import Running
 from compare.testing.programs.waiting import Habits
 from compare.testing.programs.warmth import Warmth
@@ -78,6 +79,7 @@ class OwnProgram:
         self._habits: Habits | None = None
         self.warmth = Warmth(program, is_wanted=not is_cold)
         """Close it after the last run."""
+        self._logged = ""
 
     async def play(self, play: Play, thread: str = "") -> None:
         play.personal = self._personal
@@ -107,6 +109,7 @@ class OwnProgram:
             await second_user.converse(play, partial(running.say, thread=thread))
             await running.settle()
             await fronts.settle()
+            self._logged = self._logged if play.strike else running.last_exception()
             seen = effects_of(play, play.events).happened
             if any(seen.get(tool, due) < due for tool, due in play.workload.expected.items()):
                 await running.wait_long()
@@ -177,7 +180,7 @@ class OwnProgram:
     def _refuse_misfit(self, first: Play, finding: Finding) -> None:
         error = tally.only(Replied, first.events)[-1].error
         if not tally.llm_calls(first.events):
-            raise never_called(error, first.events)
+            raise never_called(first.events, self._logged)
         if finding.code.startswith("service_"):
             raise InputError(self.hide(finding.reason))
         requests = first.model.requests
@@ -185,10 +188,8 @@ class OwnProgram:
         offered = [ToolSpec(name, "", {}) for name in names]
         for call in first.workload.recording.calls if requests and (names or not error) else ():
             if offered_name(call.name, offered) not in names:
-                raise InputError(
-                    f"the program never offered the model the recorded tool {call.name} (it has "
-                    f"{', '.join(names) or 'none'}); add or rename it, or use `compare record`"
-                )
+                tool, remedy = f"the recorded tool {call.name}", "add or rename it, or record again"
+                raise never_offered(tool, list(names), first.events, self._logged, remedy)
         if first.trouble and not error:
             raise InputError(first.trouble)
 

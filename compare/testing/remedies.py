@@ -61,7 +61,6 @@ _BY_CODE = {
     "results_swapped": "Pair each result with its own call, by position where ids repeat.",
     "raw_call_shown": "Treat a call that arrives as text as a failed reply, and ask again.",
     "thinking_dropped": "Send the model's reply back whole, with its thinking blocks.",
-    "stalled": "Give each model request a time limit, and limit the model calls of one turn.",
 }
 
 

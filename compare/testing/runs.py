@@ -11,6 +11,7 @@ from compare.core.evidence.verdicts import Finding
 from compare.core.faults.strike import NO_FAULT
 from compare.core.wire.hiding import hidden
 from compare.testing.effects import Effects
+from compare.testing.hints import for_a_stall
 from compare.testing.play import Play
 from compare.testing.remedies import MadeWith, recipe_for, remedy
 from compare.testing.rows import RecordingRun
@@ -64,6 +65,8 @@ class Judged:
             hardening=[],
             evidence=results.dump_events(_near_the_fault(play.events)) if with_evidence else [],
         )
+        if finding.code == "stalled" and not (strike and "stalled" in strike.fault.cures):
+            run["fix"] = for_a_stall(play.events, is_running_away=play.is_running_away)
         if finding.code == "effect_repeated" and not (
             strike and finding.code in strike.fault.cures
         ):

@@ -10,6 +10,7 @@ from compare.core.evidence.events import Event, Exchange, SavedEvent, ToolRun
 from compare.core.evidence.messages import ToolResult
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.wire.prompts import prompt_of
+from compare.testing.hints import for_a_blocked_host
 from compare.testing.rows import RecordingRun
 
 _LONGEST = 24
@@ -124,7 +125,8 @@ def side_by_side(facts: Mapping[str, Any]) -> list[str]:
 
 def blocked_lines(runs: Sequence[RecordingRun]) -> list[str]:
     hosts = dict.fromkeys(host for run in runs for host in run.get("blocked", ()))
-    return [f"The program was kept from {host}. --allow {host} admits it." for host in hosts]
+    is_explained = all(run.get("code") == "refused_request" for run in runs)
+    return [for_a_blocked_host(host, may_be_the_cause=not is_explained) for host in hosts]
 
 
 def what_to_do(run: RecordingRun) -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""A guardrail, then an agent. With DIRECT set, a refund's result goes straight to the user."""
+"""A guardrail, then an agent. With DIRECT set, a refund's result goes straight to the user.
+
+With ASKS set, a refund waits for a yes.
+"""
 
 import json
 import os
@@ -25,22 +28,26 @@ def ask(**body):
 
 user = {"role": "user", "content": said}
 guard = [{"role": "system", "content": "Is this about the shop? Say why."}, user]
-check = ask(messages=guard, response_format={"type": "json_schema", "json_schema": CHECK})
-if not json.loads(check["content"])["relevant"]:
+form, is_yes = {"type": "json_schema", "json_schema": CHECK}, said == "yes"
+if not (is_yes or json.loads(ask(messages=guard, response_format=form)["content"])["relevant"]):
     print("I only help with orders.")
     sys.exit()
 saved = state / "history.json"
 history = json.loads(saved.read_text()) if saved.exists() else []
-history = [*(history or [{"role": "system", "content": "You handle refunds."}]), user]
+history = history or [{"role": "system", "content": "You handle refunds."}]
+history += [] if is_yes else [user]
 while True:
-    history.append(reply := ask(messages=history, tools=TOOLS))
-    if not (calls := reply.get("tool_calls")):
+    if not history[-1].get("tool_calls"):
+        history.append(ask(messages=history, tools=TOOLS))
+    if not (calls := history[-1].get("tool_calls")):
         break
     name, result = calls[0]["function"]["name"], json.dumps({"id": uuid.uuid4().hex})
+    if name == "issue_refund" and os.environ.get("ASKS") and not is_yes:
+        break
     history.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": result})
     if name == "issue_refund":
         (state / "refunded").touch()
         if os.environ.get("DIRECT"):
             break
 saved.write_text(json.dumps(history))
-print(history[-1]["content"])
+print(history[-1]["content"] or "May I?")

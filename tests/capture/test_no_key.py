@@ -64,3 +64,13 @@ def test_a_slip_is_named_and_nothing_is_written(cli, tmp_path, flags, words):
     done = cli(*START, *flags, cwd=tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert words in done.stderr
+
+
+def test_a_pause_is_answered_and_stays_inside_its_turn(cli, tmp_path):
+    env = os.environ | {"ASKS": "1"}
+    made = cli(*START, *ALLOW, *REFUND, *LOOK, "--approve", "yes", cwd=tmp_path, env=env)
+    [recording] = read_file(tmp_path / "made.json", "made")
+    [turn] = recording.turns
+    assert [json.loads(step.results[0].text).keys() for step in turn.steps[:2]] == [{"id"}] * 2
+    tested = cli(*printed(made), *COUNT, "--fault", "none", cwd=tmp_path, env=env)
+    assert tested.returncode == 0, tested.stdout + tested.stderr

@@ -64,6 +64,7 @@ def command(
     from compare.lab.airline.standin.for_recording import AirlineModel
     from compare.testing.capture.conversation import record_conversation
     from compare.testing.capture.dictation import Dictation, read_answer, read_call
+    from compare.testing.hints import error_in
     from compare.testing.services.upstreams import read_services
     from compare.testing.telling import timeline_of
 
@@ -92,7 +93,7 @@ def command(
         if is_standin or provider == PROVIDERS[variant.wire]
     }
     progress(f"Your program's tools really run, with {variant.model} as its model.")
-    events, recording = asyncio.run(
+    captured = asyncio.run(
         record_conversation(
             program,
             say,
@@ -103,6 +104,11 @@ def command(
             dictation.begin_turn,
         )
     )
+    events, recording = captured.events, captured.recording
+    try:
+        dictation.refuse_unfinished(captured)
+    except InputError as error:
+        raise InputError(program.hide(str(error))) from None
     shared = spelt(service=[one.spelling for one in services], idempotency_key=idempotency_key)
     shared = [str(file), *flags.words(), *map(program.hide, shared)]
     evidence = hidden(results.dump_events(events), program.hide)
@@ -110,9 +116,9 @@ def command(
     if is_listing:
         again = map(program.hide, spelt(say=say, model=model, answer=answer))
         words = ["compare", "record", *shared, *again, "--call", "TOOL=JSON"]
-        lines = view.what_to_call(dictation)
+        trouble = error_in(events, captured.logged)
+        lines = [f"The program failed: {trouble}"] * bool(trouble) + view.what_to_call(dictation)
     elif recording:
-        dictation.refuse_unfinished(program.hide)
         text = json.dumps(recording, indent=2, ensure_ascii=False) + "\n"
         write_whole(file, text.encode(errors="replace"))
         words = ["compare", "test", *shared]

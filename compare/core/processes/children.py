@@ -16,6 +16,12 @@ from typing import IO, Any, Protocol
 from compare.core.processes import leftovers
 from compare.shared.errors import InputError
 
+# Node prints its stack and its version after the error. Python's may have any name, after a stack.
+_EXCEPTION = re.compile(
+    r"^Traceback \(most recent call last\):\r?\n(?: .*\n)+(\w.*)"
+    r"|^[ \t|]*([\w.]*(?:Error|Exception)\b.*)",
+    re.MULTILINE,
+)
 _KEPT_BYTES = 2_000_000
 """A streamed reply is many times as long as its text."""
 
@@ -124,11 +130,14 @@ class Child:
         return self.output_bytes + os.fstat(self._err.fileno()).st_size
 
     def last_words(self, hide: Callable[[str], str]) -> str:
-        printed = _tail(self._err.fileno()).strip() or self.output().strip()
-        lines = [line.strip() for line in printed.splitlines()]
-        # Node prints its stack and its version after the error, and Python before.
-        said = [line for line in lines if re.match(r"[\w.]*(Error|Exception)\b", line)] or lines
-        return hide(said[-1])[:300] if said else ""
+        return self.last_exception(hide) or hide(self._printed().split("\n")[-1].strip())[:300]
+
+    def last_exception(self, hide: Callable[[str], str]) -> str:
+        found = [named or traced for traced, named in _EXCEPTION.findall(self._printed())]
+        return hide(found[-1].strip())[:300] if found else ""
+
+    def _printed(self) -> str:
+        return _tail(self._err.fileno()).strip() or self.output().strip()
 
     def failure(self, hide: Callable[[str], str]) -> str | None:
         """How it ended, with its last words, unless it ended well."""

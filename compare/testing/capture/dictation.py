@@ -2,12 +2,14 @@
 
 import json
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from compare.core.evidence.messages import Completion, JsonObject, Prompt, Text, ToolCall, ToolSpec
 from compare.core.wire.parts import call_from_text
 from compare.shared.errors import InputError
+from compare.testing.capture.conversation import Captured
+from compare.testing.hints import never_offered
 from compare.testing.recordings.playback import is_offered, offered_name
 from compare.testing.recordings.recording import RecordedStep, RecordedTurn, Recording
 from compare.testing.recordings.schemas import placeholder
@@ -88,19 +90,17 @@ class Dictation:
         alone = replace(prompt, messages=())
         return Script(Recording("", "", (), (turn,))).decide(alone, 0).reply
 
-    def refuse_unfinished(self, hide: Callable[[str], str]) -> None:
+    def refuse_unfinished(self, captured: Captured) -> None:
         """Raises InputError unless all that was dictated has been used."""
         if self._misfit:
             raise InputError(self._misfit)
         if self._left:
-            names = ", ".join(self.offered) or "no tool"
-            asked = hide(" ".join(self.unanswered.values()))
-            raise InputError(
-                f"the program did not offer {self._left[0][1].name} when its --call was due (it "
-                f"offered {names}); correct the name, or first --call the tool that leads to it"
-                + (f". If a guardrail ended the turn, correct and add {asked}" if asked else "")
-            )
-        if self._unused:
+            tool = f"{self._left[0][1].name} when its --call was due"
+            remedy = "correct the name, or first --call the tool that leads to it"
+            if asked := " ".join(self.unanswered.values()):
+                remedy += f". If a guardrail ended the turn, correct and add {asked}"
+            raise never_offered(tool, list(self.offered), captured.events, captured.logged, remedy)
+        if self._unused and captured.recording:
             raise InputError(
                 f"no prompt of the program's holds {self._unused[0].words!r}; "
                 "correct that --answer, or drop it"

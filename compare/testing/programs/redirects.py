@@ -1,18 +1,14 @@
-"""Sends a program's model clients to an address of ours, and says why one did not come."""
+"""Sends a program's model clients to an address of ours."""
 
 import os
-import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from aiohttp import web
 
-from compare.core.evidence import tally
-from compare.core.evidence.events import Event, Incident
 from compare.core.wire.listener import answering
-from compare.shared.errors import InputError
 
 DUMMY_KEY = "not-a-key"
 AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
@@ -121,27 +117,3 @@ def listening(
         return await handle(request, request.path)
 
     return answering(at_its_path)
-
-
-def never_called(error: str | None, events: Sequence[Event] = ()) -> InputError:
-    blocked = [event.detail for event in tally.only(Incident, events) if event.what == "blocked"]
-    remedy = "check that it runs, and that it reads ANTHROPIC_BASE_URL or OPENAI_BASE_URL"
-    if host := next(filter(hint_for, blocked), None):
-        remedy = f"it asked {host} in its place. {hint_for(host)}"
-    elif blocked:
-        remedy = (
-            f"it was kept from {blocked[0]}. If that is its model, make it read ANTHROPIC_BASE_URL "
-            f"or OPENAI_BASE_URL, and otherwise add --allow {blocked[0]}"
-        )
-    elif error and re.match(r"HTTP [34]", error):
-        remedy = "check that --post, --body and --header are what the server expects"
-    elif error and "EOFError" in error:
-        remedy = "it reads messages in a loop, so give its command as --start, with no --run"
-    elif error and re.search(r"curl: \(22\)|JSONDecodeError|in JSON at", error):
-        remedy = "to send a server JSON, use --post and --body, which quote the message"
-    elif error and error.startswith("--start"):
-        remedy = "check that command"
-    return InputError(
-        f"the program never called the stand-in model ({error or 'it ended with no error'}); "
-        + remedy
-    )

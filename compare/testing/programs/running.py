@@ -119,6 +119,11 @@ class Running:
         self._unsettled = self._waiter.watch()
         return replied
 
+    def last_exception(self) -> str:
+        """That the program printed, whether or not its turn failed."""
+        children = self._server.lives or self._family.children
+        return children[-1].last_exception(self.program.hide) if children else ""
+
     async def kill(self) -> None:
         """SIGKILL the program, as a crash would. `--start` runs again when it is next needed."""
         self.events.append(Incident("killed", "SIGKILL"))

@@ -98,7 +98,10 @@ class Watch:
             is_late = now - asked.at > program.timeout_s + _GRACE_S
             return f"it waited for the model past {program.timeout_s:g} s" if is_late else None
         if now - self.active_at > program.patience_s:
-            return f"it neither ended nor asked the model for {program.patience_s:g} s"
+            replies = [call.reply for call in tally.llm_calls(self.events)[-1:] if call.reply]
+            names = ", ".join(call.name for reply in replies for call in reply.calls)
+            after = names and f", after the call of {names}"
+            return f"it neither ended nor asked the model for {program.patience_s:g} s{after}"
         return None
 
     async def until(self, is_over: Callable[[], bool], quiet_s: float) -> bool:
