@@ -51,9 +51,9 @@ def transcript(interaction: Fields) -> Transcript | None:
     if protocol.framing.is_stream(raw) and not reply.stop:
         return None  # It broke off, and the client asked again or gave up.
     if protocol.store:  # The next request may only name this history.
-        events = map(protocol.framing.data_of, reversed(protocol.framing.split_events(raw)[0]))
-        last = parsed(raw) or next(filter(None, map(parsed, events)), None)
-        protocol.store.keep(read.prompt.body, read.history, last)
+        events = map(protocol.framing.data_of, protocol.framing.split_events(raw)[0])
+        whole = [*filter(None, map(parsed, events))] or [parsed(raw)]
+        protocol.store.keep(read.prompt.body, read.history, *whole)
     return Transcript(list(_entries(read.prompt, reply, secrets)), read.prompt.tools)
 
 
