@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from compare.testing.programs.counting import NoCount
 from compare.testing.programs.program import Program
 from compare.testing.programs.redirects import listening
 from compare.testing.programs.running import Running
+from compare.testing.programs.secrets import Secrets
 from compare.testing.programs.waiting import Habits
 from compare.testing.programs.warmth import Warmth
 from compare.testing.recipes import framework_of, language_of
@@ -47,7 +49,9 @@ class OwnProgram:
         is_cold: bool = False,
     ) -> None:
         """Raises InputError if an effect could not be seen."""
-        self.name, self.hide = program.name, program.hide
+        passwords = Secrets(one for service in watching.services for one in service.passwords)
+        self.name = program.name
+        self.hide: Callable[[str], str] = lambda text: program.hide(passwords.hide(text))
         self.made_with: MadeWith = language_of(source := _source_of(program)), framework_of(source)
         self.knows_its_timeout = knows_its_timeout
         # Runs that share a live service would see each other's writes.

@@ -21,6 +21,7 @@ from aiosmtpd.smtp import SMTP, AuthResult
 from compare.core.desk import Crash, LostReply
 from compare.core.results import dump_events
 from compare.shared.errors import InputError
+from compare.testing.services import ledger
 from compare.testing.services.fronts import Fronts
 from compare.testing.services.upstreams import read_services
 from tests.conformance.test_postgres import PASSWORD, url  # noqa: F401 (a fixture)
@@ -39,7 +40,8 @@ def database(postgres):  # noqa: F811
             "CREATE TABLE refunds (run text, ord text, euros numeric, password text,"
             " once text UNIQUE, late text UNIQUE DEFERRABLE INITIALLY DEFERRED);"
             "CREATE TABLE once_calls (id text); CREATE TABLE checkpoints (id text);"
-            f"CREATE FUNCTION pay() RETURNS void LANGUAGE sql AS $$ {PAY}; $$"
+            f"CREATE FUNCTION pay() RETURNS int LANGUAGE sql AS $$ {PAY} RETURNING 1; $$;"
+            "CREATE VIEW paying AS SELECT pay()"
         )
     return postgres
 
@@ -113,6 +115,7 @@ async def test_only_rows_that_postgres_kept_count(database, prepare):
         ([f"DO $$ BEGIN {PAY}; END $$", f"EXPLAIN ANALYZE {PAY}", f"EXPLAIN {PAY}"], 2),
         ([f"/* ; */ PREPARE p AS {PAY}", "EXECUTE p", ""], 1),
         (["INSERT INTO once_calls VALUES ('a')", "INSERT INTO checkpoints VALUES ('a')"], 0),
+        (["SELECT * FROM paying", f"/* /* nested */ */ {PAY}"], 2),
         ([f"{PAY}; SELECT 1/0"], 0),
         ([f"BEGIN; {PAY}; COMMIT; {PAY}; SELECT 1/0"], 0 if prepare else 1),
     ]
@@ -144,10 +147,20 @@ async def test_pipelines_and_copy_are_read_and_no_password_is_kept(database):
     assert [(call.route, *call.fields.items()) for call in accepted(events)] == [
         ("SQL /refunds INSERT", ("ord", "K-1"), ("euros", "64"), ("password", "[hidden]")),
         ("SQL /refunds INSERT", ("ord", "K-2"), ("euros", "1.50"), ("password", "[hidden]")),
-        ("SQL /refunds COPY", ("rows", sha256(b"K-3\n").hexdigest()[:12])),
+        ("SQL /refunds COPY", ("data", sha256(b"K-3\n").hexdigest()[:12])),
     ]
     assert len(rows(database)) == 3
     assert PASSWORD not in json.dumps(dump_events(events))
+
+
+async def test_a_statement_that_changes_more_rows_says_something_else(database):
+    def client(address):
+        with psycopg.connect(address) as db:
+            for statement in (PAY, "DELETE FROM refunds", PAY, PAY, "DELETE FROM refunds"):
+                db.execute(statement)
+
+    made = ledger.commits(await through(f"DB={database}", client), ledger.Sameness())
+    assert [call.fields for call in made if "DELETE" in call.route] == [{}, {"rows changed": "2"}]
 
 
 async def lose(commit):

@@ -25,10 +25,14 @@ _LOCKED_S = 1
 """A statement that takes longer may be waiting for the locks of a commit that was put off."""
 _WANTS_TLS = re.compile(rb"no encryption|SSL off|(SSL|TLS).* required|sslmode")
 _MAY_WRITE = (
-    b"SELECT lower(proname) FROM pg_catalog.pg_proc WHERE provolatile = 'v'"
-    b" AND pronamespace <> 'pg_catalog'::regnamespace AND (pronargs > 0 OR probin IS NULL)\0"
+    b"WITH RECURSIVE may_write (id, name) AS ("
+    b" SELECT oid, proname FROM pg_proc WHERE provolatile = 'v'"
+    b"  AND pronamespace <> 'pg_catalog'::regnamespace AND (pronargs > 0 OR probin IS NULL)"
+    b" UNION SELECT c.oid, relname FROM may_write JOIN pg_depend ON refobjid = id"
+    b"  JOIN pg_rewrite r ON r.oid = objid JOIN pg_class c ON c.oid = ev_class AND relkind = 'v'"
+    b") SELECT lower(name) FROM may_write\0"
 )
-"""Postgres lets only a volatile function write. One in C with no arguments makes ids."""
+"""The volatile functions, and the views that call them. One in C with no arguments makes ids."""
 
 
 def _message(kind: bytes, body: bytes) -> bytes:
@@ -109,7 +113,8 @@ class PostgresSession(Session):
             self._described.append(name[1:])
         elif kind == b"B":
             source, _, values = rest.partition(b"\0")
-            statement, oids = self._parsed.get(source, (Statement(), []))
+            prepared_in_sql = Statement(["execute", source.decode(errors="replace") or "unknown"])
+            statement, oids = self._parsed.get(source, (prepared_in_sql, []))
             self._portals[name] = replace(statement, parameters=_parameters(values, oids))
         return []
 
@@ -140,7 +145,7 @@ class PostgresSession(Session):
             self.to_server.write(_message(kind, body))
             rows.update(body)
         if call:
-            call.fields["rows"] = rows.hexdigest()[:12]
+            call.fields["data"] = rows.hexdigest()[:12]
 
     async def _listen(self) -> None:
         try:

@@ -24,6 +24,8 @@ _CHANGE = re.compile(
     r"|(?<!do )\b(update) (?:only )?(\S+) (?:as )?(?:\S+ )?set\b"
     r"|^(copy) (\S+) (?:\([^)]*\) )?from\b"
 )
+_CALLED = re.compile(r"(?:\b(?:from|join) (?:\w+\.)?|\b(?=[\w$]+ \())(?=([\w$]+))")
+"""A function, or what may be a view."""
 _RUNS_QUERIES = ("select", "with", "values", "(", "copy", "insert", "update", "delete", "merge")
 _MOST_FIELDS = 500
 
@@ -43,7 +45,7 @@ class Statement:
     def write(self, functions: Collection[str]) -> tuple[str, str, bool] | None:
         """Its verb, what it writes to, and whether the server's row count is the whole truth.
 
-        `functions` are those that may write.
+        `functions` are the functions and views that may write.
         """
         words = re.sub(
             r"^explain (?=(\( [^)]*)?analy[sz]e)(\([^)]*\) |\w+ (verbose )?)", "", self.words
@@ -53,7 +55,7 @@ class Statement:
             return verb.upper(), "block" if verb == "do" else rest.partition(" ")[0], False
         if verb not in _RUNS_QUERIES:
             return None
-        called = [name for name in re.findall(r"([\w$]+) \(", words) if name in functions]
+        called = [name for name in _CALLED.findall(words.lower()) if name in functions]
         if changes := [list(filter(None, found)) for found in _CHANGE.findall(words)]:
             (change, table), *others = changes
             is_plain = self.tokens[0] == change and not others and not set(called) - {table}

@@ -12,6 +12,7 @@ _BOOKKEEPING = re.compile(
     r"(\w+\.)?(once_(js_)?(calls|format|old_names|effects)|checkpoint(s|_blobs|_writes|_migrations))"
 )
 """The tables of our guard and of LangGraph's checkpointer."""
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _COMMITS = re.compile(r"commit|end|prepare transaction")
 _ABORTS = re.compile(r"(rollback|abort)(?!.* to )")
 _BEGINS = re.compile(r"begin|start|.* and chain$")
@@ -53,7 +54,7 @@ class Transactions:
             return Step(statement)
         verb, target, shows_rows = write
         if _BOOKKEEPING.fullmatch(target):
-            return Step(statement)
+            return Step(Statement())
         return Step(statement, self._call(verb, target, statement.fields(), True), shows_rows)
 
     def committed_by(self, steps: Sequence[Step], is_last: bool) -> list[ServiceCall]:
@@ -74,9 +75,16 @@ class Transactions:
     def completed(self, tag: str) -> None:
         """`tag` is the server's word on the oldest awaited statement, such as `INSERT 0 1`."""
         step = self.awaited.popleft() if self.awaited else Step(Statement())
+        verb, rows = tag.partition(" ")[0], tag.rpartition(" ")[2]
+        if verb in _CHANGES and step.statement.tokens and not step.call:  # We misread it.
+            step.call, step.shows_rows = self._call(verb, "unknown", {}, True), True
+            self._note(step.call)
+            step.call.ended = step.call.at
         if step.call:
             step.call.answer = tag
-            if not (step.shows_rows and tag.endswith(" 0")):
+            if step.shows_rows and rows.isdigit() and int(rows) > 1:
+                step.call.fields["rows changed"] = rows
+            if not (step.shows_rows and rows == "0"):
                 self._open.append(step)
         elif tag == "SAVEPOINT":
             self._open.append(step)

@@ -58,6 +58,11 @@ class Service:
         url = self.url.with_user(None) if self.protocol == "http" else self.url.with_password(None)
         return f"{self.name}={url.without_query_params('password')}"
 
+    @property
+    def passwords(self) -> list[str]:
+        url = self.url or URL()
+        return [one for one in (url.password, url.query.get("password")) if one]
+
     def variables(self, port: int) -> dict[str, str]:
         """What leads a program to the front of a mail server or a database."""
         assert self.url
