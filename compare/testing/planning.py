@@ -157,9 +157,6 @@ def why_not(
         return None
     if fault.on == "question":
         return None if strike.at in baseline.gates.points else "The agent does not stop to ask."
-    methods = {write.method for write in baseline.writes if write.point == strike.at}
-    if fault.payment and methods & {"SQL", "SMTP"}:
-        return "It can hold back only an HTTP request, and this write goes to Postgres or by mail."
     if fault.on == "tool":
         is_watched = "cancel" not in lacks or any(
             write.point == strike.at for write in baseline.writes
