@@ -8,7 +8,6 @@ from typing import Any
 from compare.core.faults.strike import Strike
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
-from compare.testing.recordings.rewording import lasting_arguments
 from compare.testing.workload import Workload
 
 MadeWith = tuple[Language, str | None]
@@ -87,8 +86,6 @@ def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str
     tool, has_keys = facts["effect"], any(write["key"] for write in facts.get("writes", ()))
     has_keys &= facts.get("cause") != "key_ignored"
     on = _telling_apart(play.workload, tool)
-    if not on and play.strike and play.strike.fault.forgets and play.strike.point:
-        on = lasting_arguments(play.workload.recording, play.strike.point) or on
     parts = [recipe("key" if has_keys else "blind", *made_with, tool, on or ()).text()]
     if on == []:
         parts.append(_ALIKE)

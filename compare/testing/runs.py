@@ -67,9 +67,9 @@ class Judged:
         )
         if finding.code == "stalled" and not (strike and "stalled" in strike.fault.cures):
             run["fix"] = for_a_stall(play.events, is_running_away=play.is_running_away)
-        if finding.code == "effect_repeated" and not (
-            strike and finding.code in strike.fault.cures
-        ):
+        # The guard cures what goes wrong at a tool. Elsewhere, a fault may need its own fix.
+        has_own_fix = strike and finding.code in strike.fault.cures and strike.fault.edge != "tool"
+        if finding.code == "effect_repeated" and not has_own_fix:
             run["recipe"] = recipe_for(play, finding.facts, made_with)
         return cast(RecordingRun, hidden(run, hide))
 

@@ -63,13 +63,6 @@ class Rewording:
         return replace(prompt, messages=tuple(messages))
 
 
-def lasting_arguments(recording: Recording, point: Point) -> list[str]:
-    """The names of those that are the same whenever the model makes that call."""
-    assert point.call
-    new = Rewording(recording, point).new
-    return [name for name, value in point.call.arguments.items() if not new.keys() & _texts(value)]
-
-
 def _given_before(recording: Recording, point: Point) -> Iterator[str]:
     yield recording.system
     yield from (turn.said for turn in recording.turns[: point.turn + 1])

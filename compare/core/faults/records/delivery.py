@@ -7,7 +7,8 @@ from compare.core.faults.fault import AtDelivery, at_delivery
     "the message that leads to {reply} was delivered again",
     source="documented: Stripe's webhooks and SQS's standard queues deliver at least once",
     in_sweep=True,
-    remedy="Keep each message's id with its reply, and answer a second delivery from that.",
+    remedy="Keep each message's id with its reply, and answer a second delivery from that. "
+    "The test gives your program that id as {id}.",
     scenarios=("yes-twice",),
 )
 async def deliver_again(at: AtDelivery) -> None:

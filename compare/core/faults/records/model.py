@@ -218,8 +218,8 @@ def think(at: AtReply) -> Outcome:
     rewords=True,
     settings={"times": 4},  # A client's own retries are lost too, so that the model must retry.
     waives=("effect_differs",),
-    remedy="A model rewords free text and makes up new ids when it retries, so build the key from "
-    "the user and the message's id, or from what a user or a tool gave, and never from those.",
+    remedy="A model rewords free text and makes up new ids when it retries, so never make a key "
+    "from them. Make it from the user and the message's id, or from what a user or a tool gave.",
     cures=("effect_repeated",),
     source="reported: arXiv 2603.20625 saw models make up new ids for a repeated call",
 )
