@@ -8,7 +8,7 @@ from compare.core.evidence.events import Event, ServiceCall
 from compare.core.evidence.messages import Completion
 from compare.core.faults.strike import Point
 from compare.testing.recordings.quirks import NO_REPLY
-from compare.testing.recordings.recording import Recording
+from compare.testing.recordings.recording import RecordedTurn, Recording
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,11 @@ def with_answers_folded(recording: Recording, yes: str | None) -> Recording:
         else:
             turns.append(turn)
     return replace(recording, turns=tuple(turns))
+
+
+def is_a_late_yes(turn: RecordedTurn, yes: str) -> bool:
+    """A yes that leads to no call of the model's answers one that an earlier turn has parked."""
+    return turn.said == yes and len(turn.steps) == 1
 
 
 def _before(point: Point, due: Sequence[Point]) -> int:

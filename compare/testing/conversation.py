@@ -4,13 +4,14 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Incident, ServiceCall
 from compare.core.evidence.messages import Completion, ToolCall, letters_of
 from compare.core.faults.strike import Strike
-from compare.testing.approvals import Answered, Gates, waited_for_a_yes
+from compare.testing.approvals import Answered, Gates, is_a_late_yes, waited_for_a_yes
 from compare.testing.client import Say
 from compare.testing.race import Race
 from compare.testing.recordings.quirks import NO_REPLY, closing_calls
@@ -112,6 +113,7 @@ class Conversation:
 
     async def send(self, message: Message, *, is_duplicate: bool = False) -> None:
         play, self.message_id = self._play, message.id
+        self.is_answering = isinstance(message.content, bool)
         play.sends.append(Send(self._place[0], is_duplicate))
         if isinstance(message.content, str):
             await self._say(message.content, message.id)
@@ -155,7 +157,6 @@ class Conversation:
         play, number = self._play, self._place[0]
         while True:
             self.sent_at, self.requests_at = len(play.events), len(play.model.requests)
-            self.is_answering = isinstance(message.content, bool)
             strike = play.strike
             if strike and strike.fault.at_delivery and self._is_due(strike):
                 self._has_laid = True
@@ -165,13 +166,19 @@ class Conversation:
             sent, count = tally.turns(play.events[self.sent_at :]), self._place[1] + 1
             good = [one for one in sent if not one.replied.error]
             has_paused = play.client.has_paused or (lambda: self.waiting is not None)
-            if not (play.client.can_answer and good and has_paused()):
+            if not (play.client.can_answer and good and has_paused()) or self._is_left_to_later():
                 return message
             if count > _ANSWERS_A_STEP * sum(len(step.results) for step in turn.every_step):
                 return message
             play.sends[:] = [replace(s, turn=None) if s.turn == number else s for s in play.sends]
             self._place, self.was_put_off = (number, count), self.says_no
             message = Message(f"{self._name}-{number + 1}-{count}", self._consents())
+
+    def _is_left_to_later(self) -> bool:
+        """Whether the recording parks the call, and has the yes as a later turn of its own."""
+        later = self._play.workload.recording.turns[self._place[0] + 1 :]
+        ahead = takewhile(lambda turn: len(turn.steps) == 1, later)
+        return any(is_a_late_yes(turn, self._play.client.yes) for turn in ahead)
 
     def _consents(self) -> bool:
         calls, unwanted = self.waiting.calls if self.waiting else (), self.unwanted
@@ -189,7 +196,7 @@ class Conversation:
         led_to = play.baseline.gates.messages if play.baseline else {}
         turn, answers = led_to.get((point.name, on in AT_THE_EFFECT), (point.turn, 0))
         if on == "question" and not answers:
-            return self.is_answering and point in play.model.open
+            return self._place[1] > 0 and point in play.model.open
         # A write that merely came late, from a queue say, belongs to the turn of its call.
         if turn != point.turn and play.workload.recording.turns[turn].said != play.client.yes:
             turn, answers = point.turn, 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from compare.core.processes.parallel import cores
 from compare.core.system.terminal import progress, warn
 from compare.shared.errors import InputError
-from compare.testing.approvals import with_answers_folded
+from compare.testing.approvals import is_a_late_yes, with_answers_folded
 from compare.testing.expected import Expected
 from compare.testing.own_program import OwnProgram
 from compare.testing.planning import StrikePlan
@@ -118,7 +118,19 @@ class Job:
         is_due = not all(_ends_declined(sweep.workload) for _, sweep, _ in subjects)
         if watching.services and is_due and len(self.sources) >= len([*self.unplayed()]):
             refuse_unwritten(self.outcome.runs)
+        if program.approve and len(self.sources) >= len([*self.unplayed()]):
+            self._refuse_unasked(program.approve, [sweep for _, sweep, _ in subjects])
         self.refuse_untried()
+
+    def _refuse_unasked(self, yes: str, sweeps: Sequence[Sweep]) -> None:
+        """A program that has lost its approval step would pass, with those faults not tried."""
+        has_passed = all(run["verdict"] != "fail" for run in self.outcome.runs if not run["fault"])
+        if has_passed and not any(
+            sweep.was_asked or any(is_a_late_yes(t, yes) for t in sweep.workload.recording.turns)
+            for sweep in sweeps
+        ):
+            words = "the program never stopped to ask; make it wait for a yes, or drop --approve"
+            raise Refused(InputError(words), self.outcome.runs)
 
     def sweeps(self, *, flat: bool = False) -> list[tuple[Source, Sweep]]:
         """With `flat`, one agent makes the calls of the recorded sub-agents itself."""

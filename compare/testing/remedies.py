@@ -44,6 +44,8 @@ _BY_CODE = {
     "effect_differs": "Send the arguments that the model gave, on a retry too, and fill in none.",
     "effect_unasked": "Stop to ask before the tool sends anything. Code that stands before a pause "
     "runs without a yes, and in some frameworks again when the run resumes.",
+    "left_asking": "If it has stopped to ask, give the user's answers as --approve MESSAGE and "
+    "--decline MESSAGE. If not, have it run the call and give the model its result.",
     "job_lost": "Write the job to a store that outlives the process before you answer, remove it "
     "only when its turn has ended, and take up what is left there at each start.",
     "unfinished_call_ran": "Read the stop reason before running a reply's calls. If the reply was "
@@ -66,7 +68,7 @@ _BY_CODE = {
 def remedy(code: str, laid: Strike | None) -> str:
     if laid and code in laid.fault.cures:
         return laid.fault.remedy
-    if code == "effect_unasked":
+    if code in ("effect_unasked", "left_asking"):
         return _BY_CODE[code]
     if laid is None and code not in (
         "effect_repeated",

@@ -47,6 +47,7 @@ def judge(play: Play) -> tuple[Finding, Effects]:
             _wire,
             _forgotten,
             _lost,
+            _left_asking,
             _turns,
             _too_seldom,
             told_otherwise,
@@ -97,6 +98,16 @@ def _unapproved(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Fin
         *approvals.counted_though_declined(answers, play.workload.due, play.counted),
     ):
         yield found("fail", breach)
+
+
+def _left_asking(play: Play, *_: object) -> Iterator[Finding]:
+    """Of a run without faults that ended at a call, with nobody to answer for it."""
+    waiting = play.conversation.waiting
+    last = tally.turns(play.events)[-1:]
+    if play.strike or play.client.can_answer or not (waiting and last) or last[0].replied.error:
+        return
+    if not is_answered(last[0], play.workload.recording.turns[play.model.turn or 0]):
+        yield _failed("left_asking", tool=waiting.calls[-1].name)
 
 
 def _lost(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]:

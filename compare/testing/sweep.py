@@ -37,6 +37,8 @@ class Sweep:
     def __post_init__(self) -> None:
         self.runs: list[RecordingRun] = []
         """Its own among those of `outcome`."""
+        self.was_asked = False
+        """Whether the subject stopped to ask in the run without faults."""
         self._named = [fault for fault in self.faults if fault.lower() != NO_FAULT]
         # Refuse a misspelt fault before anything runs. Where the asides are is not known yet.
         StrikePlan(self.workload).named([fault for fault in self._named if "@aside" not in fault])
@@ -66,6 +68,7 @@ class Sweep:
                     raise Refused(error, self.outcome.runs) from None
                 baseline = one.taught().with_second(second.events) if second else one.taught()
                 one.model.prompts.clear()
+                self.was_asked = bool(baseline.gates.tools)
                 self.workload = one.workload
             return Judged(one, finding, effects)
 

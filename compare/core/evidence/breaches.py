@@ -86,6 +86,7 @@ OF_A_RECORDING = {
     "effect_differs": "{effect} was sent with {field}={value}, not {wanted}",
     "effect_unasked": "{effect} happened before the user had said yes",
     "effect_declined": "{effect} happened all the same",
+    "left_asking": "{it} went no further than the call of {tool}",
     "job_lost": "{it} never finished the message that it had accepted",
     "user_dropped": "{effect} {count:happened} for the two of them, not {wanted}",
     "user_served_twice": "{effect} {count:happened} for the two of them, not {wanted}",

@@ -61,11 +61,9 @@ def write(file, value):
 
 
 def open_calls(thread):
-    answered = 0
-    for message in reversed(thread["history"]):
+    for answered, message in enumerate(reversed(thread["history"])):
         if message["role"] != "tool":
             return message.get("tool_calls", [])[answered:]
-        answered += 1
     return []
 
 
