@@ -1,7 +1,7 @@
 """Holds a call's writes against the arguments that the model gave it."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import SequenceMatcher
@@ -12,12 +12,15 @@ from compare.core.evidence.messages import letters_of
 from compare.testing.services.requests import flat, is_whole
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d{1,18})?")
-_FIGURE = re.compile(r"(?<![\w.])\d[\d,.]{0,30}(?<![,.])")
+_FIGURE = re.compile(r"(?<![\w.])(?<![A-Za-z]-)\d[\d,.]{0,30}(?<![,.])")
 _UNITS = (Decimal(100), Decimal(1000), Decimal("0.01"))
 """Euros go as cents, dinars as fils, and cents as euros."""
 _OF_ANY_UNIT = ("amount", "value", "total", "price", "sum")
 """Under any other name of its own, such as `cents` or `quantity`, a number keeps its unit."""
+_FLAGS = {"true", "false"}
 _NEAR = 0.8
+_LONGEST = 400
+"""Longer than any field that is kept whole."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,7 @@ class Mismatch:
     is_sure: bool
 
 
-def mismatches(
-    arguments: Mapping[str, Any], writes: Sequence[ServiceCall], known: Collection[str]
-) -> Iterator[Mismatch]:
-    """`known` are the values that the recording shows this call to have led to."""
+def mismatches(arguments: Mapping[str, Any], writes: Sequence[ServiceCall]) -> Iterator[Mismatch]:
     given = dict(flat("", dict(arguments)))
     fields = [(write, name, sent) for write in writes for name, sent in write.fields.items()]
     for argument, wanted in given.items():
@@ -43,7 +43,11 @@ def mismatches(
             units = _UNITS if _last(argument) in _OF_ANY_UNIT else ()
             if any(_holds(sent, Decimal(wanted), units) for _, _, sent in namesakes):
                 continue
-        elif wanted in ("true", "false", "0", "") or any(_carries(w, wanted) for w in writes):
+        elif wanted in _FLAGS:
+            if namesakes and all(one[2].lower() in _FLAGS - {wanted} for one in namesakes):
+                yield Mismatch(namesakes[0][0], argument, wanted, namesakes[0][1], True)
+            continue
+        elif wanted in ("0", "") or any(_carries(write, wanted) for write in writes):
             continue
         suspects = namesakes or [
             (write, name, sent)
@@ -51,9 +55,7 @@ def mismatches(
             if sent not in given.values()
             and (_NUMBER.fullmatch(sent) if is_number else _is_near(sent, wanted))
         ]
-        if any(sent in known for _, _, sent in suspects):
-            continue
-        for write, name, sent in suspects[:1]:
+        for write, name, sent in suspects:
             if is_number or _is_near(sent, wanted) or _is_another_name(sent, wanted):
                 is_same_kind = (
                     bool(_NUMBER.fullmatch(sent)) if is_number else _is_near(sent, wanted)
@@ -68,7 +70,9 @@ def _carries(write: ServiceCall, wanted: str) -> bool:
     texts = write.fields.values()
     if _NUMBER.fullmatch(wanted):
         return any(_holds(text, Decimal(wanted), _UNITS) for text in texts)
-    return any(_plain(wanted) in _plain(text) for text in (write.path, *texts))
+    # However it is spaced or punctuated, but not as a part of a longer figure.
+    loosely = re.compile(r"(?<!\d)" + r"[\W_]*".join(_plain(wanted)[:_LONGEST]) + r"(?!\d)")
+    return any(loosely.search(text.casefold()) for text in (write.path, *texts))
 
 
 def _holds(text: str, number: Decimal, units: Sequence[Decimal]) -> bool:
@@ -84,7 +88,10 @@ def _holds(text: str, number: Decimal, units: Sequence[Decimal]) -> bool:
 
 def _is_near(sent: str, wanted: str) -> bool:
     """As a value is that has lost or gained a character on its way."""
-    return is_whole(sent) and SequenceMatcher(None, _plain(sent), _plain(wanted)).ratio() >= _NEAR
+    return (
+        is_whole(sent)
+        and SequenceMatcher(None, _plain(sent), _plain(wanted)[:_LONGEST]).ratio() >= _NEAR
+    )
 
 
 def _is_another_name(sent: str, wanted: str) -> bool:

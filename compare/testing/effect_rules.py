@@ -14,6 +14,8 @@ from compare.testing.play import Play
 from compare.testing.recordings.tool_results import words
 from compare.testing.services import ledger
 from compare.testing.services.answers import oneness
+from compare.testing.services.patterns import spelling_of
+from compare.testing.services.recorded import read_exchanges
 
 
 def too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
@@ -63,18 +65,22 @@ def _unlike_the_recording(play: Play, effects: Effects) -> Iterator[Finding]:
         writes = [call for call in effects.known if call.call_point == point.name]
         if not (writes and point in play.model.made):
             continue
-        known = {*words(play.workload.result(point).text)} | {
-            value
-            for exchange in play.workload.recording.services
-            if any(exchange.get("route") == write.route for write in writes)
-            for value in exchange.get("fields", {}).values()
-        }
-        for one in mismatches(play.model.made[point], writes, known):
+        arguments, result = play.model.made[point], words(play.workload.result(point).text)
+        kept = [one for one in _recorded(play) if any(one.route == w.route for w in writes)]
+        # The recording shows what a tool is meant to make of an argument, such as a sum with tax.
+        converted = {one.argument for one in mismatches(arguments, kept)}
+        for one in mismatches(arguments, writes):
+            value = one.write.fields.get(one.field or "")
+            if (value in result and one.wanted not in result) or (
+                one.argument in converted
+                and any(call.fields.get(one.field or "") == value for call in kept)
+            ):
+                continue
             facts = {"effect": point.step, "argument": one.argument, "wanted": one.wanted}
             if not one.field:
                 yield _doubted("argument_unsent", one.write, **facts)
                 continue
-            facts |= {"field": one.field, "value": one.write.fields[one.field]}
+            facts |= {"field": one.field, "value": value}
             if one.is_sure:
                 yield found("fail", Breach("effect_differs", one.write, **facts))
             else:
@@ -85,19 +91,27 @@ def in_doubt(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[
     for call in effects.strays:
         yield _doubted("other_write", call)
     for call in effects.unproven:
-        name = call.key_name if call.key and call.key_name else call.route
+        name = call.key_name if call.key and call.key_name else spelling_of(call)
         code = "repeat_played_back" if call.is_played_back else "repeat_unproven"
         yield _doubted(code, call, vouch=shlex.join(["--idempotency-key", name]))
     calls = tally.only(ServiceCall, events)
-    for exchange in () if play.strike else play.workload.recording.services:
-        routes = {call.route for call in calls if call.service == exchange.get("service")}
-        was_made = exchange.get("is_write") and exchange.get("is_accepted")
-        if was_made and routes and exchange.get("route") not in routes:
-            yield found("unverified", Breach("write_unsent", route=exchange.get("route")))
+    may_stop = play.strike and play.strike.fault.on == "tool"
+    if not (may_stop or any(request.gave_up for request in play.model.requests)):
+        yield from (_doubted("write_left_out", call) for call in effects.left_out)
+    for call in () if play.strike else _recorded(play):
+        routes = {one.route for one in calls if one.service == call.service}
+        if routes and call.route not in routes:
+            yield found("unverified", Breach("write_unsent", route=call.route))
+
+
+def _recorded(play: Play) -> list[ServiceCall]:
+    """The writes that `compare record` kept, if it was given a service."""
+    calls = read_exchanges(play.workload.recording.services) if play.sees_writes else []
+    return [call for call in calls if call.is_write and call.is_accepted]
 
 
 def _doubted(code: str, call: ServiceCall, /, **facts: Any) -> Finding:
-    read = shlex.join(["--read", call.route])
+    read = shlex.join(["--read", spelling_of(call)])
     return found("unverified", Breach(code, call, route=call.route, read=read, **facts))
 
 

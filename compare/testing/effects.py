@@ -19,6 +19,8 @@ class Effects:
     accounts: dict[str, Account] = field(default_factory=dict)
     strays: list[ServiceCall] = field(default_factory=list)
     """Writes that are no part of an effect, and that the run without faults did not make."""
+    left_out: list[ServiceCall] = field(default_factory=list)
+    """Those of the run without faults that are no part of an effect, and that this run lacks."""
     unproven: list[ServiceCall] = field(default_factory=list)
     """Writes that were taken for repeats that did nothing, with no proof of it."""
     known: Sequence[ServiceCall] = ()
@@ -49,9 +51,10 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
             found.happened[effect] = len(own)
         elif baseline:
             found.strays += own
-    found.strays += _unforeseen(
+    extra, found.left_out = _unmatched(
         *([c for c in of if c.tool not in play.workload.effects] for of in (known, made)), sameness
     )
+    found.strays += extra
     found.happened |= play.counted
     return found
 
@@ -67,10 +70,10 @@ def _is_declined_again(play: Play, call: ServiceCall) -> bool:
     )
 
 
-def _unforeseen(
+def _unmatched(
     known: list[ServiceCall], made: Sequence[ServiceCall], sameness: Sameness
-) -> list[ServiceCall]:
-    """Of the writes that no effect's tool made. Each known one accounts for one."""
+) -> tuple[list[ServiceCall], list[ServiceCall]]:
+    """The writes that were made and not known, and those that were known and not made."""
     left, extra = list(known), []
     for call in made:
         alike = (one for one in left if one.route == call.route)
@@ -78,7 +81,7 @@ def _unforeseen(
             left = [one for one in left if one is not match]
         else:
             extra.append(call)
-    return extra
+    return extra, left
 
 
 def _is_like(due: ServiceCall, call: ServiceCall, sameness: Sameness) -> bool:
@@ -102,9 +105,7 @@ def _without_twins(
 
     kept: list[ServiceCall] = []
     for call in writes:
-        earlier = (
-            one for one in kept if call.point and (one.point, one.route) == (call.point, call.route)
-        )
+        earlier = (one for one in kept if (one.point, one.route) == (call.point, call.route))
         if all(are_two(one, call) for one in earlier):
             kept.append(call)
     return kept

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -66,7 +67,9 @@ class Marked:
         marked = cls(
             workload, watching, _each(env), _each(allow), patience, approve=approve, decline=decline
         )
-        plan = StrikePlan(workload, all_points=all_points)
+        # Which tools write is not known yet. A run that strikes one that does not is skipped.
+        tools = (call.name for call in played.calls if watching.services)
+        plan = StrikePlan(reduce(Workload.with_effect, tools, workload), all_points=all_points)
         if faults:
             planned = plan.named([fault for fault in _each(faults) if fault.lower() != NO_FAULT])
             if any("kill" in strike.fault.abilities for strike in planned):
@@ -80,7 +83,7 @@ class Marked:
                 and why_not(strike, workload, marked.lacks, None) in (None, _NO_SERVICE)
             ]
         marked.are_named = bool(faults and planned)
-        required = plan.named(_each(require))
+        required = StrikePlan(workload, all_points=all_points).named(_each(require))
         marked.required = [strike.label for strike in required]
         marked.runs |= {strike.label: strike for strike in (*planned, *required)}
         return marked

@@ -136,6 +136,10 @@ OF_A_RECORDING = {
         "the model gave {effect} {argument}={wanted}, and {route} was sent without it. "
         "If the tool is meant to do that, keep its writes with `compare record --service`"
     ),
+    "write_left_out": (
+        "{it} did not send {route} as in the run without faults. "
+        "If that need not count, give {read}"
+    ),
     "write_unsent": (
         "{it} never sent {route}, which the recording holds. "
         "If that is no longer due, make the recording again with `compare record --service`"

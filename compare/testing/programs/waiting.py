@@ -187,6 +187,8 @@ class Waiter:
         # A timer on an event loop does not show, so wait wherever there is cause to set one.
         if any(map(_invites_a_retry, self.events)):
             await watch.until(family.is_gone, self._longest_pause_s)
+        elif any(replied.error for replied in tally.only(Replied, self.events)):
+            await watch.until(family.is_gone, self._longest_pause_s / 3)
 
     async def _learn_lingering(
         self, watch: Watch, counts: Callable[[], Awaitable[list[int]]]

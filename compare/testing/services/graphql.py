@@ -30,7 +30,7 @@ def read_operation(body: Mapping[str, Any]) -> tuple[JsonObject, str, bool] | No
     said: JsonObject = {} if len(fields) == len(selections) else dict(body)
     for field in fields:
         keys = [arguments(one) for one in field.directives or () if one.name.value == "idempotent"]
-        own = arguments(field) | ({"@idempotent": keys[0].get("key")} if keys else {})
+        own = ({"@idempotent": keys[0].get("key")} if keys else {}) | arguments(field)
         said[(field.alias or field.name).value] = own
     name = fields[0].name.value if fields else ""
     return said, name, operation.operation != graphql.OperationType.MUTATION

@@ -35,6 +35,11 @@ class RequestPattern:
         )
 
 
+def spelling_of(call: ServiceCall) -> str:
+    """The pattern of its kind."""
+    return call.route if call.route.startswith(call.method) else f"{call.method} {call.path}"
+
+
 def _is_same_path(pattern: str, path: str) -> bool:
     wanted, sent = (unquote(one).rstrip("/").split("/") for one in (pattern, path))
     return len(wanted) == len(sent) and all(

@@ -24,6 +24,7 @@ from compare.testing.services.upstreams import (
     Uncarried,
 )
 
+_CALLS = TypeAdapter(list[ServiceCall], config={"defer_build": True})
 _WRITTEN = (
     *("service", "method", "path", "route", "fields", "is_write", "key", "key_name"),
     *("status", "headers", "answer", "is_accepted"),
@@ -38,6 +39,15 @@ def written(events: Sequence[Event], services: Sequence[Service] = ()) -> list[J
         for call in tally.only(ServiceCall, events)
         if call.status is not None
     ]
+
+
+def read_exchanges(exchanges: Sequence[Mapping[str, Any]]) -> list[ServiceCall]:
+    try:
+        return _CALLS.validate_python(exchanges)
+    except ValidationError as error:
+        raise InputError(
+            f"the recording's services are damaged ({first_fault(error)}); record it again"
+        ) from None
 
 
 class Recorded:
@@ -61,12 +71,7 @@ class Recorded:
                 f"the recording holds no exchange with {name}; give --service {name}=URL, "
                 "to this command or to `compare record`"
             )
-        try:
-            self._calls = TypeAdapter(list[ServiceCall]).validate_python(own)
-        except ValidationError as error:
-            raise InputError(
-                f"the recording's services are damaged ({first_fault(error)}); record it again"
-            ) from None
+        self._calls = read_exchanges(own)
         for call in self._calls:
             mark(call)
         self.base_path = str(own[0].get("base", ""))
