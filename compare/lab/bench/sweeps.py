@@ -1,22 +1,33 @@
 """What `compare test` costs beside the program that it tests. Run it in a checkout.
 
-python -m compare.lab.bench.sweeps TURNS...
+python -m compare.lab.bench.sweeps TURNS...          the runner's share, on a Node program
+python -m compare.lab.bench.sweeps warm [FAULT...]   forked against `--cold`, on Python programs
 """
 
 import json
 import os
+import resource
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from time import perf_counter
 
 from compare.core.evidence.messages import JsonObject
-from compare.core.processes.leftovers import scratch
+from compare.core.processes.leftovers import new_folder, scratch
+from compare.lab.impls import environments
+from compare.lab.impls.folders import select_impls
 from compare.testing.recipes import write_guard
 
 AGENTS = Path(__file__).parents[3] / "examples" / "agents"
 _RUN = "node node_bot_fixed.mjs {state} {thread} {message}"
+_BOTS = {
+    "langgraph-prebuilt": AGENTS / "langchain_bot_fixed.py",
+    "pydantic-ai": AGENTS.parents[1] / "benchmarks" / "pydantic_bot.py",
+}
+"""By the impl whose environment each runs in."""
 
 
 def recording(turns: int) -> list[JsonObject]:
@@ -51,7 +62,51 @@ def measure(turns: int, shop: str, folder: Path) -> dict[str, float]:
     }
 
 
+def forked_and_cold(impl: str, faults: list[str], folder: Path) -> dict[str, object]:
+    """Both sides have bytecode. CPU is that of every process that was waited for, forks too."""
+    agents = shutil.copytree(AGENTS, folder / impl, ignore=lambda *_: ["once.py"])
+    write_guard(agents / "once.py")
+    bot = shutil.copy(_BOTS[impl], agents)
+    flags = [flag for flag in environments.python_flags() if flag != "-I"]
+    run = shlex.join([str(environments.ensure(select_impls([impl])[0])), *flags, str(bot)])
+    command = [
+        *(sys.executable, "-m", "compare", "test", "refund.json", "--effect", "issue_refund"),
+        *("--run", f"{run} {{state}} {{thread}} {{message}}", "--json"),
+        *("--count", f"{shlex.quote(sys.executable)} shop.py {{state}}"),
+    ]
+    env = os.environ | {"COMPARE_RESULTS": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
+
+    def side(*more: str) -> tuple[float, float, dict[str, object]]:
+        cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), perf_counter()
+        test = subprocess.run(
+            [*command, *more], cwd=agents, env=env, stdout=subprocess.PIPE, check=False
+        )
+        rows = json.loads(test.stdout)["results"]
+        return (
+            sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu,
+            perf_counter() - wall,
+            {row["label"]: (row["verdict"], row["code"], row["effects"]) for row in rows},
+        )
+
+    side("--fault", "none")  # Writes the bytecode.
+    named = [f"--fault={fault}" for fault in faults]
+    (cpu, wall, forked), (cold_cpu, cold_wall, cold) = side(*named), side(*named, "--cold")
+    return {
+        "program": _BOTS[impl].name,
+        "runs": len(cold),
+        "differing": [label for label in cold | forked if cold.get(label) != forked.get(label)],
+        "cpu_s": [round(cpu, 1), round(cold_cpu, 1)],
+        "wall_s": [round(wall, 1), round(cold_wall, 1)],
+        "cpu_over_cold": round(cpu / cold_cpu, 3),
+        "wall_over_cold": round(wall / cold_wall, 3),
+    }
+
+
 def main() -> None:
+    if sys.argv[1:2] == ["warm"]:
+        for impl in _BOTS:
+            print(json.dumps(forked_and_cold(impl, sys.argv[2:], new_folder())), flush=True)
+        return
     serving = [sys.executable, str(AGENTS / "shop.py"), "--serve", "0"]
     with (
         tempfile.TemporaryDirectory(dir=scratch()) as folder,
