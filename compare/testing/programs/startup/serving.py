@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import importlib
 import io
 import json
 import os
@@ -49,9 +50,10 @@ class ProgramParent(forks.Forks):
         gc.enable()
 
     def _warm(self, notes: dict[str, Any]) -> dict[str, object]:
+        if "ssl" in notes["modules"] or "ssl" in sys.modules:
+            importlib.import_module(".bundles", __package__).put_off()
         hazard = self._preloader.load(notes)
-        installed = (name for name in sys.modules if name.partition(".")[0] != "__main__")
-        self._libraries = {name: sys.modules[name] for name in list(installed)}
+        self._libraries = {k: v for k, v in sys.modules.items() if v is not sys.modules["__main__"]}
         self._kept.append(self._libraries)
         for stream in (sys.stdout, sys.stderr):
             stream.flush()
