@@ -37,10 +37,13 @@ async def run_sweep(
     async def run(strike: Strike) -> T:
         return keep(strike, await play(strike))
 
+    def is_long(strike: Strike) -> bool:
+        return strike.lasts or strike.fault.on == "tool"
+
     planned = plan(baseline)
     return [
         first,
-        *await in_slots(planned, run, lambda strike: strike.lasts, slots or len(planned)),
+        *await in_slots(planned, run, is_long, slots or len(planned)),
     ]
 
 

@@ -12,6 +12,7 @@ from compare.core.evidence.messages import ToolSpec
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.fault import Ability
 from compare.core.faults.injector import Controls
+from compare.core.processes.parallel import Room
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
@@ -56,6 +57,8 @@ class OwnProgram:
         self.knows_its_timeout = knows_its_timeout
         # Runs that share a live service would see each other's writes.
         self.slots = (jobs or (1 if watching.is_live else None)) if program.runs_apart else 1
+        self._room = None if self.slots else Room()
+        self.slots = self._room.most if self._room else self.slots
         self.lacks: dict[Ability, str] = dict(ONLY_AN_IMPL)
         is_served = program.start and program.sender
         has = {
@@ -88,7 +91,11 @@ class OwnProgram:
     async def play(self, play: Play, thread: str = "") -> None:
         play.personal = self._personal
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
+        running: Running | None = None
         async with (
+            self._room.entered(lambda: not running or running.is_busy())
+            if self._room
+            else contextlib.nullcontext(),
             listening(recorder.handle) as origin,
             self._watching.fronts(play) as fronts,
             Running(

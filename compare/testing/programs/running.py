@@ -124,6 +124,9 @@ class Running:
         children = self._server.lives or self._family.children
         return children[-1].last_exception(self.program.hide) if children else ""
 
+    def is_busy(self) -> bool:
+        return self._family.is_busy()
+
     async def kill(self) -> None:
         """SIGKILL the program, as a crash would. `--start` runs again when it is next needed."""
         self.events.append(Incident("killed", "SIGKILL"))
