@@ -91,9 +91,9 @@ class OwnProgram:
     async def play(self, play: Play, thread: str = "") -> None:
         play.personal = self._personal
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
-        running: Running | None = None
+        begun: list[Running] = []
         async with (
-            self._room.entered(lambda: not running or running.is_busy())
+            self._room.entered(lambda: not begun or begun[0].is_busy())
             if self._room
             else contextlib.nullcontext(),
             listening(recorder.handle) as origin,
@@ -108,6 +108,7 @@ class OwnProgram:
                 warmth=self.warmth,
             ) as running,
         ):
+            begun.append(running)
             play.model.injector.controls = Controls(running.kill, terminate=running.terminate)
             play.client, running.asking.is_open = running.client(), play.conversation.may_be_asking
             running.is_running_away = lambda: play.is_running_away

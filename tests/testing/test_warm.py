@@ -1,5 +1,7 @@
 """A program that is forked from a warm parent acts as one that starts cold, or else starts cold."""
 
+import asyncio
+import contextlib
 import json
 import shlex
 import shutil
@@ -9,6 +11,7 @@ import venv
 import psutil
 import pytest
 
+from compare.core.processes.parallel import Room, cores
 from compare.core.system.loopback import listen
 from compare.testing.programs import seccomp
 from tests.testing.samples import HERE, ONE_TURN, swept
@@ -120,6 +123,44 @@ async def test_a_fork_is_fenced(home, monkeypatch):
     assert runs[FAULT]["blocked"] == [f"127.0.0.1:{port}"]
 
 
+async def test_a_fork_trusts_the_tests_authority(home, shop):
+    home.write(
+        library="import ssl, urllib.request",
+        after="trust = library.ssl.create_default_context(cafile=os.environ['SSL_CERT_FILE'])\n"
+        "try: library.urllib.request.urlopen('https://pay.example/', context=trust)\n"
+        "except library.urllib.error.HTTPError: pass\nnote(has_shaken_hands=True)",
+        agent="refunder.py",
+    )
+    run = f"{home.python} program.py {{state}} sound {{id}} {{message}}"
+    services = [f"PAY_URL={shop.url}", f"pay.example={shop.url}"]
+    await swept(run, FAULT, file=ONE_TURN, services=services, folder=home.folder)
+    assert home.noted("is_forked") == [False, True, True]
+    assert home.noted("has_shaken_hands") == [True] * 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["kill_at_model@text", "sigterm_at_model@issue_refund"])
+async def test_a_forked_loop_is_typed_to_and_ended_as_a_cold_one(home, fault):
+    home.write(
+        after="import signal\nsignal.signal(15, lambda *_: sys.exit(note(term=1) or 3))\n"
+        "while True:\n  sys.argv[3:] = [input('> ')]\n"
+        f"  runpy.run_path({str(HERE / 'bot.py')!r}, run_name='__main__')"
+    )
+    start, seen = f"{home.python} program.py {{state}} sound", {}
+    for cold in (True, False):
+        runs = await swept(
+            None, fault, file=ONE_TURN, effects=(), start=start, folder=home.folder, cold=cold
+        )
+        replies = [
+            event["error"] for event in runs[fault]["evidence"] if event["kind"] == "replied"
+        ]
+        seen[cold] = runs[fault]["verdict"], replies, home.noted("term")
+        assert home.noted("is_forked")[-1] is not cold
+        (home.folder / "log").unlink()
+    assert seen[True] == seen[False]
+    assert any(seen[False][1])
+
+
 @pytest.mark.slow
 async def test_a_daemon_of_a_fork_ends_with_its_run(home):
     home.write(
@@ -224,3 +265,14 @@ async def test_a_planted_bug_has_the_same_verdicts_forked_and_cold(home, shop, b
         assert home.noted("is_forked")[-1] is not cold
     assert verdicts[True] == verdicts[False]
     assert all(verdicts[False][label][1] == code for label, (code, _) in BUGS[bug].items())
+
+
+@pytest.mark.parametrize("is_busy", [True, False])
+async def test_one_more_run_than_cores_starts_only_while_the_others_wait(is_busy):
+    room = Room()
+    async with contextlib.AsyncExitStack() as inside:
+        for _ in range(cores()):
+            await inside.enter_async_context(room.entered(lambda: is_busy))
+        one_more = inside.enter_async_context(room.entered(lambda: True))
+        with pytest.raises(TimeoutError) if is_busy else contextlib.nullcontext():
+            await asyncio.wait_for(one_more, 0.2 if is_busy else 30)

@@ -81,7 +81,8 @@ def command(
     ] = None,
     conversation: Conversation = 1,
     jobs: Annotated[
-        int | None, typer.Option(min=1, help="Runs at once.", show_default="the cores")
+        int | None,
+        typer.Option(min=1, help="Runs at once.", show_default="enough to use the cores"),
     ] = None,
     cold: Annotated[
         bool, typer.Option("--cold", help="Start Python afresh each time, with no warm parent.")

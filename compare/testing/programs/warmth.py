@@ -183,7 +183,8 @@ class _Parent(WarmParent):
             # With nobody to answer its filter, it can connect to nothing.
             if self._program.is_fenced:
                 os.close(seccomp.install(forking=True))
-            return subprocess.Popen(words, **given | {"stdin": control})
+            given["stdin"] = control
+            return subprocess.Popen(words, **given)
 
         command = self._traced.command
         words = command.filled(dict.fromkeys(self._traced.values, self._folder))

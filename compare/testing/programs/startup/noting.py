@@ -115,7 +115,7 @@ def _namespace(name: str) -> dict[str, Any]:
     """Without a word to the module, which may be one that loads when it is looked at."""
     module = sys.modules.get(name)
     is_module = issubclass(type(module), ModuleType)
-    return object.__getattribute__(module, "__dict__") if is_module else {}  # type: ignore[no-any-return]
+    return object.__getattribute__(module, "__dict__") if is_module else {}
 
 
 def _file_of(name: str) -> str:

@@ -121,7 +121,7 @@ class Preloader:
             seed(generator, a, version)
 
         # These stay, since libraries keep them under names of their own.
-        os.urandom = random._urandom = drawing  # type: ignore[attr-defined, assignment]
+        os.urandom = random._urandom = drawing  # type: ignore[attr-defined]
         random.Random.seed = seeding  # type: ignore[method-assign, assignment]
         sys.addaudithook(self._audit)
         self._is_loading = True

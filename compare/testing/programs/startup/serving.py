@@ -92,8 +92,4 @@ class ProgramParent(forks.Forks):
 
 
 def main(mark: str) -> None:
-    try:
-        ProgramParent(mark).run()
-    except BaseException:  # Python would report it, and then run the program.
-        sys.excepthook(*sys.exc_info())
-        os._exit(1)
+    ProgramParent(mark).run()

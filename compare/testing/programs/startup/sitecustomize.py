@@ -44,7 +44,11 @@ def _take_up(task: str, argument: str) -> None:
         folders = (here, here.parent, here.parents[2] / "shared" / "worker")
         spec.submodule_search_locations = list(map(str, folders))
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        importlib.import_module(f"_compare.{task}").main(argument)
+        try:
+            importlib.import_module(f"_compare.{task}").main(argument)
+        except Exception:
+            if task == "serving":  # Python would report it, and then run the program.
+                os._exit(1)
 
 
 if __name__ == "sitecustomize":
