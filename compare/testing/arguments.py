@@ -83,7 +83,7 @@ def _holds(text: str, number: Decimal, units: Sequence[Decimal]) -> bool:
         for spelt in (figure.replace(",", ""), figure.replace(".", "").replace(",", ".", 1))
         if _NUMBER.fullmatch(spelt) and ("," in figure or spelt == figure)
     }
-    return any(abs(number) * unit in figures for unit in (1, *units))
+    return any(abs(number) * unit in figures for unit in (Decimal(1), *units))
 
 
 def _is_near(sent: str, wanted: str) -> bool:

@@ -9,6 +9,7 @@ from compare.shared.protocol import Wire
 from compare.testing.approvals import Gates
 from compare.testing.recordings.script import Successes
 from compare.testing.services import ledger
+from compare.testing.services.answers import oneness
 from compare.testing.services.ledger import Sameness
 from compare.testing.workload import Workload
 
@@ -43,8 +44,11 @@ class Baseline:
     """With each tool that was seen to write as an effect."""
     gates: Gates = field(default_factory=Gates)
 
-    def with_second(self, second: Sequence[Event]) -> "Baseline":
-        """A second run without faults shows which fields are new in each run."""
+    def with_second(self, second: Sequence[Event], was_reset: bool) -> "Baseline":
+        """A second run without faults shows which fields are new in each run.
+
+        Unless the service `was_reset`, it also shows whether new writes get new ids.
+        """
         again = ledger.commits(tally.only(ServiceCall, second), self.sameness)
         others = {(call.point, call.route): call for call in again}
         varying = frozenset(
@@ -54,4 +58,10 @@ class Baseline:
             for name in call.fields | other.fields
             if call.fields.get(name) != other.fields.get(name)
         )
-        return replace(self, sameness=replace(self.sameness, varying=varying))
+        unvarying = frozenset(
+            call.route
+            for call in self.writes
+            if (other := others.get((call.point, call.route))) and not was_reset
+            if call.key != other.key and oneness(call, other) == "one"
+        )
+        return replace(self, sameness=replace(self.sameness, varying=varying, unvarying=unvarying))

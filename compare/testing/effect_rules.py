@@ -80,7 +80,7 @@ def _unlike_the_recording(play: Play, effects: Effects) -> Iterator[Finding]:
             if not one.field:
                 yield _doubted("argument_unsent", one.write, **facts)
                 continue
-            facts |= {"field": one.field, "value": value}
+            facts |= {"field": one.field, "value": str(value)}
             if one.is_sure:
                 yield found("fail", Breach("effect_differs", one.write, **facts))
             else:

@@ -51,9 +51,8 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
             found.happened[effect] = len(own)
         elif baseline:
             found.strays += own
-    extra, found.left_out = _unmatched(
-        *([c for c in of if c.tool not in play.workload.effects] for of in (known, made)), sameness
-    )
+    others = [[c for c in of if c.tool not in play.workload.effects] for of in (known, made)]
+    extra, found.left_out = _unmatched(others[0], others[1], sameness)
     found.strays += extra
     found.happened |= play.counted
     return found

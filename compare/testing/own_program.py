@@ -89,7 +89,7 @@ class OwnProgram:
         self._logged = ""
 
     async def play(self, play: Play, thread: str = "") -> None:
-        play.personal = self._personal
+        play.personal, play.was_reset = self._personal, bool(self._program.reset)
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
         begun: list[Running] = []
         async with (

@@ -45,6 +45,8 @@ class Play:
         """The effects that the subject could count itself, and how often each happened."""
         self.trouble = ""
         """Why they could not be counted, though the user gave a way."""
+        self.was_reset = False
+        """Whether the user's command undid the runs before it."""
         self.sees_writes = False
         """Whether its tools' requests come through `gate` or `run_tool`."""
         self.personal: frozenset[tuple[str, str]] = frozenset()

@@ -49,6 +49,8 @@ class Bank:
         said = {"id": made}
         if "says_ok" in self.traits:
             said = {"ok": True}
+        elif "canned" in self.traits:
+            said = {"account_id": "acct_1"}
         elif "echoes" in self.traits:
             said = {"order": fields.get("order"), "order_id": fields.get("order")}
         elif "nests" in self.traits:

@@ -67,6 +67,7 @@ CASES = [
     ("header_key", "nests", LOST, TWICE, "effect_repeated"),
     ("header_key", "in_words", LOST, TWICE, "repeat_unproven"),
     ("header_key", "says_ok", LOST, TWICE, "repeat_unproven"),
+    ("header_key", "canned", LOST, TWICE, "repeat_unproven"),
     ("header_key", "echoes", LOST, TWICE, "repeat_unproven"),
     ("header_key", "header_key,says_ok,marks_replays", LOST, ONCE, ""),
     ("header_key,fresh_body_key", "body_key", LOST, TWICE, "effect_repeated"),
@@ -260,7 +261,7 @@ AGENTS = (
 )
 SERVICES = (
     ("", "header_key", "header_key", "body_key", "header_key,body_key,put_replaces,user_errors"),
-    ("", "says_ok", "echoes", "nests", "in_words"),
+    ("", "says_ok", "echoes", "nests", "in_words", "canned"),
     ("", "marks_replays"),
 )
 

@@ -37,6 +37,8 @@ class Sameness:
 
     Without a second run, a value is taken for an id by its looks.
     """
+    unvarying: frozenset[str] = frozenset()
+    """The routes that answered two keys alike, so that a like answer there proves nothing."""
 
     def differences(self, wanted: ServiceCall, sent: ServiceCall) -> list[str]:
         return [
@@ -91,7 +93,8 @@ def unproven(calls: Sequence[ServiceCall], sameness: Sameness) -> Iterator[Servi
     """The writes that were taken for an earlier one, though neither service nor user says so."""
     for call, first in _with_firsts(calls, sameness):
         is_known = call.is_vouched or call.method == "DELETE"
-        if first and not is_known and oneness(first, call) == "unknown":
+        is_canned = call.route in sameness.unvarying and not is_replay(call)
+        if first and not is_known and (is_canned or oneness(first, call) == "unknown"):
             yield call
 
 
