@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai==3.76.1", "pandas==3.1.2"]
+# dependencies = ["openai==3.77.0", "pandas==3.1.2"]
 # ///
 r"""Answers questions about a sales database. The model writes SQL that only reads, and no Python.
 

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai==3.76.1"]
+# dependencies = ["openai==3.77.0"]
 # ///
 r"""Listens to a caller, and shows the operator a card: a suggested answer with its sources.
 

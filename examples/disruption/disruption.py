@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai==3.76.1", "temporalio==1.38.0"]
+# dependencies = ["openai==3.77.0", "temporalio==1.38.0"]
 # ///
 r"""A flight is cancelled, and each of its 300 passengers gets a rebooking agent, on Temporal.
 

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai-agents==0.28.0", "openai==3.76.1"]
+# dependencies = ["openai-agents==0.30.0", "openai==3.77.0"]
 # ///
 r"""A flight change with the OpenAI Agents SDK: a session, and a run that pauses for approval.
 

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["pydantic-ai-slim[anthropic]==2.82.0", "anthropic==2.25.0"]
+# dependencies = ["pydantic-ai-slim[anthropic]==2.85.0", "anthropic==2.25.0"]
 # ///
 r"""A flight change with Pydantic AI: an `Agent` whose payment is a deferred tool.
 

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["strands-agents[anthropic]==1.70.0", "anthropic==2.25.0"]
+# dependencies = ["strands-agents[anthropic]==1.72.0", "anthropic==2.25.0"]
 # ///
 r"""A flight change with Strands Agents: an `Agent`, and a hook that interrupts the payment.
 

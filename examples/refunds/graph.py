@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.1.2", "openai==3.76.1"]
+# dependencies = ["langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.2.0", "openai==3.77.0"]
 # ///
 r"""The agent of loop.py as an explicit graph. It pays once, whatever reply is lost.
 

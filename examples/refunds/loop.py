@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai==3.76.1"]
+# dependencies = ["openai==3.77.0"]
 # ///
 r"""Cancels a subscription and refunds it, in a plain loop. It pays twice when a reply is lost.
 

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["openai==3.76.1"]
+# dependencies = ["openai==3.77.0"]
 # ///
 r"""Orders and returns. A return over USD 200 needs the customer's yes, and none happens twice.
 
