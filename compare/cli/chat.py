@@ -18,6 +18,7 @@ from compare.lab.hosting.host import Host
 from compare.lab.hosting.session import Session
 from compare.lab.hosting.workers import Worker
 from compare.lab.impls.folders import Impl
+from compare.lab.run.setbacks import tell_setbacks
 from compare.shared.errors import InputError
 from compare.shared.spec import REFERENCE_CASE
 
@@ -126,7 +127,16 @@ async def _take_turn(session: Session, thread: str, message: str) -> bool:
         print_labelled("" if in_text else "agent", text, end="")
         in_text = True
 
+    def tell(setback: str) -> None:
+        nonlocal in_text
+        catch_up()
+        if in_text:
+            out.print()
+        in_text = False
+        progress(setback)
+
     session.on_text = show
+    tell_setbacks(session, tell)
     session.events.clear()
     replied = await session.say(thread, message)
     catch_up()

@@ -36,6 +36,7 @@ class ConversationFlags:
     trace_text: Annotated[bool, production("--trace-text", "Keep message text in spans.")] = False
     checkpoints: options.Checkpoints = ""
     timeout: options.Timeout = None
+    max_tokens: options.MaxTokens = Variant.max_tokens
     durable: options.Durable = None
     temporal: options.Temporal = ""
 
@@ -57,6 +58,7 @@ class ConversationFlags:
             trace=self.trace,
             trace_text=self.trace_text,
             checkpoints_url=self.checkpoints,
+            max_tokens=self.max_tokens,
         )
         variant = options.with_model(variant, impls, self.model, self.wire, self.base_url)
         variant = options.with_timeout(variant, self.timeout)

@@ -71,6 +71,9 @@ Timeout = Annotated[
         show_default=f"{Variant().limits.timeout_s:g}",
     ),
 ]
+MaxTokens = Annotated[
+    int, typer.Option("--max-tokens", metavar="N", min=1, help="The longest reply to ask for.")
+]
 Datos = Annotated[Path | None, typer.Option("--datos", help="A folder with your own data files.")]
 State = Annotated[Path | None, typer.Option("--state", help="Keep the airline and threads here.")]
 Thread = Annotated[str, typer.Option("--thread", help="The conversation to go on with.")]

@@ -43,6 +43,7 @@ def command(
     as_json: options.Json = False,
     save: options.Save = None,
     timeout: options.Timeout = None,
+    max_tokens: options.MaxTokens = Variant.max_tokens,
 ) -> int:
     """Grade each impl on flight-change tasks with your model: pass^k, tokens and cost."""
     from compare.cli.views import evaluation as view
@@ -55,7 +56,8 @@ def command(
     from compare.lab.extras.evaluation.tasks import SHIPPED, load_tasks
     from compare.lab.extras.evaluation.trials import evaluate_all
 
-    impls, variant = options.choose(impl, releases), Variant(profile, stream=stream)
+    impls = options.choose(impl, releases)
+    variant = Variant(profile, stream=stream, max_tokens=max_tokens)
     variant = options.with_model(
         options.with_timeout(variant, timeout), impls, model, wire, base_url
     )

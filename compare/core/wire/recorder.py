@@ -22,9 +22,14 @@ _TELLING_HEADERS: dict[str, Wire] = {
 
 
 class Recorder:
-    def __init__(self, upstream: StandIn | Provider, record: Callable[[Exchange], None]) -> None:
+    def __init__(
+        self,
+        upstream: StandIn | Provider,
+        record: Callable[[Exchange], None],
+        on_end: Callable[[Exchange], None] = lambda exchange: None,
+    ) -> None:
         self.upstream = upstream
-        self._record = record
+        self._record, self._on_end = record, on_end
 
     async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
         """Answer one request. `path` is its address below the mount, however a client spells it."""
@@ -49,6 +54,7 @@ class Recorder:
             return await self.upstream.answer(request, exchange)
         finally:
             exchange.ended = exchange.ended or perf_counter()
+            self._on_end(exchange)
 
 
 async def _read_body(request: web.Request) -> bytes | None:

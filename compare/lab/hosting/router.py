@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 
 from compare.core.desk import Askable, Crash, Desk, LostReply
-from compare.core.evidence.events import Approval, Moment, Said, ToolRun
+from compare.core.evidence.events import Approval, Exchange, Moment, Said, ToolRun
 from compare.core.wire.provider import Provider
 from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
@@ -28,7 +28,13 @@ class Router:
         """Is told the moment, the thread and the tool, while the worker waits. Faults use it."""
         self.first_deliveries: dict[str, Said] = {}
         """For the id of each delivery of a named message, that message's first."""
-        self._recorder = Recorder(upstream, lambda exchange: self.desk.events.append(exchange))
+        self.on_exchange: Callable[[Exchange], None] = lambda exchange: None
+        """Is told of each model request twice: when it arrives, and when it has ended."""
+        self._recorder = Recorder(upstream, self._record, lambda ended: self.on_exchange(ended))
+
+    def _record(self, exchange: Exchange) -> None:
+        self.desk.events.append(exchange)
+        self.on_exchange(exchange)
 
     async def handle(self, request: web.Request, path: str) -> web.StreamResponse:
         if path.startswith("/model/"):

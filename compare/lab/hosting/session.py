@@ -240,7 +240,14 @@ class Session:
     def _setup(self) -> dict[str, Any]:
         variant, briefing, url = self.variant, self.desk.briefing, self._host.url(self._token)
         base_url = f"{url}/model" + PROTOCOLS[variant.wire].base_path
-        model = Model(variant.wire, variant.model_name, base_url, _DUMMY_KEY, stream=variant.stream)
+        model = Model(
+            variant.wire,
+            variant.model_name,
+            base_url,
+            _DUMMY_KEY,
+            variant.max_tokens,
+            variant.stream,
+        )
         options = Options(
             summary_tokens=variant.summary_tokens,
             user=variant.user,

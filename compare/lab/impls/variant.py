@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from compare.lab.impls.folders import Impl
-from compare.shared.protocol import PROVIDERS, Limits, Wire
+from compare.shared.protocol import PROVIDERS, Limits, Model, Wire
 
 Profile = Literal["stock", "hardened"]
 Engine = Literal["step", "dbos", "temporal", "delta"]
@@ -44,6 +44,7 @@ class Variant:
     durable: Engine | None = None
     temporal_address: str = ""
     """`HOST:PORT`. If it is empty, a session that needs a server starts its own."""
+    max_tokens: int = Model.max_tokens
 
     @property
     def model(self) -> str:

@@ -11,7 +11,7 @@ from compare.core import results
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Replied, Said
 from compare.core.processes.parallel import cores, in_slots
-from compare.core.system.terminal import heartbeat
+from compare.core.system.terminal import heartbeat, progress
 from compare.lab.airline.desk import AirlineDesk
 from compare.lab.airline.setup import AirlineSetup
 from compare.lab.hosting.host import Host
@@ -20,6 +20,7 @@ from compare.lab.hosting.workers import Worker
 from compare.lab.impls.folders import Impl, weight
 from compare.lab.impls.variant import Variant
 from compare.lab.run.rows import RunRow, SavedRun
+from compare.lab.run.setbacks import tell_setbacks
 from compare.shared.airline.desk import Airline
 from compare.shared.errors import InputError
 
@@ -78,6 +79,7 @@ async def play(
             worker = Worker(impl, own.variant, short_lived=True)
             await stack.enter_async_context(worker)
             session = await stack.enter_async_context(own.session(host, worker))
+            tell_setbacks(session, lambda setback: progress(f"{impl.name}: {setback}"))
             if not (damage := await own.thread_damage(host, session, thread)):
                 await _say_all(session, thread, messages)
             elif len(impls) == 1:

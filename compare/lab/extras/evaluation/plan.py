@@ -16,6 +16,7 @@ from compare.lab.extras.evaluation.pricing import Tariff
 from compare.lab.extras.evaluation.rows import EVAL, Grades, Planted
 from compare.lab.extras.evaluation.tasks import Task
 from compare.lab.impls.folders import Impl
+from compare.lab.impls.variant import Variant
 from compare.shared.spec import system_prompt
 
 Job = tuple[Impl, Task, int]
@@ -50,6 +51,8 @@ class EvalPlan:
                 f"{self.seed} {self.error_rate}",
                 digest_of_code(Path(standin.__file__).parent),
             ]
+        if variant.max_tokens != Variant.max_tokens:  # It can cut a reply, and so change a grade.
+            model.append(f"max_tokens={variant.max_tokens}")
         same = [
             _JOURNAL_KEY.format(variant),
             catalog.fingerprint,
