@@ -78,7 +78,7 @@ def miniature(tmp_path_factory):
     def make(flaw="Sound", name=None, idle_layers=()):
         folder = tmp_path_factory.mktemp("impl") / (name or flaw.lower())
         shutil.copytree(MINIATURES, folder, ignore=shutil.ignore_patterns("__pycache__"))
-        about = '[tool.compare]\nwires = ["anthropic", "openai"]\n'
+        about = '[tool.compare]\nwires = ["anthropic", "openai", "responses"]\n'
         (folder / "pyproject.toml").write_text(f'[project]\nname = "mini"\nversion = "0"\n{about}')
         (folder / "requirements.lock").write_text("")
         (folder / "hardening.py").write_text(f"import flaws\nclass Flawed(flaws.{flaw}): pass\n")

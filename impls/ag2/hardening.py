@@ -93,8 +93,9 @@ class SkipEmptyReplies(BaseMiddleware):
         return await call_next(kept[::-1], ctx)
 
 
-# Fix (custom) for message-refused, message-too-long, result-too-long, thread-too-long: a failed
-# turn is saved, so what the provider refused is sent again with every later message.
+# Fix (custom) for message-refused, message-too-long, result-too-long, thread-too-long,
+# llama-too-long: a failed turn is saved, so what the provider refused is sent again with every
+# later message.
 class ShortenRefused(BaseMiddleware):
     dropped_turns = 0
 

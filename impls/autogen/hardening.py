@@ -104,8 +104,9 @@ class CheckedCalls(WrappedContext):
         await super().add_message(message)
 
 
-# Fix (custom) for thread-too-long: the built-in contexts must know the window's size. After each
-# overflow this one hides the older half of the turns, and the run goes on from where it stood.
+# Fix (custom) for thread-too-long, llama-too-long: the built-in contexts must know the window's
+# size. After each overflow this one hides the older half of the turns, and the run goes on from
+# where it stood.
 class FitTheWindow(WrappedContext):
     def __init__(self, inner: ChatCompletionContext, model_calls: int) -> None:
         super().__init__(inner)

@@ -173,9 +173,10 @@ def keeping_steps(history: list[ConversationMessage]) -> Iterator[None]:
             history.append(ConversationMessage.model_validate(kept))
 
 
-# Fix (custom) for thread-too-long: CrewAI does not know Anthropic's words for a full window, and
-# with `respect_context_window=False` it answers OpenAI's with SystemExit. Loop over this, and
-# return from inside `with attempt as messages`. Each refusal drops half of the earlier turns.
+# Fix (custom) for thread-too-long, llama-too-long: CrewAI does not know Anthropic's words for a
+# full window, and with `respect_context_window=False` it answers OpenAI's with SystemExit. Loop
+# over this, and return from inside `with attempt as messages`. Each refusal drops half of the
+# earlier turns.
 def shorter_attempts(history: list[ConversationMessage]) -> Iterator[AbstractContextManager[Any]]:
     starts = [0, *[i for i, message in enumerate(history) if message.role == "user"][1:]]
 

@@ -77,8 +77,9 @@ class LimitPerTurn(BasePlugin):
         return LlmResponse(error_code="LIMIT", error_message=f"{self.model_calls} model calls made")
 
 
-# Fix (custom) for message-refused, message-too-long, result-too-long, thread-too-long: what the
-# provider refused stays in the session, and is sent again with every later message.
+# Fix (custom) for message-refused, message-too-long, result-too-long, thread-too-long,
+# llama-too-long: what the provider refused stays in the session, and is sent again with every later
+# message.
 class SurviveRefusals(BasePlugin):
     """Leaves old turns and refused results out of requests. Call `withdraw` after a failed run."""
 

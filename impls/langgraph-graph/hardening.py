@@ -78,6 +78,22 @@ def require_an_answer(reply: AIMessage, tools: Collection[str]) -> None:
         raise ValueError("the model wrote a tool call as text")
 
 
+# Fix (custom) for no-content-index: with no `output_index`, streamed text and arguments join the
+# reasoning block before them. The reply is then empty, and a call goes back with no arguments.
+def restore_blocks(reply: AIMessage) -> None:
+    arguments = {call["id"]: call["args"] for call in reply.tool_calls}
+    text = ""
+    for block in (block for block in reply.content if isinstance(block, dict)):
+        if block.get("type") == "reasoning":
+            text += block.pop("text", "")
+        elif block.get("type") == "text":
+            block["text"], text = text + block["text"], ""
+        if block.get("type") in ("reasoning", "text"):
+            block.pop("arguments", None)
+        elif block.get("call_id") in arguments and not block.get("arguments"):
+            block["arguments"] = json.dumps(arguments[block["call_id"]], ensure_ascii=False)
+
+
 def is_refusal(error: Exception) -> bool:
     """Servers word an overflow in many ways, and LangChain knows only some of them."""
     status = getattr(error, "status_code", None)
@@ -96,8 +112,9 @@ def ever_shorter(history: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
     return tries
 
 
-# Fix (custom) for thread-too-long: every request holds the whole thread. After a refusal this
-# leaves old turns out of the request, and notes on the reply where the next one can start.
+# Fix (custom) for thread-too-long, llama-too-long: every request holds the whole thread. After a
+# refusal this leaves old turns out of the request, and notes on the reply where the next one can
+# start.
 def fit_the_window(model: Model) -> Model:
     def split(prompt: Prompt) -> tuple[Prompt, list[Prompt]]:
         system = list(takewhile(lambda message: message.type == "system", prompt))
@@ -349,6 +366,7 @@ class HardenedAgent(Agent):
     async def call_model(self, state: State) -> Update:
         update = await super().call_model(state)
         reply = update["messages"][-1]
+        restore_blocks(reply)
         if not (refusals := refuse_broken_calls(reply)):
             require_an_answer(reply, [tool.name for tool in self.tools])
             return update

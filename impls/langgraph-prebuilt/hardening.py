@@ -118,6 +118,33 @@ class LimitTheTurn(Middleware):
         return request
 
 
+# Fix (custom) for no-content-index: with no `output_index`, streamed text and arguments join the
+# reasoning block before them. The reply is then empty, and a call goes back with no arguments.
+class RestoreBlocks(Middleware):
+    @override
+    def wrap_model_call(self, request: Request, handler: Handler) -> Response:
+        return self.restored(handler(request))
+
+    @override
+    async def awrap_model_call(self, request: Request, handler: AsyncHandler) -> Response:
+        return self.restored(await handler(request))
+
+    def restored(self, response: Response) -> Response:
+        reply = reply_in(response)
+        arguments = {call["id"]: call["args"] for call in reply.tool_calls}
+        text = ""
+        for block in (block for block in reply.content if isinstance(block, dict)):
+            if block.get("type") == "reasoning":
+                text += block.pop("text", "")
+            elif block.get("type") == "text":
+                block["text"], text = text + block["text"], ""
+            if block.get("type") in ("reasoning", "text"):
+                block.pop("arguments", None)
+            elif block.get("call_id") in arguments and not block.get("arguments"):
+                block["arguments"] = json.dumps(arguments[block["call_id"]], ensure_ascii=False)
+        return response
+
+
 def is_refusal(error: Exception) -> bool:
     """Servers word an overflow in many ways, and LangChain knows only some of them."""
     status = getattr(error, "status_code", None)
@@ -136,8 +163,9 @@ def ever_shorter(history: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
     return tries
 
 
-# Fix (custom) for thread-too-long: every request holds the whole thread. After a refusal this
-# leaves old turns out of the request, and notes on the reply where the next one can start.
+# Fix (custom) for thread-too-long, llama-too-long: every request holds the whole thread. After a
+# refusal this leaves old turns out of the request, and notes on the reply where the next one can
+# start.
 class FitTheWindow(Middleware):
     @override
     def wrap_model_call(self, request: Request, handler: Handler) -> Response:
@@ -400,6 +428,7 @@ class Hardened(Agent):
             AnswerAbandonedCalls(),
             RefuseBrokenReplies(),
             FitTheWindow(),
+            *([RestoreBlocks()] if self.setup.model.wire == "responses" else []),
             *([KeepServerFields()] if self.setup.model.wire == "openai" else []),
         ]
 

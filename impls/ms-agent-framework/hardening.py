@@ -78,8 +78,8 @@ class StreamDeadline(ChatMiddleware):
             yield update
 
 
-# Fix (custom) for thread-too-long: the built-in compaction needs the window's size beforehand.
-# This asks again without the older half of the turns. The saved history stays whole.
+# Fix (custom) for thread-too-long, llama-too-long: the built-in compaction needs the window's size
+# beforehand. This asks again without the older half of the turns. The saved history stays whole.
 class DropOldTurns(ChatMiddleware):
     @override
     async def process(self, context: ChatContext, call_next: Next) -> None:

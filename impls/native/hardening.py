@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Json = dict[str, Any]
 OVERFLOW = re.compile(r"context.(length|window|size|limit)|too.(long|large)|token count", re.I)
-RATE_LIMIT = re.compile(r"rate.limit|too.many.requests", re.I)
+RATE_LIMIT = re.compile(r"rate.limit|too.many.requests|\b429\b", re.I)
 
 
 # Fix (custom) for cut-off-payment, stream-closed, window-exceeded, finish-with-error: the loop
@@ -39,8 +39,9 @@ def refuse_raw_call(text: str, tools: Collection[str]) -> None:
         raise RuntimeError("the model wrote a tool call as text")
 
 
-# Fix (custom) for thread-too-long: the whole thread is sent, however long. After each overflow
-# this leaves the older half of the turns out of the request. The saved thread keeps them.
+# Fix (custom) for thread-too-long, llama-too-long: the whole thread is sent, however long. After
+# each overflow this leaves the older half of the turns out of the request. The saved thread keeps
+# them.
 async def within_window(ask: Callable[[list[Json]], Awaitable[T]], history: list[Json]) -> T:
     said = (i for i, m in enumerate(history) if m["role"] == "user" and type(m["content"]) is str)
     starts = list(said) or [0]
@@ -72,6 +73,8 @@ async def with_deadline(stream: AsyncIterable[T], seconds: float) -> AsyncIterat
 def raise_if_failed(body: Any) -> None:
     """`body` is a reply, or an event of a stream, in which an error may come with status 200."""
     body = getattr(body, "response", body)
+    if isinstance(body, dict) and body.get("choices"):
+        body = body["choices"][0]
     error = body.get("error") if isinstance(body, dict) else getattr(body, "error", None)
     if error or getattr(body, "type", None) == "error":
         raise RuntimeError(f"the server sent an error: {error or body}")
@@ -122,6 +125,25 @@ async def gather_chunks(chunks: AsyncIterable[Any], show: Callable[[str], None])
     return {"choices": [whole]}
 
 
+# Fix (custom) for no-content-index: the OpenAI SDK's stream helper places each piece by its index.
+# This passes the raw events on, and returns the whole response that the last one holds.
+async def last_response(
+    events: AsyncIterable[Any], relay: Callable[[AsyncIterable[Any]], Awaitable[None]]
+) -> Any:
+    responses = []
+
+    async def noted() -> AsyncIterator[Any]:
+        async for event in events:
+            if event.type in ("response.completed", "response.incomplete"):
+                responses.append(event.response)
+            yield event
+
+    await relay(noted())
+    if not responses:
+        raise RuntimeError("the model's reply ended before it was whole")
+    return responses[-1]
+
+
 # Fix (custom) for arguments-as-object, content-as-list, empty-call-ids, reasoning-content,
 # thought-signature: the loop reads only OpenAI's own shapes, and drops the fields that another
 # server adds to its calls and wants back.
@@ -162,7 +184,7 @@ class TurnLocks(WeakValueDictionary[str, asyncio.Lock]):
 
 
 class HardenedAgent(Agent):
-    openai: "AsyncOpenAI"  # From wire_openai.py, on that wire.
+    openai: "AsyncOpenAI"  # From the wire's file, on OpenAI's two.
 
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, fails-after-resume, kill-before-the-save,
@@ -189,6 +211,9 @@ class HardenedAgent(Agent):
         return await past_rate_limits(once, self.setup.limits.retries)
 
     async def complete_once(self, request: Json, *, streamed: bool) -> Any:
+        if self.setup.model.wire == "responses" and streamed:
+            async with await self.openai.responses.create(**request, stream=True) as events:
+                return await last_response(events, self.relay)
         if self.setup.model.wire != "openai":
             return await super().complete(request, streamed=streamed)
         if not streamed:
@@ -197,6 +222,9 @@ class HardenedAgent(Agent):
         async with await self.openai.chat.completions.create(
             **request, stream=True, stream_options={"include_usage": True}
         ) as stream:
+            is_json = "json" in stream.response.headers.get("content-type", "")
+            if is_json and (await stream.response.aread()).lstrip().startswith(b"{"):
+                return stream.response.json()  # A server may send an error in place of a stream.
             chunks = with_deadline(stream, self.setup.limits.timeout_s)
             return await gather_chunks(chunks, self.setup.show)
 

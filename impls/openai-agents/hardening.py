@@ -87,8 +87,8 @@ class Window:
 WINDOW = ContextVar[Window]("window")
 
 
-# Fix (custom) for thread-too-long: this `call_model_input_filter` leaves out the oldest turns, as
-# many as `shortening` has found necessary. The session stays whole.
+# Fix (custom) for thread-too-long, llama-too-long: this `call_model_input_filter` leaves out the
+# oldest turns, as many as `shortening` has found necessary. The session stays whole.
 def newest_turns(data: CallModelData[Any]) -> ModelInputData:
     items, window = data.model_data.input, WINDOW.get(Window())
     turns = [index for index, item in enumerate(items) if item.get("role") == "user"]
@@ -97,8 +97,9 @@ def newest_turns(data: CallModelData[Any]) -> ModelInputData:
     return ModelInputData(items[start:], data.model_data.instructions)
 
 
-# Fix (custom) for thread-too-long, result-too-long: every request holds the whole session. When
-# that overflows, the run goes on from the session with half as many turns in each request.
+# Fix (custom) for thread-too-long, llama-too-long, result-too-long: every request holds the whole
+# session. When that overflows, the run goes on from the session with half as many turns in each
+# request.
 async def shortening(run: Callable[[Any], Awaitable[T]], given: Any) -> T:
     WINDOW.set(window := Window())
     while True:

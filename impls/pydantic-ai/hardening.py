@@ -127,8 +127,9 @@ class SplitJoinedCalls(AbstractCapability[Any]):
         return [replace(part, tool_name=calls[0].tool_name, args=calls[0].args), *calls[1:]]
 
 
-# Fix (custom) for thread-too-long: the whole thread is sent, however long. After each overflow
-# this leaves the older half of the turns out of the run's requests. The conversation keeps them.
+# Fix (custom) for thread-too-long, llama-too-long: the whole thread is sent, however long. After
+# each overflow this leaves the older half of the turns out of the run's requests. The conversation
+# keeps them.
 @dataclass
 class FitTheWindow(AbstractCapability[Any]):
     turns_sent: int = 0
@@ -158,7 +159,9 @@ class FitTheWindow(AbstractCapability[Any]):
     async def on_model_request_error(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
     ) -> ModelResponse:
-        if not isinstance(error, ModelContextWindowExceededError) or self.turns_sent <= 1:
+        # Pydantic AI does not know llama.cpp's words for a full window.
+        is_full = isinstance(error, ModelContextWindowExceededError) or "context size" in str(error)
+        if not is_full or self.turns_sent <= 1:
             raise error
         self.most_turns = (self.turns_sent + 1) // 2
         raise RetryModelRequest

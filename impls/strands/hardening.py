@@ -46,7 +46,7 @@ async def refuse_raw_calls(context: InvokeModelContext, next_: Next) -> Events:
         yield event
 
 
-# Fix (custom) for message-refused, message-too-long: what the provider refused is
+# Fix (custom) for message-refused, message-too-long, llama-too-long: what the provider refused is
 # saved, and sent again with every later message. Old turns go only once that is known to help.
 async def survive_refusals(context: InvokeModelContext, next_: Next) -> Events:
     turns, saved = turn_starts(context.messages) or [0], context.agent.messages
@@ -55,21 +55,26 @@ async def survive_refusals(context: InvokeModelContext, next_: Next) -> Events:
         try:
             async for event in next_(context.replace(messages=context.messages[cut:])):
                 yield event
-        except ContextWindowOverflowException as error:
+        except Exception as error:
+            if not is_overflow(error):
+                is_invalid = type(error).__name__ == "ValidationException"  # Bedrock's 400.
+                if is_invalid or getattr(error, "status_code", None) in (400, 413, 422):
+                    withdraw_last(saved)
+                raise
             if len(turns) == 1:
                 withdraw_last(saved)
                 # Another type, or the context manager would now drop the earlier turns too.
                 raise ValueError(f"this turn does not fit the window: {error}") from error
             turns = turns[len(turns) // 2 :]
             cut = turns[0]
-        except Exception as error:
-            is_invalid = type(error).__name__ == "ValidationException"  # Bedrock's 400.
-            if is_invalid or getattr(error, "status_code", None) in (400, 413, 422):
-                withdraw_last(saved)
-            raise
         else:
             del saved[:cut]
             return
+
+
+def is_overflow(error: Exception) -> bool:
+    """Strands' OpenAI models know OpenAI's words for a full window, and not llama.cpp's."""
+    return isinstance(error, ContextWindowOverflowException) or "context size" in str(error)
 
 
 def turn_starts(messages: Messages) -> list[int]:

@@ -79,6 +79,8 @@ CATCHES = {
     "message-refused": ("SavesEveryStep", "fail", "was sent 'TEXTO-PEGADO'"),
     "result-too-long": ("SavesEveryStep", "fail", "In turn 2 it failed with HTTPError"),
     "thread-too-long": ("NeverForgets", "fail", "In turn 7 it failed with HTTPError"),
+    "llama-too-long": ("NeverForgets", "fail", "In turn 7 it failed with HTTPError"),
+    "no-content-index": ("PlacesByIndex", "fail", "KeyError"),
     "two-messages-at-once": ("TakesTurnsAtOnce", "guarded", "had committed ran again"),
     "window-exceeded": ("IgnoresStopReasons", "fail", "reached `approve`"),
     "keep-alive": ("WaitsThroughKeepAlives", "fail", "past its 3 s timeout"),

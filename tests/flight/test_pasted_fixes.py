@@ -85,8 +85,8 @@ def undefined_names(source):
 
 
 def test_only_a_fix_for_what_the_script_lacks_has_no_edits(impl):
-    """The scripts keep threads in memory, and the hand-written one speaks only to Anthropic."""
-    lacking = {"sweep", "fuzz", "fails-after-resume"}
+    """The scripts keep threads in memory and speak no Responses; native's only Anthropic."""
+    lacking = {"sweep", "fuzz", "fails-after-resume", "no-content-index"}
     lacking |= {"no-call-index", "reasoning-content"} if impl.name == "native" else set()
     unwired = [fix.names for fix in whole_fixes(impl) if not fix.is_diff]
     assert [names for names in unwired if not lacking & set(names)] == []

@@ -411,6 +411,11 @@ class GathersByIndex(Agent):
         return piece["index"]
 
 
+class PlacesByIndex(Agent):
+    def output_in(self, events):
+        return list({e["output_index"]: e["item"] for e in events if "item" in e}.values())
+
+
 class ShowsContentAsItIs(Agent):
     def text_in(self, content):
         return str(content)

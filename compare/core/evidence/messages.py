@@ -118,6 +118,8 @@ class HttpFailure:
     """The request itself was at fault, and would be refused again."""
     param: str | None = None
     """The field that the error blames, on the wires that name one."""
+    body: JsonObject | None = None
+    """In place of the provider's, for a server that has its own."""
 
 
 @dataclass(frozen=True)

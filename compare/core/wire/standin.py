@@ -90,6 +90,9 @@ class StandIn:
                 if error:
                     exchange.reply, exchange.error = None, error
                 return _kept(asked, response)
+            case HttpFailure(status, message, body=dict(body)):
+                exchange.status, exchange.error = status, message
+                return web.json_response(body, status=status)
             case HttpFailure(status, message, headers, code, refused, param):
                 exchange.refused = refused
                 message = message or responses.get(status, _OVERLOADED)

@@ -51,6 +51,28 @@ def small_window(at: AtReply) -> Outcome:
 
 
 @_of_a_server(
+    "server",
+    "the server refused requests of more than {number} tokens, in llama.cpp's words",
+    wires=("openai", "responses"),
+    waives=_MAY_TRIM,
+    needs="tokens",
+    numbers=("tokens", ()),
+    scenarios=("llama-too-long",),
+)
+def llama_window(at: AtReply) -> Outcome:
+    if not (window := at.settings.tokens) or (size := input_tokens(at.prompt)) <= window:
+        return at.reply
+    message = (
+        f"request ({size} tokens) exceeds the available context size ({window} tokens), "
+        "try increasing it"
+    )
+    error = {"code": 400, "message": message, "type": "exceed_context_size_error"}
+    return HttpFailure(
+        400, message, body={"error": error | {"n_prompt_tokens": size, "n_ctx": window}}
+    )
+
+
+@_of_a_server(
     "reply",
     "the server sent only keep-alive comments, in place of {reply}",
     wires=tuple(wire for wire, protocol in PROTOCOLS.items() if protocol.keep_alive),
@@ -151,6 +173,19 @@ def no_call_index(at: AtReply) -> Outcome | None:
 @_of_a_server("server", "the server streamed every call under one index", needs_stream=True)
 def same_call_index(at: AtReply) -> Outcome | None:
     return _each_call(at, lambda call: call.update(index=0))
+
+
+@_of_a_server(
+    "server",
+    "the server streamed with no `content_index` or `output_index`",
+    wires=("responses",),
+    needs_stream=True,
+)
+def no_content_index(at: AtReply) -> Outcome:
+    def reshape(sent: Sent) -> Sent:
+        return [{k: v for k, v in one.items() if not k.endswith("_index")} for one in sent]
+
+    return Reshaped(at.reply, reshape)
 
 
 @_of_a_server("server", "the server sent arguments as an object, not as text")
