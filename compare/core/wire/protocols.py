@@ -12,15 +12,18 @@ from compare.core.evidence.events import Exchange
 from compare.core.evidence.messages import Completion, HttpFailure, JsonObject, Prompt
 from compare.core.wire import sse
 from compare.core.wire.answers import Answer, Usage
+from compare.core.wire.anthropic import caching as anthropic_caching
 from compare.core.wire.anthropic import replies as anthropic_replies
 from compare.core.wire.anthropic.requests import AnthropicRequest
 from compare.core.wire.anthropic.threads import ThreadStore
 from compare.core.wire.bedrock import frames, signing
 from compare.core.wire.bedrock import replies as bedrock_replies
 from compare.core.wire.bedrock.requests import BedrockRequest
+from compare.core.wire.cache import Prefixes
 from compare.core.wire.gemini import replies as gemini_replies
 from compare.core.wire.gemini.requests import GeminiRequest
 from compare.core.wire.kept import Store
+from compare.core.wire.openai import caching as openai_caching
 from compare.core.wire.openai import replies as chat_replies
 from compare.core.wire.openai.requests import ChatRequest
 from compare.core.wire.reading import Problem, Reading
@@ -131,6 +134,10 @@ class WireProtocol:
     """Where the history is, if the server can keep it."""
     invoked: str = ""
     """A pattern for the models that take this wire's bodies through Bedrock's InvokeModel."""
+    prefixes: Callable[[JsonObject, list[Any] | None], Prefixes] | None = None
+    """What the prompt cache sees in a body and its kept history. None if it is not modelled."""
+    cache_marker: str = ""
+    """A request without this word is never cached."""
     only_warms: Callable[[JsonObject], bool] = lambda body: False
     """Whether a request only fills the prompt cache, and wants no reply."""
     remedies: tuple[tuple[str, str], ...] = ()
@@ -207,6 +214,8 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         last_events=("message_stop",),
         store=ThreadStore(),
         invoked="anthropic|application-inference-profile",
+        prefixes=anthropic_caching.prefixes,
+        cache_marker="cache_control",
         only_warms=lambda body: body.get("max_tokens") == 0,
         sends_whole_values=True,
         carries_broken_json=lambda streams: streams,
@@ -226,6 +235,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
             "messages",
         ),
         usage_on_request=True,
+        prefixes=openai_caching.prefixes,
         remedies=((_WANTS_RESPONSES, "Run compare with --wire responses."),),
         carries_thinking=False,
     ),
@@ -246,6 +256,7 @@ PROTOCOLS: dict[Wire, WireProtocol] = {
         counting_path="/v1/responses/input_tokens",
         last_events=replies.LAST_EVENTS,
         store=KEPT,
+        prefixes=openai_caching.prefixes,
         truncated=requests.truncated,
     ),
     "gemini": WireProtocol(

@@ -23,6 +23,7 @@ from compare.core.evidence.messages import (
     Responder,
 )
 from compare.core.wire.answers import Usage, error_message
+from compare.core.wire.cache import PromptCache
 from compare.core.wire.prompts import Inspection, inspect
 from compare.core.wire.protocols import (
     INVOKE,
@@ -44,6 +45,7 @@ _KEEP_ALIVE_S = 0.1
 class StandIn:
     def __init__(self, responder: Responder) -> None:
         self.responder = responder
+        self._cache = PromptCache()
 
     async def answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
         if (response := _answer_side(request, exchange)) is not None:
@@ -60,7 +62,7 @@ class StandIn:
             return _json({PROTOCOLS[exchange.wire].count_key: input_tokens(asked.prompt)})
         if PROTOCOLS[exchange.wire].only_warms(asked.prompt.body):
             exchange.side = True
-            return _kept(asked, _complete(exchange, asked, Completion((), "max_tokens")))
+            return _kept(asked, self._complete(exchange, asked, Completion((), "max_tokens")))
         try:
             asked, outcome = await self._outcome(asked)
         except Exception as bug:
@@ -83,10 +85,10 @@ class StandIn:
     ) -> web.StreamResponse:
         match outcome:
             case Completion():
-                return _kept(asked, _complete(exchange, asked, outcome))
+                return _kept(asked, self._complete(exchange, asked, outcome))
             case Reshaped(completion, reshape, error):
                 framing = PROTOCOLS[exchange.wire].framing
-                response = _reshaped(_complete(exchange, asked, completion), reshape, framing)
+                response = _reshaped(self._complete(exchange, asked, completion), reshape, framing)
                 if error:
                     exchange.reply, exchange.error = None, error
                 return _kept(asked, response)
@@ -103,9 +105,40 @@ class StandIn:
                 return await asyncio.Future[web.StreamResponse]()
             case BrokenStream(completion, how) if asked.prompt.stream:
                 cut = Completion(completion.parts, None)
-                return _complete(exchange, asked, cut, _OVERLOADED if how == "error" else None)
+                return self._complete(exchange, asked, cut, _OVERLOADED if how == "error" else None)
             case BrokenStream(_, how):
                 return _break_unstreamed(request, exchange, dropped=how == "closed")
+
+    def _complete(
+        self,
+        exchange: Exchange,
+        asked: Inspection,
+        completion: Completion,
+        error: str | None = None,
+    ) -> web.Response:
+        writer, prompt = PROTOCOLS[exchange.wire].writer, asked.prompt
+        completion = writer.as_sent(completion, prompt)
+        total = input_tokens(prompt)
+        usage = Usage(total, output_tokens(completion.parts), *self._cached(exchange, asked, total))
+        exchange.status, exchange.reply, exchange.error = 200, completion, error
+        exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
+        exchange.cache_read_tokens = usage.cache_read_tokens
+        exchange.cache_write_tokens = usage.cache_write_tokens
+        if not prompt.stream:
+            return _json(writer.body(completion, prompt, usage))
+        events = list(writer.stream(completion, prompt, usage))
+        if error:
+            events.append(writer.error_event(Problem(error), len(events)))
+        label = PROTOCOLS[exchange.wire].framing.CONTENT_TYPE
+        return web.Response(body=as_bytes(*events), content_type=label)
+
+    def _cached(self, exchange: Exchange, asked: Inspection, total: int) -> tuple[int, int]:
+        protocol = PROTOCOLS[exchange.wire]
+        marker = protocol.cache_marker
+        if protocol.prefixes and (marker in exchange.request or marker in (exchange.history or "")):
+            body = asked.prompt.body | {"model": asked.prompt.model}
+            return self._cache.use(protocol.prefixes(body, asked.history), total)
+        return 0, 0
 
 
 def _answer_side(request: web.Request, exchange: Exchange) -> web.Response | None:
@@ -121,23 +154,6 @@ def _answer_side(request: web.Request, exchange: Exchange) -> web.Response | Non
         return fail(exchange, answer.status, answer)
     exchange.status = 200
     return _json(answer)
-
-
-def _complete(
-    exchange: Exchange, asked: Inspection, completion: Completion, error: str | None = None
-) -> web.Response:
-    writer, prompt = PROTOCOLS[exchange.wire].writer, asked.prompt
-    completion = writer.as_sent(completion, prompt)
-    usage = Usage(input_tokens(prompt), output_tokens(completion.parts))
-    exchange.status, exchange.reply, exchange.error = 200, completion, error
-    exchange.input_tokens, exchange.output_tokens = usage.input_tokens, usage.output_tokens
-    if not prompt.stream:
-        return _json(writer.body(completion, prompt, usage))
-    events = list(writer.stream(completion, prompt, usage))
-    if error:
-        events.append(writer.error_event(Problem(error), len(events)))
-    label = PROTOCOLS[exchange.wire].framing.CONTENT_TYPE
-    return web.Response(body=as_bytes(*events), content_type=label)
 
 
 def _as_asked(

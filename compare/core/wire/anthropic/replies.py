@@ -65,9 +65,9 @@ def body(completion: Completion, prompt: Prompt, usage: Usage) -> JsonObject:
         "stop_reason": completion.stop and _REASONS[completion.stop],
         "stop_sequence": None,
         "usage": {
-            "input_tokens": usage.input_tokens,
-            "cache_creation_input_tokens": 0,
-            "cache_read_input_tokens": 0,
+            "input_tokens": usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens,
+            "cache_creation_input_tokens": usage.cache_write_tokens,
+            "cache_read_input_tokens": usage.cache_read_tokens,
             "output_tokens": usage.output_tokens,
         },
     }
