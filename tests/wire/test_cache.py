@@ -155,7 +155,10 @@ def test_the_cache_reads_and_writes_where_the_providers_did():
             if asked.is_asked or read or written or any(ours):
                 same = (bool(read), bool(written)) == tuple(map(bool, ours))
                 (agree if same else differ).append(f"{file.rpartition('/')[2]}#{index}")
-                print(same, file[-50:], index, (read, written), ours)
-    # OpenAI also read the reasoning that it had just written, which the stand-in does not keep.
-    assert differ == ["test_openai_responses_thinking_with_tool_calls.yaml#1"]
-    assert len(agree) > 20
+    assert differ == [
+        # Its total is of hidden tokens, which do not count towards the minimum.
+        "test_openai_responses_reasoning_mode_pro.yaml#0",
+        # OpenAI read the reasoning that it had just written. The stand-in keeps only requests.
+        "test_openai_responses_thinking_with_tool_calls.yaml#1",
+    ]
+    assert len(agree) == 23
