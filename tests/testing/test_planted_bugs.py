@@ -31,6 +31,13 @@ BUGS = {
     "no_dedupe": {AGAIN: ("effect_repeated", "new_key"), AT_ONCE: ("effect_repeated", "new_key")},
     "no_lock": {AT_ONCE: ("effect_repeated", "new_key")},
 }
+RACES = ("race_at_model@issue_refund", "race_at_model@text")
+ALSO_IN_A_SWEEP = {
+    "saves_key_late": {"sigterm_in_tool@issue_refund": ("effect_repeated", "new_key")},
+    "no_repair": {"sigterm_in_tool@issue_refund": ("refused_request", None)},
+    "no_dedupe": dict.fromkeys(RACES, ("effect_repeated", "new_key")),
+    "no_lock": dict.fromkeys(RACES, ("effect_repeated", "new_key")),
+}
 PROGRAMS = {
     "python": REFUNDER,
     "mcp": REFUNDER,
@@ -68,7 +75,8 @@ async def test_each_bug_fails_for_its_own_reason(sweep, kind, bug, request):
         or kind == "python"
         or (bug == "sound" and kind != "stripe")
     )
-    assert await sweep(kind, bug, *(() if is_whole else BUGS[bug] or SIX)) == BUGS[bug]
+    wanted = BUGS[bug] | (ALSO_IN_A_SWEEP.get(bug, {}) if is_whole else {})
+    assert await sweep(kind, bug, *(() if is_whole else BUGS[bug] or SIX)) == wanted
 
 
 @pytest.mark.slow
