@@ -110,6 +110,27 @@ async def test_the_programs_finalizers_run_in_a_fork(home):
     assert (home.folder / "last").read_text() == "..."
 
 
+@pytest.mark.parametrize("end", ["", "sys.exit()"])
+async def test_what_a_library_saves_as_it_is_freed_is_saved(home, end):
+    home.write(
+        library="class Store:\n  def __del__(self, log=open): log('last', 'ab', 0).write(b'.')",
+        after="store = library.Store()",
+    )
+    with (home.folder / "program.py").open("a") as program:
+        program.write(end)
+    await home.sweep()
+    assert home.noted("is_forked") == [False, True, True]
+    assert (home.folder / "last").read_text() == "..."
+
+
+async def test_a_fork_has_its_exit_code(home):
+    home.write()
+    with (home.folder / "program.py").open("a") as program:
+        program.write("if len(open('log').readlines()) > 2: raise SystemExit(3)")
+    events = (await home.sweep())[FAULT]["evidence"]
+    assert next(e["error"] for e in events if e["kind"] == "replied").startswith("exit code 3")
+
+
 async def test_a_fork_is_fenced(home, monkeypatch):
     if not seccomp.is_available():
         pytest.skip("this system has no fence")

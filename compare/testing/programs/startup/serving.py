@@ -9,8 +9,10 @@ import json
 import os
 import socket
 import sys
+import threading
 from contextlib import suppress
-from types import FunctionType
+from opcode import opname
+from types import FrameType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class ProgramParent(forks.Forks):
         self._kept: list[object] = []
         self._kept.append(self._kept)  # A frozen cycle is never freed.
         self._libraries: dict[str, Any] = {}
+        self._main: FrameType | None = None
 
     def run(self) -> None:
         """Returns only in a fork."""
@@ -48,6 +51,17 @@ class ProgramParent(forks.Forks):
             send = seccomp.hand_over if told["is_fenced"] else socket.socket.sendall
             send(runner, b"%d" % os.getpid())
         gc.enable()
+        sys.setprofile(self._find_main)
+
+    def _find_main(self, frame: FrameType, *_: object) -> None:
+        if frame.f_globals is vars(sys.modules["__main__"]):
+            self._main = frame
+            sys.setprofile(None)
+
+    def _has_returned(self) -> bool:
+        """Only then is the exit code known: Python tells no exit handler of a `SystemExit`."""
+        main = self._main
+        return bool(main and opname[main.f_code.co_code[main.f_lasti]].startswith("RETURN_"))
 
     def _warm(self, notes: dict[str, Any]) -> dict[str, object]:
         if "ssl" in notes["modules"] or "ssl" in sys.modules:
@@ -73,6 +87,8 @@ class ProgramParent(forks.Forks):
 
     def _spare_the_libraries(self) -> None:
         """To take them apart would cost more than the run, so that waits for a reason."""
+        is_last = self._has_returned() and threading.active_count() == 1
+        self._main = None
         made = gc.get_objects()  # Only what was made since the fork.
         finalizers = (getattr(kind, "__del__", None) for kind in set(map(type, made)))
         if any(
@@ -87,6 +103,21 @@ class ProgramParent(forks.Forks):
             if type(file) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
                 with suppress(OSError, ValueError):
                     file.flush()
+        own = [sys.modules["__main__"], *(one for one in made if type(one) is ModuleType)]
+        del made, file
+        if is_last:  # Python's own end would touch, and so copy, most of the parent's memory.
+            for module in own:
+                if "-packages" not in str(getattr(module, "__file__", "")) and (
+                    module.__name__.partition(".")[0] not in sys.stdlib_module_names
+                ):
+                    vars(module).clear()
+            gc.collect()
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(Exception):
+                    stream.flush()
+            ctypes.CDLL(None).fflush(None)
+            os._exit(0)
+        self._kept += own  # Python empties the modules that outlive their list, frozen or not.
         for name in self._libraries.keys() - {"sys", "builtins"}:
             sys.modules.pop(name, None)
 
