@@ -31,7 +31,8 @@ from compare.shared.protocol import Model, Options
 _DUMMY_KEY = "not-a-key"
 _RUNAWAY_FACTOR = 10
 """A turn is ended at this many times its limit of model calls."""
-_TIMEOUT_GRACE_S = 6
+_TIMEOUT_GRACE_S = 8
+"""More than two further tries at a scenario's 3 s: an impl may set one deadline for all three."""
 
 
 async def _load(module: str) -> None:
