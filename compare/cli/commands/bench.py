@@ -16,7 +16,7 @@ def command(
     part: Annotated[
         list[str] | None,
         typer.Option(
-            help="Only latency, weight, tools, patterns, history, throughput, memory, "
+            help="Only latency, weight, tools, patterns, caching, history, throughput, memory, "
             "instrument or restart."
         ),
     ] = None,

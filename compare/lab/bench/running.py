@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from compare.core import results
 from compare.core.system import paths
-from compare.lab.bench import growth, instrument, latency, patterns, weight
+from compare.lab.bench import caching, growth, instrument, latency, patterns, weight
 from compare.lab.bench.rows import BENCH, Benchmark, BenchRow, FailedPart
 from compare.lab.bench.statistics import summarise
 from compare.lab.bench.subjects import Bench, BenchSubject, floor
@@ -19,6 +19,7 @@ PARTS: dict[str, Callable[[Bench], Awaitable[None]]] = {
     "weight": weight.measure,
     "tools": growth.measure_tools,
     "patterns": patterns.measure,
+    "caching": caching.measure,
     "history": growth.measure_history,
     "throughput": growth.measure_throughput,
     "memory": growth.measure_memory,

@@ -25,6 +25,7 @@ _UNITS = {
     r"_bytes": "bytes",
     r"_tokens": "tokens",
     r"_lines": "lines",
+    r"_usd": "USD per 1,000",
     r"^throughput": "turns/s",
     r"_capacity": "requests/s",
 }
