@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 import httpx2
 from google.adk.agents.callback_context import CallbackContext
+from google.adk.agents.context_cache_config import ContextCacheConfig
 from google.adk.apps import App
 from google.adk.events import Event
 from google.adk.features import FeatureName, override_feature_enabled
@@ -270,6 +271,10 @@ class Hardened(Agent):
     @override
     def app(self) -> App:
         app = super().app()
+        if self.setup.model.wire == "anthropic":
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            app.context_cache_config = ContextCacheConfig()
         if self.setup.model.wire == "openai":
             app.plugins.append(ReadOddChatReplies("odd_replies"))
         app.plugins.append(WholeRepliesOnly("whole_replies"))

@@ -354,6 +354,10 @@ class HardenedAgent(Agent):
     @override
     def bind(self, tools: list[BaseTool]) -> Model:
         model = super().bind(tools)
+        if self.setup.model.wire == "anthropic":
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            model = model.bind(cache_control={"type": "ephemeral"})
         if self.setup.model.wire == "openai":
             model = keep_server_fields(model)
         return fit_the_window(model)

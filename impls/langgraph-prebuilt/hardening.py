@@ -21,6 +21,7 @@ from langchain.agents.middleware import (
 )
 from langchain.chat_models import BaseChatModel
 from langchain.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
+from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import convert_to_openai_messages
 from langgraph.graph import START
@@ -428,6 +429,9 @@ class Hardened(Agent):
             AnswerAbandonedCalls(),
             RefuseBrokenReplies(),
             FitTheWindow(),
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            AnthropicPromptCachingMiddleware(unsupported_model_behavior="ignore"),
             *([RestoreBlocks()] if self.setup.model.wire == "responses" else []),
             *([KeepServerFields()] if self.setup.model.wire == "openai" else []),
         ]

@@ -183,6 +183,15 @@ class Hardened(Agent):
             self.client.message_preparer = return_server_fields
 
     @override
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        if self.setup.model.wire == "anthropic":
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it. The client passes this option on.
+            options["cache_control"] = {"type": "ephemeral"}
+        return options
+
+    @override
     def middleware(self) -> list[MiddlewareTypes]:
         return [
             *super().middleware(),

@@ -207,6 +207,10 @@ class HardenedAgent(Agent):
 
     @override
     async def complete(self, request: Json, *, streamed: bool) -> Any:
+        if self.setup.model.wire == "anthropic":
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            request = request | {"cache_control": {"type": "ephemeral"}}
         once = partial(self.complete_once, request, streamed=streamed)
         return await past_rate_limits(once, self.setup.limits.retries)
 

@@ -28,7 +28,7 @@ from pydantic_ai import (
     UnexpectedModelBehavior,
     UserPromptPart,
 )
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.capabilities import AbstractCapability, Caching
 from typing_extensions import override
 
 from agent import Agent, Capability
@@ -232,6 +232,9 @@ class Hardened(Agent):
             ReadObjectArguments(),
             SplitJoinedCalls(),
             FitTheWindow(),
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            Caching(),
         ]
 
     @override

@@ -13,6 +13,7 @@ from uuid import uuid4
 import httpx2
 import strands
 from strands.middleware import InvokeModelContext, InvokeModelStage, ModelStopReason, TypedEvent
+from strands.models import CacheConfig
 from strands.types.content import Messages
 from strands.types.exceptions import ContextWindowOverflowException
 from typing_extensions import override
@@ -242,6 +243,10 @@ class Hardened(Agent):
         # blind-lost-reply: nothing keeps a call that is repeated, or whose outcome is lost, from
         # paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
+        if setup.model.wire == "anthropic":
+            # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request
+            # asks for it.
+            self.model.update_config(cache_config=CacheConfig())
 
     @override
     def build(self, thread: str, **options: Any) -> strands.Agent:

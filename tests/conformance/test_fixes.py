@@ -4,7 +4,7 @@ from compare.lab.impls.expected import read_expected
 from compare.lab.impls.source import code_lines, fixes
 
 METRICS = {
-    *("conversation_ms", "call_overhead_ms", "import_ms"),
+    *("conversation_ms", "call_overhead_ms", "import_ms", "cached_usd_long"),
     *("rss_mb", "rss_growth_mb", "throughput_100", "side_requests"),
 }
 # Stock passes the first two, with a repeat or a failed turn that hardened avoids, and the third
