@@ -74,7 +74,7 @@ def command(
         EvalPlan(
             [one for one, its in columns if its == own],
             replace(setup, variant=own),
-            *(chosen, trials, seed, rate, find_tariff(own, price), max_cost, concurrency),
+            *(chosen, trials, seed, rate, tariff, max_cost, concurrency),
         )
         for own in dict.fromkeys(own for _, own in columns)
     ]

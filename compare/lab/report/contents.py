@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from compare.core.table import Table
-from compare.lab.report import behaviour, durable, searches, speed, traffic
+from compare.lab.report import behaviour, caching, durable, searches, speed, traffic
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import Sources
 from compare.lab.report.weight import weight
@@ -13,6 +13,7 @@ Tables = dict[str, Callable[[Sources], Table]]
 COSTS: Tables = {
     "warm": speed.warm,
     "requests": speed.requests,
+    "caching": caching.costs,
     "wire-tokens": behaviour.wire_tokens,
     **{name: partial(speed.group, name=name) for name in speed.GROUPS},
     "weight": weight,

@@ -6,14 +6,13 @@ from dataclasses import replace
 from compare.core.evidence.phrases import figure
 from compare.core.results import Machine
 from compare.core.table import Table
+from compare.lab.bench.caching import PRICE_IN, PRICE_OUT
 from compare.lab.bench.growth import CALLS_PER_TURN
 from compare.lab.bench.rows import BENCH, BenchRow
 from compare.lab.bench.table import LEGEND, are_tied, column, metrics_table
 from compare.lab.report import circumstances
 from compare.lab.report.sources import PROFILES, Sources
 
-_PRICE_IN, _PRICE_OUT = 3, 15
-"""USD a million tokens. Fixed, so that the docs do not move with a price list."""
 _SIZES = (10, 100, 1000)
 GROUPS = {
     "cold": (
@@ -117,14 +116,14 @@ def requests(sources: Sources) -> Table:
     for impl, profile in _subjects(sources):
         found = [row for m in metrics if (row := sources.metric(impl, profile, m))]
         if len(found) == len(metrics):
-            cost = (found[2]["median"] * _PRICE_IN + found[3]["median"] * _PRICE_OUT) / 1e6
+            cost = (found[2]["median"] * PRICE_IN + found[3]["median"] * PRICE_OUT) / 1e6
             label = _label(sources, impl, profile)
             rows.append((label, *map(_added, found), f"{cost * 1000:.2f}"))
     headers = ("Impl", "LLM calls", "Side requests", "Input tokens", "Output tokens", "Bytes sent")
     note = (
         "For one conversation, the reference flight change. In brackets, what is added over the "
         "floor. A side request asks for something other than a reply, such as a token count. "
-        f"Tokens are the stand-in's estimate, priced at USD {_PRICE_IN} in and {_PRICE_OUT} out a "
+        f"Tokens are the stand-in's estimate, priced at USD {PRICE_IN} in and {PRICE_OUT} out a "
         f"million tokens, uncached. They differ by wire. {_circumstances(sources, metrics)}"
     )
     return Table("Calls, tokens and cost", (*headers, "USD per 1,000 conversations"), rows, note)

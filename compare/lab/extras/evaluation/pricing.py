@@ -39,6 +39,9 @@ class Tariff:
         if self.per_million:
             price_in, price_out = self.per_million
             return (call.input_tokens * price_in + call.output_tokens * price_out) / 1e6
+        if not self.variant.model_id:
+            # Impls on different wires share one price, so no provider's cache rules may count.
+            call = call._replace(cache_read_tokens=0, cache_write_tokens=0)
         usage = genai_prices.Usage(**call._asdict())
         name, provider = self.variant.model_name, PROVIDERS[self.variant.wire]
         return float(genai_prices.calc_price(usage, name, provider_id=provider).total_price)
