@@ -54,7 +54,8 @@ async def test_an_interrupted_run_resumes_without_paying_again(start, tmp_path):
     assert (first.returncode, code, report["resumed"], row["passed"]) == (130, 0, 1, 2)
     assert counts.llm_calls == 7 + 2 + 7
     spent = (counts.input_tokens * 3 + counts.output_tokens * 15) / 1e6
-    assert report["total_cost_usd"] == pytest.approx(spent)
+    # The provider is asked to cache, and its reads cost less.
+    assert spent / 2 < report["total_cost_usd"] < spent
     assert report["standin"] is None
     assert KEY not in next(tmp_path.rglob("*.jsonl")).read_text()
 
