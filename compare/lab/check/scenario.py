@@ -39,6 +39,8 @@ class PlannedStrike(Strike):
     def _complete(self) -> Self:
         if self.fault.at_delivery:
             raise ValueError(f"a scenario spells {self.do} out; write the turn a second time")
+        if self.fault.rewords or self.fault.forgets or self.fault.second_user:
+            raise ValueError(f"{self.do} needs a recording; try it with `compare test`")
         if (needed := self.fault.needs) and not getattr(self, needed):
             raise ValueError(f"{self.do} needs `{needed}`; add it")
         if "kill" in self.fault.abilities and self.times not in (1, 2, 3):

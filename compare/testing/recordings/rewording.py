@@ -38,7 +38,8 @@ class Rewording:
 
     def heed(self, prompt: Prompt, tool: str) -> None:
         """The real request may give, or its schema may fix, what the recording does not."""
-        said = (p.text for m in prompt.messages if m.role == "user" for p in m.parts)
+        parts = (part for one in prompt.messages if one.role == "user" for part in one.parts)
+        said = (part.text for part in parts if not isinstance(part, ToolCall))
         given = "\n".join([prompt.system, *said])
         for spec in (spec for spec in prompt.tools if spec.name == tool):
             given += json.dumps([spec.description, spec.parameters], ensure_ascii=False)
