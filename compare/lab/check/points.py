@@ -72,6 +72,8 @@ def planned(baseline: Sequence[Event], faults: Sequence[Fault]) -> list[Strike]:
 
 def _moments_of(fault: Fault) -> tuple[Moment, ...]:
     """None for a fault that has no single point, or needs a setting that its record lacks."""
+    if fault.rewords:  # The airline's model has no words of its own.
+        return ()
     if fault.moments:
         return fault.moments
     is_complete = not fault.needs or fault.needs in fault.settings or _number_of(fault)
