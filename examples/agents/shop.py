@@ -49,7 +49,7 @@ class Shop:
         )
         if paid != euros:
             raise ValueError("that key was used for another amount")
-        return json.dumps({"refund": f"R-{number}", "euros": paid})
+        return json.dumps({"refund": f"R-{5500 + number}", "euros": paid})
 
 
 def serve(shop: Shop, port: int) -> None:
