@@ -24,7 +24,8 @@ class Answered:
     """A fault sent it, so it may reach a later question of the turn."""
 
     def covers(self, call_point: str) -> bool:
-        return self.is_double or any(point.name == call_point for point in self.points)
+        is_to_all = self.is_double or not (self.is_yes or self.points)
+        return is_to_all or any(point.name == call_point for point in self.points)
 
 
 @dataclass(frozen=True)

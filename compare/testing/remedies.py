@@ -46,6 +46,8 @@ _BY_CODE = {
     "runs without a yes, and in some frameworks again when the run resumes.",
     "left_asking": "If it has stopped to ask, give the user's answers as --approve MESSAGE and "
     "--decline MESSAGE. If not, have it run the call and give the model its result.",
+    "effect_declined": "Run a waiting call only on a plain yes. On a no, give the model a result "
+    "that says so.",
     "job_lost": "Write the job to a store that outlives the process before you answer, remove it "
     "only when its turn has ended, and take up what is left there at each start.",
     "unfinished_call_ran": "Read the stop reason before running a reply's calls. If the reply was "

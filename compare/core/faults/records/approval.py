@@ -12,8 +12,7 @@ from compare.core.faults.fault import AtDelivery, at_delivery
     source="reported: mastra-ai/mastra#20470",
     in_sweep=True,
     abilities=("yes", "no"),
-    remedy="Run a waiting call only on a plain yes. On a no, give the model a result that says so.",
-    cures=("effect_declined",),
+    remedy="On a no, close the waiting call with a result that says so.",
 )
 async def decline(at: AtDelivery) -> None:
     await at.decline()
