@@ -36,6 +36,10 @@ class ProgramFlags:
         str | None,
         _option("COMMAND", "Lives through the conversation. Alone, it is typed each message."),
     ] = None
+    protocol: Annotated[
+        str | None,
+        _option("NAME", "What --start speaks: langgraph, adk, ag-ui or vercel-ai."),
+    ] = None
     post: Annotated[str | None, _option("URL", "Send each message to --start here.")] = None
     body: Annotated[
         str | None, _option("TEMPLATE", "The JSON to post. Blanks become JSON values.")
@@ -71,14 +75,19 @@ class ProgramFlags:
     ) -> "Program":
         from compare.testing.programs.posting import Post
         from compare.testing.programs.program import PATIENCE_S, Program
+        from compare.testing.programs.protocols import protocol_named
 
-        if self.post is None and (self.body is not None or self.header):
+        post = None
+        if self.post is not None or self.protocol is not None:
+            protocol = None if self.protocol is None else protocol_named(self.protocol)
+            post = Post.read(self.post or "", self.body, self.header or (), protocol)
+        elif self.body is not None or self.header:
             raise InputError("--body and --header belong to a request; add --post URL")
         return Program.read(
             self.run,
             self.start,
             counts,
-            post=None if self.post is None else Post.read(self.post, self.body, self.header or ()),
+            post=post,
             reset=self.reset,
             approve=self.approve,
             decline=self.decline,

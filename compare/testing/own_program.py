@@ -62,8 +62,8 @@ class OwnProgram:
         self.lacks: dict[Ability, str] = dict(ONLY_AN_IMPL)
         is_served = program.start and program.sender
         has = {
-            "yes": program.approve,
-            "no": program.decline,
+            "yes": program.yes,
+            "no": program.no,
             "server": is_served,
             "leave": is_served,
         }

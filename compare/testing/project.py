@@ -53,6 +53,7 @@ class _Settings(BaseModel):
     save: str | None = None
     run: str | None = None
     start: str | None = None
+    protocol: str | None = None
     post: str | None = None
     body: str | None = None
     header: Texts | None = None

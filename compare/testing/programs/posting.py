@@ -8,8 +8,10 @@ from string import Template as Variables
 from typing import Self
 from urllib.parse import quote
 
+from compare.core.evidence.messages import JsonObject
 from compare.shared.errors import InputError
 from compare.testing.programs.commands import BLANK, Template, fill
+from compare.testing.programs.protocols.record import ChatProtocol
 from compare.testing.programs.reach import Address, address_of, is_loopback
 from compare.testing.programs.streams import read_reply
 
@@ -21,13 +23,69 @@ _MOST_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
+class Response:
+    status: int = 0
+    kind: str = ""
+    text: str = ""
+    """As far as it came."""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """To the server as it runs now."""
+
+    url: str
+    headers: Mapping[str, str]
+    swap: Callable[[str], str]
+    hide: Callable[[str], str]
+
+    async def request(self, url: str, body: str | None = None) -> Response:
+        """A GET, unless there is a body."""
+        import aiohttp
+
+        method, data = (
+            ("GET", None) if body is None else ("POST", self.swap(body).encode(errors="replace"))
+        )
+        received, status, kind, error = bytearray(), 0, "", None
+        try:
+            async with (
+                aiohttp.ClientSession(
+                    timeout=aiohttp.ClientTimeout(), headers=self.headers
+                ) as session,
+                session.request(method, url, data=data, allow_redirects=False) as response,
+            ):
+                status, kind = response.status, response.content_type
+                async for piece in response.content.iter_any():
+                    received += piece
+                    if len(received) > _MOST_BYTES:
+                        return Response(error=f"its reply is longer than {_MOST_BYTES >> 20} MB")
+                if status >= 300:
+                    said = response.headers.get("location") or received.decode(errors="replace")
+                    said = " ".join(self.hide(said).split())[:300] or str(response.reason)
+                    return Response(status, error=f"HTTP {status}: {said}")
+        except (aiohttp.ClientError, OSError, ValueError) as failure:
+            error = f"the server gave no whole answer ({type(failure).__name__})"
+        return Response(status, kind, received.decode(errors="replace"), error)
+
+
+@dataclass(frozen=True)
 class Post(Template):
     url: str
     body: str
     headers: tuple[tuple[str, str], ...]
+    protocol: ChatProtocol | None = None
 
     @classmethod
-    def read(cls, url: str, body: str | None, headers: Sequence[str]) -> Self:
+    def read(
+        cls,
+        url: str,
+        body: str | None,
+        headers: Sequence[str],
+        protocol: ChatProtocol | None = None,
+    ) -> Self:
+        if protocol:
+            url, body = url or protocol.path, body or "{}"
         if body is None:
             raise InputError(f"--post needs to know what to send; add, say, {_EXAMPLE}")
         if url.startswith("/"):
@@ -37,14 +95,21 @@ class Post(Template):
         if not all(matches) or any("{message}" in header for header in headers):
             raise InputError("write each --header as 'Name: value', on one line, with no {message}")
         pairs = tuple((found[1], found[2]) for found in matches if found)
-        post = cls("--post", "\n".join([url, body, *headers]), url, body, pairs)
+        flag, implied = ("--protocol", "{thread} {id}") if protocol else ("--post", "")
+        post = cls(flag, "\n".join([url, body, *headers, implied]), url, body, pairs, protocol)
         address = address_of(post._url(_SAMPLE))
         if not (address and is_loopback(address[0]) and url.lower().startswith("http://")):
             raise InputError(
                 "--post goes to the server that --start runs, in plain HTTP; "
                 "write it as http://127.0.0.1:{port}/PATH"
             )
-        if not post.has("message"):
+        if protocol and not (
+            "json" in post._content_type and post._body(_SAMPLE).lstrip().startswith("{")
+        ):
+            raise InputError(
+                "with --protocol, --body holds more fields to send; write a JSON object"
+            )
+        if not (protocol or post.has("message")):
             raise InputError(f"--body has no {{message}} to fill in; write, say, {_EXAMPLE}")
         if "json" in post._content_type:
             try:
@@ -59,40 +124,32 @@ class Post(Template):
         assert address
         return address
 
-    async def send(
+    def link(
         self,
         values: Mapping[str, str],
         env: Mapping[str, str],
         swap: Callable[[str], str],
         hide: Callable[[str], str],
-    ) -> tuple[str, str | None]:
-        """The reply's text and its error. `$NAME` in a header is the server's own variable."""
-        import aiohttp
-
+    ) -> Link:
+        """`$NAME` in a header is the server's own variable."""
         headers = {
             name.lower(): fill(swap(Variables(value).safe_substitute(env)).strip(), values)
             for name, value in (("content-type", self._content_type), *self.headers)
         }
-        url, body = swap(self._url(values)), swap(self._body(values)).encode(errors="replace")
-        received, kind, error = bytearray(), "", None
-        try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session,
-                session.post(url, data=body, headers=headers, allow_redirects=False) as response,
-            ):
-                kind = response.content_type
-                async for piece in response.content.iter_any():
-                    received += piece
-                    if len(received) > _MOST_BYTES:
-                        return "", f"its reply is longer than {_MOST_BYTES >> 20} MB"
-                if response.status >= 300:
-                    said = response.headers.get("location") or received.decode(errors="replace")
-                    said = " ".join(hide(said).split())[:300] or str(response.reason)
-                    return "", f"HTTP {response.status}: {said}"
-        except (aiohttp.ClientError, OSError, ValueError) as failure:
-            error = f"the server gave no whole answer ({type(failure).__name__})"
-        text, reported = read_reply(received.decode(errors="replace"), kind)
-        return text, error or reported
+        return Link(swap(self._url(values)), headers, swap, hide)
+
+    async def send(self, link: Link, values: Mapping[str, str]) -> tuple[str, str | None]:
+        """The reply's text and its error."""
+        response = await link.request(link.url, self._body(values))
+        text, reported = read_reply(response.text, response.kind)
+        return text, response.error or reported
+
+    def fields(self, values: Mapping[str, str], *, with_message: bool) -> JsonObject:
+        """Those that `--body` adds to a protocol's request."""
+        ours, other = (json.loads(self._body({**values, **m})) for m in ({}, {"message": "\0"}))
+        return {
+            name: value for name, value in ours.items() if with_message or other.get(name) == value
+        }
 
     @property
     def _content_type(self) -> str:

@@ -14,6 +14,7 @@ from compare.testing.programs import seccomp
 from compare.testing.programs.commands import Command, Template
 from compare.testing.programs.dummies import Dummies
 from compare.testing.programs.posting import Post
+from compare.testing.programs.protocols.record import ChatProtocol
 from compare.testing.programs.reach import read_allowed
 from compare.testing.programs.secrets import Secrets, secrets_in
 
@@ -57,9 +58,12 @@ class Program:
         def command(flag: str, text: str | None) -> Command | None:
             return None if text is None else Command.read(flag, text)
 
+        server, post = command("--start", start), more.get("post")
+        if server and post and post.protocol:
+            server = post.protocol.completed(server, has_port=post.has("port"))
         return cls(
             command("--run", run),
-            command("--start", start),
+            server,
             counts=_read_counts(counts),
             reset=command("--reset", reset),
             **more,
@@ -67,9 +71,13 @@ class Program:
 
     def __post_init__(self) -> None:
         if self.run and self.post:
-            raise InputError("--run and --post both send the message; give only one of them")
+            raise InputError(
+                f"--run and {self.post.flag} both send the message; give only one of them"
+            )
         if self.post and not self.start:
-            raise InputError("--post needs a server that runs under the test; add --start COMMAND")
+            raise InputError(
+                f"{self.post.flag} needs a server that runs under the test; add --start COMMAND"
+            )
         if not (self.run or self.start):
             raise InputError("there is no program to run; give --run COMMAND or --start COMMAND")
         if self.decline is not None and not self.approve:
@@ -84,7 +92,8 @@ class Program:
                     raise InputError(f"{command.flag} gets no message; remove {{{blank}}}")
         if self.start and self.start.has("port") and not self.sender:
             raise InputError(
-                "--start has {port}, but nothing sends it a message; add --post URL and --body"
+                "--start has {port}, but nothing sends it a message; add --post URL and --body, "
+                "or --protocol NAME"
             )
         for host in self.allow:
             read_allowed(host)
@@ -104,6 +113,19 @@ class Program:
     def sender(self) -> Template | None:
         """What carries a message. With None, it is typed into `start`."""
         return self.run or self.post
+
+    @property
+    def protocol(self) -> ChatProtocol | None:
+        return self.post.protocol if self.post else None
+
+    @property
+    def yes(self) -> str:
+        """A protocol sends its own answer in place of these words."""
+        return self.approve or ("(approves)" if self.protocol else "")
+
+    @property
+    def no(self) -> str:
+        return self.decline or ("(declines)" if self.protocol and not self.approve else "")
 
     @property
     def can_overlap(self) -> bool:
@@ -171,6 +193,8 @@ class Program:
 
     def _reasons_to_queue(self) -> Iterator[str]:
         start, sender = self.start, self.sender
+        if self.protocol and self.protocol.store:
+            yield f"their servers would all write to the folder {self.protocol.store}"
         if start and sender and not sender.has("port"):
             if self.post or not (start.has("state") and sender.has("state")):
                 yield f"{sender.flag} has no {{port}} to keep them apart"

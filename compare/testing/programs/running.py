@@ -6,7 +6,9 @@ import secrets
 import signal
 import tempfile
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Self
+from uuid import uuid4
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, Replied, Said
@@ -19,6 +21,7 @@ from compare.testing.programs.asking import Asking
 from compare.testing.programs.counting import Counter
 from compare.testing.programs.dummies import GUARD_STORE
 from compare.testing.programs.program import Program
+from compare.testing.programs.protocols.store import own_store
 from compare.testing.programs.sending import Sender
 from compare.testing.programs.starting import Launcher, Server
 from compare.testing.programs.waiting import Habits, Waiter, Watch
@@ -70,10 +73,14 @@ class Running:
                     prefix="run-", dir=scratch(), ignore_cleanup_errors=True
                 )
             )
-            self._thread = f"test-{secrets.token_hex(4)}"
+            self._thread = str(uuid4())
             env, starter = await stack.enter_async_context(self._around)
             # A loop that prints to a file would otherwise keep its reply in a buffer.
             env = env | {"PYTHONUNBUFFERED": "1", **self._variables}
+            if protocol := self.program.protocol:
+                env |= protocol.variables
+                if protocol.store:
+                    stack.enter_context(own_store(Path(self.program.folder or "", protocol.store)))
             env[GUARD_STORE] = f"{state}/effects"
             program, values = self.program, {"state": state, "thread": self._thread}
             self._family = family = Family(program.folder, state, starter)
@@ -158,9 +165,12 @@ class Running:
             await self.terminate()
             await self._stopped()
 
+        # With --approve, a server may also ask in words.
+        tells = self.program.protocol and not self.program.approve
         return Client(
-            yes=self.program.approve or "",
-            no=self.program.decline or "",
+            yes=self.program.yes,
+            no=self.program.no,
+            has_paused=self._sender.has_paused if tells else None,
             keeps_its_question=self.program.sender is not None,
             leave=leave,
             restart=restart,

@@ -8,6 +8,7 @@ from compare.core.evidence.events import Incident, Said
 from compare.core.processes.watchdog import Stalled
 from compare.testing.programs import terminal_loop
 from compare.testing.programs.asking import Asking
+from compare.testing.programs.chat import Chat
 from compare.testing.programs.commands import Command
 from compare.testing.programs.starting import Launcher, Server
 from compare.testing.programs.streams import read_reply
@@ -18,6 +19,7 @@ _Answer = tuple[str, str | None]
 _TICK_S = 0.5
 _LEFT = "the client left"
 _AFTER_LEAVING_S = 1.5
+_PATIENCE_PER_PAUSE = 10
 
 
 class Sender:
@@ -36,6 +38,8 @@ class Sender:
         self._signal = ""
         self._hang_up: Callable[[], object] = lambda: None
         self._has_left = False
+        self._chats: dict[str, Chat] = {}
+        self._chat: Chat | None = None
         self.asking, self._stopped = asking, stopped
 
     def note_kill(self, signal: str = "SIGKILL") -> None:
@@ -44,6 +48,10 @@ class Sender:
     def leave(self) -> None:
         self._has_left = True
         self._hang_up()
+
+    def has_paused(self) -> bool:
+        """Whether the latest stream of a protocol ended in a question."""
+        return bool(self._chat and self._chat.has_paused)
 
     async def send(self, message: str, id: str, watch: Watch, thread: str) -> _Answer:
         """Raises `Stalled`."""
@@ -77,7 +85,8 @@ class Sender:
         may_go_on = (
             self._waiter.is_learning or self._habits.replies_early or not self._habits.shows_reply
         )
-        if may_go_on and not error:
+        # In a protocol, the end of the stream is the end of the turn.
+        if may_go_on and not (error or self._program.protocol):
             error = await self._follow(watch, kills)
             if overlaps:  # The last words may have been the other delivery's.
                 await watch.until(self._family.is_gone, self._waiter.quiet_s)
@@ -96,9 +105,11 @@ class Sender:
         assert self._program.post
         server, hide = self._server.lives[-1], self._program.hide
         printed = server.printed_bytes
-        sent = asyncio.create_task(
-            self._program.post.send(values, self._launcher.env, self._launcher.swap, hide)
-        )
+        link = self._program.post.link(values, self._launcher.env, self._launcher.swap, hide)
+        if self._program.protocol:
+            thread = values["thread"]
+            self._chat = self._chats.setdefault(thread, Chat(self._program, thread))
+        sent = asyncio.create_task((self._chat or self._program.post).send(link, values))
         self._hang_up = sent.cancel
         try:
             while not (await asyncio.wait([sent], timeout=_TICK_S))[0]:
@@ -137,7 +148,10 @@ class Sender:
         was_unfinished = watch.is_unfinished()
         # A question is in the reply only if the model had made its call by then.
         has_asked = self.asking.is_open() and not self._habits.replies_early
-        if await self.asking.until(watch, is_over, self._waiter.quiet_s, lambda: has_asked):
+        quiet_s = self._waiter.quiet_s
+        if self._program.post and self._waiter.is_learning and _has_called(watch):
+            quiet_s = min(quiet_s, self._program.patience_s / _PATIENCE_PER_PAUSE)
+        if await self.asking.until(watch, is_over, quiet_s, lambda: has_asked):
             self._habits.replies_early |= self._waiter.is_learning and rest.has_stirred()
             return None
         while self._kills > kills:
@@ -159,3 +173,8 @@ class Sender:
             return self._signal
         self._waiter.events.append(Incident("lost", "it had accepted the message, and dropped it"))
         return None
+
+
+def _has_called(watch: Watch) -> bool:
+    """A server that answers only after the model's call does not reply early: its turn ends so."""
+    return any(one.ended and one.reply and one.reply.calls for one in tally.llm_calls(watch.events))

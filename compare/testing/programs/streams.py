@@ -20,14 +20,14 @@ def read_reply(body: str, content_type: str = "") -> tuple[str, str | None]:
     body = body.replace("\r\n", "\n").lstrip()
     events: list[tuple[str, Any]]
     if _EVENTS.match(body):
-        events = list(_server_sent(body))
+        events = list(server_sent(body))
     elif _PARTS.fullmatch(body):
         kinds = {"0": "", "3": "error"}
         events = [(kinds[p[0]], _parsed(p[2:])) for p in body.split("\n") if p[:1] in kinds]
     elif re.search("ndjson|jsonl", content_type):
         events = [("", _parsed(line)) for line in body.split("\n") if line]
     elif "json" in content_type:
-        return (_text(_parsed(body)) or body).strip(), None
+        return (text_of(_parsed(body)) or body).strip(), None
     else:
         return body.strip(), None
     pieces: list[str] = []
@@ -37,15 +37,15 @@ def read_reply(body: str, content_type: str = "") -> tuple[str, str | None]:
         if _NOT_TEXT.search(kind):
             continue
         if "error" in kind.lower() or fields.get("error"):
-            said = fields.get("errorText") or _text(fields.get("error") or data) or "no reason"
+            said = fields.get("errorText") or text_of(fields.get("error") or data) or "no reason"
             return "".join(pieces).strip(), f"the stream reported an error: {said}"
         if not (any(pieces) and _REPEATS.search(kind)):
-            pieces.append(_text(data))
+            pieces.append(text_of(data))
     return "".join(pieces).strip(), None
 
 
-def _server_sent(body: str) -> Iterator[tuple[str, Any]]:
-    for event in body.split("\n\n"):
+def server_sent(body: str) -> Iterator[tuple[str, Any]]:
+    for event in body.replace("\r\n", "\n").split("\n\n"):
         data = "\n".join(re.findall(r"(?m)^data: ?(.*)", event))
         if data != "[DONE]":
             yield "".join(re.findall(r"(?m)^event: ?(.*)", event)), _parsed(data)
@@ -59,10 +59,10 @@ def _parsed(text: str) -> Any:
     return text
 
 
-def _text(data: Any) -> str:
+def text_of(data: Any) -> str:
     if isinstance(data, list):
-        return "".join(map(_text, data))
+        return "".join(map(text_of, data))
     if isinstance(data, dict):
-        found = (_text(data.get(key)) for key in (*_TEXT_KEYS, *_MORE_TEXT_KEYS))
+        found = (text_of(data.get(key)) for key in (*_TEXT_KEYS, *_MORE_TEXT_KEYS))
         return next(filter(None, found), "")
     return data if isinstance(data, str) else ""
