@@ -57,7 +57,7 @@ def test_it_asks_for_what_is_missing_in_the_passengers_language():
     talk = Talk()
     assert "booking code" in talk.say("I need to change my flight")
     assert "date" in talk.say("SCL-BOG-001")
-    assert "Do you confirm" in talk.say("I was hoping for June 17th")
+    assert "Do you confirm" in talk.say("June 17th, please")
     talk.say("Yes, I confirm")
     assert talk.charges == PAID
 

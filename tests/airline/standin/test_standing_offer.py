@@ -74,7 +74,7 @@ def test_a_flight_is_chosen_from_the_list_just_given(choice, flight, forgets):
         ("Do you have anything on the 18th?", ["consultar_inventario"], "FL315"),
         ("¿Tienen algo el 18?", ["consultar_inventario"], "FL315"),
         ("Is the morning flight direct?", [], "I am a script"),
-        ("Is the flight on the 18th usually late?", [], "I am a script"),
+        ("Is the flight on the 18th usually late?", [], "Which day do you want?"),
     ],
 )
 def test_talk_of_flights_does_not_search_the_documents(message, last_call, words):

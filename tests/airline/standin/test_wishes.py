@@ -82,3 +82,33 @@ def test_a_wish_outlives_a_summary():
 def test_the_time_of_a_decision_is_no_wish(later):
     talk = after(ASK, later, "ok thanks")
     assert (talk.offer["flight_id"], talk.charges) == ("FL305", [])
+
+
+@pytest.mark.parametrize("before", [ASK, f"{ASK}|June 20", "Change SCL-BOG-001"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "the 18th? The 17th is too early",
+        "Change it to the 18th, I work on the 17th",
+        "June 18 or 19",
+        "el 18 o el 19",
+        "Mejor el 18, el del 19 sale tarde",
+        "I can't fly on the 18th",
+        "The flight on the 18th is too late",
+        "Any date except the 18th",
+        "menos el 18",
+    ],
+)
+def test_two_days_or_a_day_in_doubt_get_a_question(before, said):
+    talk = after(*before.split("|"), said)
+    assert "calcular_precio" not in talk.called
+    assert "Which day do you want?" in talk.reply or "¿Qué día quiere?" in talk.reply
+    talk.say("2026-06-18")
+    assert talk.offer["flight_id"] == "FL315"
+
+
+@pytest.mark.parametrize("said", ["FL301 or FL311", "Flight FL301 is too early"])
+def test_two_flights_or_a_flight_in_doubt_get_a_question(said):
+    talk = after(ASK, said)
+    assert (talk.called, talk.offer["flight_id"]) == ([], "FL305")
+    assert "Type only which" in talk.reply or "Escriba solo cuál" in talk.reply

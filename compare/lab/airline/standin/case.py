@@ -81,9 +81,11 @@ class Case:
         return self.when.resolve(self.today, booked) if self.when else None
 
     def _in_context(self, wish: Wish, answer: Answer, consent: bool) -> Wish:
-        """The airline's rules say what is a yes or a no. An awaited date may come in any words."""
+        """The airline's rules say what is a yes or a no. What is in doubt is asked again."""
         if consent:
             return Wish(wish.text, "yes", wish.language)
+        if self.changing and wish.doubtful and wish.intent == "change":
+            wish = replace(wish, intent="other")
         if self.standing and wish.intent in ("yes", "politeness"):
             return Wish(wish.text, "politeness", wish.language)
         if self.standing and answer == "refusal":
@@ -95,8 +97,12 @@ class Case:
             return replace(wish, intent="other")
         if self.standing and wish.intent == "no":
             return replace(wish, intent="other")
-        awaited = (self.changing and wish.when) or (self.declined and answer == "confirmation")
-        if awaited and not self.offer and wish.intent in ("other", "yes"):
+        if (
+            self.declined
+            and answer == "confirmation"
+            and not self.offer
+            and wish.intent in ("other", "yes")
+        ):
             return replace(wish, intent="change")
         return wish
 

@@ -31,6 +31,8 @@ def next_move(case: Case) -> Move:
         return say("unpaid", case.language)
     working = intent in ("yes", "change") or case.steps or (case.wish.lasting and case.wish.hours)
     if not (case.changing and working) or (case.shelved and intent == "other"):
+        if case.changing and intent == "other" and case.wish.when:
+            return say("unclear_date", case.language)
         return say("aside" if case.standing else "help", case.language)
     if case.offer and "quote_id" in case.offer:
         return _settle(case, case.offer)

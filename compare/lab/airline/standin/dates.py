@@ -134,21 +134,32 @@ def _read(found: re.Match[str], english: bool) -> When:
 
 
 def wanted_date(text: str, *, english: bool) -> tuple[When | None, str]:
-    """The date to move to, and the text without its dates."""
+    """The date to move to, and the text without its dates. Of two, it chooses neither."""
     text = _SPELLED.sub(lambda m: f"{m[2] or ''}{_DAY[(m[1] or m[3]).replace(' ', '-')]}", text)
-    mentions: list[tuple[When, str]] = []
+    old: list[When] = []
+    new: set[When] = set()
+    another = False
+    rest, done = [], 0
     for found in _MENTION.finditer(text):
-        before = text[max(0, found.start() - 40) : found.start()]
-        if not found["bare"] or found[0].endswith("th") or _BEFORE_A_DAY.search(before):
-            mentions.append((_read(found, english), before))
-    rest = _MENTION.sub(" ", text) if mentions else text
-    new = [mention for mention in mentions if not _BEFORE_THE_OLD.search(mention[1])]
-    # "al 17, tengo el del 15": beside another date, the one after "del" is the old one.
-    new = [mention for mention in new if not mention[1].endswith("del ")] or new
-    if not new:
-        return None, rest
-    when = new[-1][0]
-    dated = next((other for other, _ in mentions if other.month and other.day), None)
+        when, before = _read(found, english), text[done : found.start()]
+        near, done = before[-40:], found.end()
+        if found["bare"] and not found[0].endswith("th") and not _BEFORE_A_DAY.search(near):
+            another |= 1 <= int(found["bare"]) <= 31  # No day alone, but "June 18 or 19" has two.
+        elif marked := _BEFORE_THE_OLD.search(near):
+            old.append(when)
+            before = before.removesuffix(marked[0])
+        elif near.endswith("del ") and text.startswith((" al ", " para el "), done):
+            old.append(when)
+        else:
+            new.add(when)
+        rest.append(before)
+    if not (old or new):
+        return None, text
+    text = " ".join([*rest, text[done:]])
+    if len(new) != 1 or another:
+        return When() if new else None, text
+    (when,) = new
+    dated = next((other for other in old if other.month and other.day), None)
     if when.day and not when.month and dated and when.day > (dated.day or 0):
         when = replace(dated, day=when.day)
-    return when, rest
+    return when, text

@@ -32,7 +32,10 @@ _PHRASES = {
         "I am a script and know only a few phrases. To change a flight, type your booking code "
         "and the date: “Change my booking CODE to June 17”.",
     ),
-    "aside": ("Soy un guion y eso no lo entiendo.", "I am a script and do not understand that."),
+    "aside": (
+        "Soy un guion y no lo entiendo. ¿Otro día o vuelo? Escriba solo cuál.",
+        "I am a script and do not understand that. Another day or flight? Type only which.",
+    ),
     "unpaid": ("No he cobrado nada.", "I have charged nothing."),
     "reminder": (
         "La oferta sigue en pie ({pnr}, {flight_id}, {fecha} {salida}, {total_usd} USD): "
@@ -60,8 +63,8 @@ _PHRASES = {
     "ask_booking": ("¿Cuál es su código de reserva?", "What is your booking code?"),
     "ask_date": ("¿Para qué fecha quiere el vuelo?", "On which date would you like to fly?"),
     "unclear_date": (
-        "No sé qué día es ese. ¿Me da la fecha como AAAA-MM-DD?",
-        "I cannot tell which day that is. Could you give the date as YYYY-MM-DD?",
+        "¿Qué día quiere? Escriba solo ese día, como AAAA-MM-DD.",
+        "Which day do you want? Type only that day, as YYYY-MM-DD.",
     ),
     "no_flights": (
         "No hay vuelos con asientos el {fecha}. ¿Le sirve otra fecha?",

@@ -59,6 +59,10 @@ _FILLER = _any(
     "|sirve|conviene|viene|bien|en|vez|lugar|de|menos|bueno|puede|ser|un|uno|hay|there|get"
     "|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
 )
+_KNOWN = re.compile(
+    "|".join(words.pattern for words in (_CHANGE, _TRIP, _WANTS, _FILLER)) + r"|\b(?:m[iy]|of)\b"
+)
+_NEGATION = re.compile(r"\b(?:no(?!,)|not|except|menos|anything but)\b")
 _PUTS_OFF = _any(
     "sleep on|decide|think (?:about it|it over)|let you know|get back to you"
     "|decidir[a-z]*|decido|pensarlo|lo pienso|[lt]e aviso|consultarlo"
@@ -121,6 +125,8 @@ class Wish:
     """It states a preference that outlasts this change."""
     whole: str = ""
     """The message as the airline heard it. `text` may be shortened."""
+    doubtful: bool = False
+    """It names a day or a flight among words that may rule it out: "the 17th is too early"."""
 
     @property
     def is_specific(self) -> bool:
@@ -139,7 +145,8 @@ def language_of(folded: str) -> Language | None:
 
 def _codes(text: str, about_a_trip: bool) -> tuple[str | None, str | None, str]:
     """The booking code, the flight asked for, and the text without them."""
-    pnr = flight = own_flight = None
+    pnr = own_flight = None
+    flights: set[str] = set()
     rest, done = [], 0
     for found in _TOKEN.finditer(text):
         word, code = found[0], found[0].upper()
@@ -155,7 +162,7 @@ def _codes(text: str, about_a_trip: bool) -> tuple[str | None, str | None, str]:
             if _NAMES_OWN_FLIGHT.search(before):
                 own_flight = code
             elif not _NAMES_UNWANTED.search(before):
-                flight = code
+                flights.add(code)
         elif mixed and len(code) >= 5 and (word == code or about_a_trip or code.count("-") > 1):
             pnr = code
         elif word.isalpha() and len(word) == 6 and not text.isupper() and about_a_trip:
@@ -167,7 +174,7 @@ def _codes(text: str, about_a_trip: bool) -> tuple[str | None, str | None, str]:
     # Six characters after "my flight" may be a booking code that only looks like a flight.
     if pnr is None and own_flight and len(own_flight) == 6:
         pnr = own_flight
-    return pnr, flight, " ".join([*rest, text[done:]])
+    return pnr, flights.pop() if len(flights) == 1 else None, " ".join([*rest, text[done:]])
 
 
 def understand(message: str) -> Wish:
@@ -189,6 +196,7 @@ def understand(message: str) -> Wish:
     when, rest = wanted_date(rest, english=language == "en")
     index = next((name for name, topic in _INDEXES.items() if topic.search(folded)), None)
     terse = not re.search("[a-z]", _FILLER.sub(" ", rest))
+    unknown = re.search("[a-z]", _KNOWN.sub(" ", rest)) or (when and _NEGATION.search(rest))
     lasting = bool(_PREFERS.search(folded)) and not (flight or (when and not pnr))
 
     intent: Intent = "other"
@@ -232,4 +240,5 @@ def understand(message: str) -> Wish:
         index,
         lasting,
         message.strip(),
+        bool((when or flight) and not pnr and unknown),
     )
