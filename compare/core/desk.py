@@ -17,10 +17,13 @@ class EffectSpec:
     """What an agent is told of a tool that must not run twice."""
 
     on: tuple[str, ...] = ()
-    """The arguments that name what is acted on. Without any, the host tells purchases apart."""
+    """The arguments that name what is acted on. Without any, it acts once for each request,
+    and again only for a model that has seen the earlier result."""
     service: Literal["key", "lookup", "blind"] = "blind"
     """With `lookup`, the desk must be `Askable`."""
     in_flight_s: float = 0
+    apart: tuple[str, ...] = ()
+    """Without `on`, the arguments that set the calls of one request apart."""
 
 
 @dataclass(frozen=True)

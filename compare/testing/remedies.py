@@ -2,13 +2,11 @@
 
 import shlex
 from collections.abc import Mapping
-from itertools import combinations
 from typing import Any
 
 from compare.core.faults.strike import Strike
 from compare.testing.play import Play
 from compare.testing.recipes import Language, recipe
-from compare.testing.workload import Workload
 
 MadeWith = tuple[Language, str | None]
 """A subject's language, and its framework if that is known."""
@@ -32,6 +30,10 @@ _PAIRED = (
     "save a reply that is empty or unfinished."
 )
 _GO_ON = "Leave the thread usable when a turn fails: release its locks. " + _PAIRED
+_OUTLIVE = (
+    "Save each thread's history, with the message that is under way, in a store that outlives the "
+    "process, and load it when the thread goes on."
+)
 _BY_CODE = {
     "effect_repeated": _ONCE,
     "effect_missing": "Mark a message as handled only when its turn has ended, so that it is "
@@ -70,6 +72,8 @@ _BY_CODE = {
 def remedy(code: str, laid: Strike | None) -> str:
     if laid and code in laid.fault.cures:
         return laid.fault.remedy
+    if code == "request_forgot" and laid and "kill" in laid.fault.abilities:
+        return _OUTLIVE
     if code in ("effect_unasked", "left_asking"):
         return _BY_CODE[code]
     if laid is None and code not in (
@@ -89,42 +93,14 @@ def recipe_for(play: Play, facts: Mapping[str, Any], made_with: MadeWith) -> str
     """The lines that end a repeated effect. A service that was sent a key takes one."""
     tool, has_keys = facts["effect"], any(write["key"] for write in facts.get("writes", ()))
     has_keys &= facts.get("cause") != "key_ignored"
-    on = _telling_apart(play.workload, tool)
-    parts = [recipe("key" if has_keys else "blind", *made_with, tool, on or ()).text()]
-    if on == []:
+    on, are_alike = play.workload.telling_apart(tool, play.workload.due)
+    parts = [
+        recipe("key" if has_keys else "blind", *made_with, tool, () if are_alike else on).text()
+    ]
+    if are_alike:
         parts.append(_ALIKE)
     if not has_keys:
         parts.append(_BETTER.format(made_with[1] or made_with[0], shlex.quote(tool)))
     for write in facts.get("writes", ())[1:] if facts.get("cause") == "no_key" else ():
         parts.append(_A_READ.format(write["route"], shlex.quote(write["route"])))
     return "\n\n".join(parts)
-
-
-def _telling_apart(workload: Workload, tool: str) -> list[str] | None:
-    """The arguments that set the tool's effects in one turn apart. None if no turn has two.
-
-    A model may reword what it made up, so those that a user or a tool gave it are preferred.
-    """
-    turns: dict[int, list[Mapping[str, Any]]] = {}
-    for point in workload.due:
-        if point.step == tool and point.call:
-            turns.setdefault(point.turn, []).append(point.call.arguments)
-    if not (pairs := [pair for calls in turns.values() for pair in combinations(calls, 2)]):
-        return None
-    told = "\n".join(
-        text
-        for turn in workload.recording.turns
-        for text in (
-            turn.said,
-            *(r.text for s in turn.every_step for call, r in s.answered() if call.name != tool),
-        )
-    ).casefold()
-    on: dict[str, None] = {}
-    for one, other in pairs:
-        if not (differing := [k for k in {**one, **other} if one.get(k) != other.get(k)]):
-            return []
-        given = [
-            k for k in differing if all(str(c.get(k)).casefold() in told for c in (one, other))
-        ]
-        on |= dict.fromkeys(given or differing)
-    return list(on)

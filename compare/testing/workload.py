@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 
 from compare.core.evidence.messages import ToolCall, ToolResult
@@ -136,6 +136,26 @@ class Workload:
     def limits(self) -> Limits:
         longest = max(Counter(turn for turn, *_ in self.recording.places()).values())
         return replace(_LIMITS, model_calls=max(_LIMITS.model_calls, 3 * longest))
+
+    def telling_apart(self, tool: str, among: Iterable[Point]) -> tuple[list[str], bool]:
+        """The arguments that set the tool's calls in one turn apart, and whether two are alike.
+
+        A model may reword what it made up, so those that a user or a tool gave it are preferred.
+        """
+        calls = [(p.turn, p.call.arguments) for p in among if p.step == tool and p.call]
+        pairs = [(a, b) for (turn, a), (other, b) in combinations(calls, 2) if turn == other]
+        turns = self.recording.turns
+        answered = (pair for turn in turns for step in turn.every_step for pair in step.answered())
+        results = (result.text for call, result in answered if call.name != tool)
+        told = "\n".join([*(turn.said for turn in turns), *results]).casefold()
+        on: dict[str, None] = {}
+        for one, other in pairs:
+            differing = [k for k in {**one, **other} if one.get(k) != other.get(k)]
+            given = [
+                k for k in differing if all(str(c.get(k)).casefold() in told for c in (one, other))
+            ]
+            on |= dict.fromkeys(given or differing)
+        return list(on), any(one == other for one, other in pairs)
 
     def result(self, point: Point) -> ToolResult:
         return self.recording.step(point.turn, point.number or 0).results[point.index or 0]

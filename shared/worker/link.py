@@ -108,19 +108,17 @@ def approve(call: Call) -> Decision:
     return Decision(**_ask("/approve", call))
 
 
-def effect(on: list[str], service: str, in_flight_s: float) -> Effect:
+def effect(on: list[str], service: str, in_flight_s: float, apart: list[str]) -> Effect:
     """From what the desk says of a tool."""
 
     def subject(call: Call) -> str:
         if on:
             return json.dumps([_turn().thread, *(str(call.arguments.get(n)).strip() for n in on)])
-        whole = {
-            n: int(v) if type(v) is float and v.is_integer() else v
-            for n, v in call.arguments.items()
-        }
-        return json.dumps(
-            [_turn().thread, whole, _ask("/occasion", call)], sort_keys=True, default=str
-        )
+        # The other arguments never make it a new effect, since a model rewords them on a retry.
+        values = {name: call.arguments.get(name) for name in apart}
+        whole = {n: int(v) if type(v) is float and v.is_integer() else v for n, v in values.items()}
+        occasion = _ask("/occasion", Call(call.name, values))
+        return json.dumps([_turn().thread, whole, occasion], sort_keys=True, default=str)
 
     def lookup(call: Call) -> str | None:
         found: str | None = _ask("/lookup", call)

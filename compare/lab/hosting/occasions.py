@@ -23,11 +23,15 @@ def occasion(
     name: str,
     arguments: dict[str, Any],
 ) -> int:
-    """How many equal calls came before this one. `first_deliveries` goes by a delivery's id."""
+    """How many calls with these `arguments`, whatever their others, came before this one.
+
+    `first_deliveries` goes by a delivery's id.
+    """
 
     def is_equal(call: object) -> bool:
-        is_call = isinstance(call, ToolCall | ToolRun) and call.name == name
-        return is_call and _given(vars(call)["arguments"]) == _given(arguments)
+        if not (isinstance(call, ToolCall | ToolRun) and call.name == name):
+            return False
+        return all(call.arguments.get(one) == value for one, value in arguments.items())
 
     asking = [
         e for e in tally.only(Exchange, events) if e.reply and any(map(is_equal, e.reply.calls))
@@ -60,10 +64,6 @@ def _since(message: str, prompt: Prompt) -> list[object]:
             is_message = turn.role == "user" and isinstance(part, Text) and message in part.text
             parts = [] if is_message else [*parts, part]
     return parts
-
-
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def _bare(text: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from compare.core.desk import EffectSpec
 from compare.core.evidence.verdicts import Finding
 from compare.core.faults.catalog import scenarios_of
 from compare.core.faults.fault import Fault
@@ -38,6 +39,13 @@ class _FaultyTools(RecordedTools):
     def __init__(self, play: Play) -> None:
         # An effect stands where the payment does, so it meets the framework's approval and fixes.
         super().__init__(play.workload.recording, needs_approval=play.workload.effects)
+        specs = {
+            tool: EffectSpec(
+                apart=tuple(play.workload.telling_apart(tool, play.workload.points)[0])
+            )
+            for tool in play.workload.effects
+        }
+        self.briefing = replace(self.briefing, effects=specs)
         self.events, self._play = play.events, play
         self._points = {point.name: point for point in play.workload.points}
         play.counted, play.sees_writes = dict.fromkeys(play.workload.effects, 0), True
