@@ -119,6 +119,20 @@ async def test_an_ag_ui_client_keeps_messages_and_state_and_repeats_a_request_as
     assert (last["state"], "resume" in last) == ({"cart": ["pot"]}, False)
 
 
+async def test_a_message_that_was_turned_away_during_a_question_stays_in_the_history():
+    call = {"type": "tool-input-available", "toolCallId": "c", "toolName": "pay", "input": {}}
+    question = {"type": "tool-approval-request", "toolCallId": "c", "approvalId": "q"}
+    replies = [[{"type": "start", "messageId": "m"}, call, question], 500, 500, []]
+    async with client_of("vercel-ai", replies) as (send, requests):
+        for id, message in enumerate(["Pay.", "Any news?", "(declines)"]):
+            await send(message, str(id))
+        await send("Pay.", "0")
+    *_, (_, body), (_, again) = requests
+    assert [one["id"] for one in again["messages"]] == ["0", "m", "1", "0"]
+    assert ([one["id"] for one in body["messages"]], body["messageId"]) == (["0", "m", "1"], "m")
+    assert body["messages"][1]["parts"][0]["approval"] == {"id": "q", "approved": False}
+
+
 async def test_a_yes_gets_no_new_session_when_the_server_has_lost_the_one_that_asked():
     call = {"functionCall": {"id": "q", "name": "adk_request_confirmation"}}
     replies = ['["shop"]', 404, "{}", [{"content": {"parts": [call]}}], 404]

@@ -60,6 +60,11 @@ class Chat:
         else:
             body = protocol.say(thread, values["message"], id)
         body |= self._post.fields(values, with_message=not verdict)
+        if thread.questions and not verdict and before is self._thread:
+            # It stays in the client's history, even if the server turns it away, and an earlier
+            # message that is now sent again comes after it.
+            before = self._thread = self._asked = deepcopy(thread)
+            self._sent_from = {id: self._sent_from[id]}
         thread.questions = []
         response = await link.request(url, json.dumps(body))
         if response.status == 404 and not protocol.sessions:
@@ -104,7 +109,7 @@ class Chat:
 
     async def _find(self, link: Link, root: str, sessions: Sessions) -> str:
         path, query = sessions.listing
-        response = await link.request(root + path, query and json.dumps(query))
+        response = await link.request(root + path, json.dumps(query) if query else None)
         if response.error:
             raise _Failed(f"{path} gave no list of agents: {response.error}")
         try:

@@ -29,7 +29,8 @@ def _say(thread: Thread, text: str, id: str) -> JsonObject:
 def _answer(thread: Thread, verdict: Verdict) -> JsonObject:
     for part in thread.questions:
         part["state"], part["approval"]["approved"] = "approval-responded", verdict.is_yes
-    return _run(thread) | {"messageId": thread.messages[-1]["id"]}
+    asking = next(one for one in thread.messages if thread.questions[0] in one["parts"])
+    return _run(thread) | {"messageId": asking["id"]}
 
 
 def _read(thread: Thread, _: str, event: JsonObject) -> None:
