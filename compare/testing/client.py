@@ -26,7 +26,7 @@ class Client:
     """In place of those words, for a subject that takes a request of another shape."""
     has_paused: Callable[[], bool] | None = None
     """For a subject whose reply says so. By default, a call that waits for its result shows it."""
-    keeps_its_question: bool = True
+    keeps_its_question: Callable[[], bool] = lambda: True
     """Whether an answer that failed can be sent again. One typed at a prompt cannot."""
     leave: Callable[[], Awaitable[None]] = _nothing
     """Closes the connection of the message that is in flight."""

@@ -148,7 +148,7 @@ class Conversation:
             )
             if not failed and (not was_spoilt or any(is_answered(one, turn) for one in sent)):
                 return True
-            if attempt or not play.client.keeps_its_question:
+            if attempt or not play.client.keeps_its_question():
                 message = ask
         return False
 

@@ -104,7 +104,7 @@ async def test_an_ag_ui_client_keeps_messages_and_state_and_repeats_a_request_as
         {"type": "TOOL_CALL_RESULT", "messageId": "r", "toolCallId": "c", "content": "ok"},
         {"type": "RUN_FINISHED"},
     ]
-    async with client_of("ag-ui", [asked, paid[:2], paid, paid[2:], paid]) as (send, requests):
+    async with client_of("ag-ui", [asked, paid[:1], paid, paid[2:], paid]) as (send, requests):
         await send("Pay.", "1")
         assert "no RUN_FINISHED" in (await send("(approves)", "2"))[1]
         assert await send("(approves)", "2") == ("Paid.", None)
@@ -117,6 +117,18 @@ async def test_an_ag_ui_client_keeps_messages_and_state_and_repeats_a_request_as
     ]
     assert [message["id"] for message in last["messages"]] == ["1", "c", "r", "m", "3"]
     assert (last["state"], "resume" in last) == ({"cart": ["pot"]}, False)
+
+
+async def test_a_result_is_kept_though_the_rest_of_its_stream_fails():
+    call = {"type": "tool-input-available", "toolCallId": "c", "toolName": "pay", "input": {}}
+    question = {"type": "tool-approval-request", "toolCallId": "c", "approvalId": "q"}
+    paid = {"type": "tool-output-available", "toolCallId": "c", "output": "ok"}
+    replies = [[call, question], [paid, {"type": "error", "errorText": "503"}], []]
+    async with client_of("vercel-ai", replies) as (send, requests):
+        for message, id in ("Pay.", "1"), ("(approves)", "2"), ("Pay.", "1"):
+            await send(message, id)
+    _, reply, again = requests[-1][1]["messages"]
+    assert (reply["parts"][0]["output"], again["role"]) == ("ok", "user")
 
 
 async def test_a_message_that_was_turned_away_during_a_question_stays_in_the_history():

@@ -41,6 +41,10 @@ class Chat:
     def has_paused(self) -> bool:
         return bool(self._thread.questions)
 
+    @property
+    def has_seen_result(self) -> bool:
+        return self._thread.has_result
+
     async def send(self, link: Link, values: Mapping[str, str]) -> tuple[str, str | None]:
         """The reply's text and its error. With no question to answer, a yes goes as words."""
         protocol, id = self._protocol, values["id"]
@@ -48,7 +52,7 @@ class Chat:
         before = self._asked if verdict else self._thread
         before, verdict = self._sent_from.setdefault(id, (before, verdict))
         thread, url = deepcopy(before), link.url
-        thread.text = ""
+        thread.text, thread.error, thread.has_result = "", None, False
         try:
             if protocol.sessions:
                 async with self._opening:
@@ -72,6 +76,10 @@ class Chat:
         misread = self._read(thread, response.text)
         reported = thread.error and f"the stream reported an error: {thread.error}"
         error = response.error or misread or reported
+        if verdict and thread.has_result:
+            # The client keeps that result even if the rest fails, and a message comes after it.
+            self._sent_from = {id: sent for id, sent in self._sent_from.items() if sent[1]}
+            self._thread = thread if before is self._thread else self._thread
         # Of two deliveries, a careful server may answer one with nothing.
         if not error and (thread.text or thread.questions or before is self._thread):
             self._thread = thread

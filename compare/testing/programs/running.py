@@ -171,7 +171,7 @@ class Running:
             yes=self.program.yes,
             no=self.program.no,
             has_paused=self._sender.has_paused if tells else None,
-            keeps_its_question=self.program.sender is not None,
+            keeps_its_question=self._sender.keeps_its_question,
             leave=leave,
             restart=restart,
         )

@@ -53,6 +53,10 @@ class Sender:
         """Whether the latest stream of a protocol ended in a question."""
         return bool(self._chat and self._chat.has_paused)
 
+    def keeps_its_question(self) -> bool:
+        """A client takes a question away once it has seen the call's result."""
+        return self._program.sender is not None and not (self._chat and self._chat.has_seen_result)
+
     async def send(self, message: str, id: str, watch: Watch, thread: str) -> _Answer:
         """Raises `Stalled`."""
         self._in_flight += 1

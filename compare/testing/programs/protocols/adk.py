@@ -27,6 +27,8 @@ def _read(thread: Thread, _: str, event: JsonObject) -> None:
     for part in event.get("content", {}).get("parts", ()):
         if part.get("functionCall", {}).get("name") == _CONFIRMATION:
             thread.questions.append(part["functionCall"])
+        elif "functionResponse" in part:
+            thread.has_result = True
         elif part.get("text") and not (part.get("thought") or event.get("partial") or error):
             # An event may tell of an error from which the agent then recovers.
             thread.text, thread.error = f"{thread.text}\n{part['text']}", None

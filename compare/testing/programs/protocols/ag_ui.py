@@ -60,6 +60,7 @@ def _read(thread: Thread, _: str, event: JsonObject) -> None:
                 calls[id]["function"]["arguments"] = ""  # A resumed run may stream it again.
             calls[id]["function"]["arguments"] += delta
         case "TOOL_CALL_RESULT":
+            thread.has_result = True
             result = {key: event[key] for key in ("toolCallId", "content")}
             _keep_with_its_call(thread.messages, {"id": id, "role": "tool", **result})
         case "MESSAGES_SNAPSHOT":

@@ -50,8 +50,11 @@ def _read(thread: Thread, name: str, event: JsonObject) -> None:
         case "updates", {"__interrupt__": asked}:
             thread.questions += [q for q in asked or [_BREAKPOINT] if q not in thread.questions]
         case "values", {"messages": [*_, dict(last)]}:
-            is_ours = (last.get("type") or last.get("role")) in ("ai", "assistant", "tool")
-            thread.text = text_of(last.get("content")) if is_ours else ""
+            role = last.get("type") or last.get("role")
+            thread.has_result |= role == "tool"
+            thread.text = (
+                text_of(last.get("content")) if role in ("ai", "assistant", "tool") else ""
+            )
 
 
 LANGGRAPH = ChatProtocol(

@@ -26,6 +26,8 @@ class Thread:
     text: str = ""
     """Of the latest reply."""
     error: str | None = None
+    has_result: bool = False
+    """Whether that reply has shown the result of a call."""
 
 
 @dataclass(frozen=True)

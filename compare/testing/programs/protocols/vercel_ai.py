@@ -67,6 +67,7 @@ def _update_call(thread: Thread, event: JsonObject) -> None:
         dynamic = {"type": "dynamic-tool", "toolName": name} if event.get("dynamic") else {}
         parts.append(part := {"type": f"tool-{name}", "toolCallId": id, **dynamic})
     part |= {"state": _STATES[event["type"]], **_only(event, *_OF_A_CALL)}
+    thread.has_result |= part["state"].startswith("output")
     if "providerMetadata" in event:
         side = "result" if part["state"].startswith("output") else "call"
         part[f"{side}ProviderMetadata"] = event["providerMetadata"]
