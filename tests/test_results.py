@@ -139,6 +139,60 @@ def test_fields_that_no_type_names_survive_a_merge(folder):
     assert results.latest(CHECK, folder)["results"][0] == first["results"][0]
 
 
+def with_evidence(*runs):
+    saved = checked(NATIVE)
+    (row,) = saved["results"]
+    rows = [row | {"scenario": str(n), "evidence": run} for n, run in enumerate(runs)]
+    return saved | {"results": rows}
+
+
+def asked(request, call_id):
+    call = {"id": call_id, "name": "pay", "arguments": {"id": call_id}, "kind": "call"}
+    return {"at": 0.5, "kind": "exchange", "request": request, "reply": {"parts": [call]}}
+
+
+RUNS = (
+    [asked('{"a":{},"b":"},\\",\ud800é"},', "1") | {"ended": 1.5, "history": "[]", "later": [1]}],
+    [],
+    [asked("", "2"), asked('},,"', "3") | {"input_tokens": 7}, {"kind": "said", "id": "4"}],
+)
+
+
+def test_kept_evidence_is_packed_and_reads_back_whole(folder, tmp_path):
+    results.remember(CHECK, saved := with_evidence(*RUNS), KEY)
+    stored = json.loads(gzip.decompress((folder / "check" / "native.json.gz").read_bytes()))
+    assert stored["schema"] == results.PACKED_SCHEMA
+    results.save(tmp_path / "plain.json", results.latest(CHECK, folder))
+    assert json.loads((tmp_path / "plain.json").read_text()) == saved
+
+
+def test_the_first_releases_evidence_survives_a_merge(folder):
+    (folder / "check").mkdir(parents=True)
+    results.save(folder / "check" / "native.json.gz", old := with_evidence(*RUNS))
+    results.remember(CHECK, checked(NATIVE), KEY)
+    assert results.latest(CHECK, folder)["results"][:-1] == old["results"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda saved: saved.pop("evidence"),
+        lambda saved: saved["evidence"].update(outlines=[]),
+        lambda saved: saved["evidence"].update(requests="AAAA"),
+        lambda saved: saved["results"][0]["evidence"].update(at=[]),
+        lambda saved: saved["results"][0]["evidence"].update(requests=[99]),
+        lambda saved: saved["results"][0]["evidence"].update(own="[[]]"),
+    ],
+)
+def test_damaged_packed_evidence_is_named(folder, spoil):
+    results.remember(CHECK, with_evidence(*RUNS), KEY)
+    file = folder / "check" / "native.json.gz"
+    spoil(stored := json.loads(gzip.decompress(file.read_bytes())))
+    results.save(file, stored)
+    with pytest.raises(InputError, match="is damaged"):
+        list(results.load(file, CHECK)["results"][0]["evidence"])
+
+
 def test_a_search_whose_impl_did_not_start_opens_again(folder):
     row = {"impl": "native", "profile": "stock", "wire": "anthropic", "scenario": "fuzz"}
     row |= {"seed": 0, "schedules": 5, "verdict": "error", "reason": "It did not start: no"}

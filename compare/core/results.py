@@ -6,7 +6,7 @@ serves the writer, the check on reading and every reader.
 A folder of results holds the latest of each kind, as `KIND/IMPL.json.gz`. Results on other
 releases than the locked ones (`--with`) are kept apart, in the same way under `trials/`, and those
 on an engine (`--durable`) under `engines/ENGINE/`. Those with another payment service
-(`--payments`) are under `payments/KIND/`.
+(`--payments`) are under `payments/KIND/`. There, and only there, a matrix has its evidence packed.
 """
 
 import gzip
@@ -34,6 +34,7 @@ from typing import (
 
 from typing_extensions import TypedDict  # Pydantic checks only this one before Python 3.12.
 
+from compare.core.evidence import packing
 from compare.core.evidence.events import Event, SavedEvent
 from compare.core.processes.parallel import cores
 from compare.core.system import archives, paths
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
 
 SCHEMA = 1
+PACKED_SCHEMA = 2
+"""The same document with its evidence packed. It is schema 1 again once it is read."""
 MAX_BYTES = 1 << 30
 R = TypeVar("R")
 
@@ -107,6 +110,15 @@ class _Unknown(Header):
     results: list[dict[str, object]]
 
 
+class _PackedRow(TypedDict):
+    evidence: packing.StoredRun
+
+
+class _Packed(TypedDict):
+    evidence: packing.StoredPack
+    results: list[_PackedRow]
+
+
 class _Printed(TypedDict, total=False):
     """What `--json` prints names no kind, and `compare diff` reads that too."""
 
@@ -124,6 +136,8 @@ class Kind(Generic[H]):
 
     name: str
     shape: type[H]
+    is_packed: bool = False
+    """In a folder of results."""
 
     def holds(self, saved: Mapping[str, object]) -> TypeGuard[H]:
         return saved.get("kind") == self.name
@@ -180,11 +194,9 @@ def load_events(rows: Sequence[SavedEvent]) -> list[Event]:
     from pydantic import ValidationError
 
     try:
-        return cast(list[Event], _adapter(list[Event]).validate_python(rows))
+        return cast(list[Event], _adapter(list[Event]).validate_python(list(rows)))
     except ValidationError as error:
-        raise InputError(
-            f"saved evidence is damaged (event {first_fault(error)}); run that command again"
-        ) from None
+        raise packing.damaged(f"event {first_fault(error)}") from None
 
 
 @cache
@@ -214,8 +226,8 @@ def check_destination(path: Path | None) -> None:
             raise InputError(f"cannot write in {folder}; choose another folder")
 
 
-def save(path: Path, saved: Header) -> None:
-    data = json.dumps(saved, separators=(",", ":")).encode() + b"\n"
+def save(path: Path, saved: Mapping[str, object]) -> None:
+    data = json.dumps(saved, separators=(",", ":"), default=list).encode() + b"\n"
     if path.suffix == ".gz":
         data = gzip.compress(data, compresslevel=6, mtime=0)
     elif path.suffix == ".xz":
@@ -239,16 +251,34 @@ def load(path: Path, *kinds: Kind[Any]) -> Mapping[str, object]:
         raise InputError(f"{path} cannot be read ({error}); save the results again") from None
     if not isinstance(saved, dict) or not isinstance(saved.get("schema"), int):
         raise InputError(f"{path} is not a results file of compare; make one with --save")
-    if saved["schema"] > SCHEMA:
+    if saved["schema"] > PACKED_SCHEMA:
         raise InputError(f"{path} was written by a newer release; upgrade compare")
     other = _Unknown if "results" in saved else Header
     shape: Any = next((kind.shape for kind in kinds if kind.holds(saved)), other)
     try:
+        runs = _take_evidence(saved) if saved["schema"] == PACKED_SCHEMA else []
         _adapter(shape if "kind" in saved else _Printed).validate_python(saved, strict=True)
-    except ValidationError as error:
-        fault = first_fault(error)
+    except (ValueError, IndexError) as error:
+        fault = first_fault(error) if isinstance(error, ValidationError) else f"evidence: {error}"
         raise InputError(f"{path} is damaged ({fault}); save the results again") from None
+    for place, run in enumerate(runs):
+        saved["results"][place]["evidence"] = run
     return saved
+
+
+def _take_evidence(saved: dict[str, Any]) -> list[packing.Packed]:
+    """Leaves a document of schema 1 with no evidence, to be checked like any other."""
+    _adapter(_Packed).validate_python(saved, strict=True)
+    pack = packing.Pack(saved.pop("evidence"))
+    runs = [packing.Packed(pack, row["evidence"]) for row in saved["results"]]
+    saved.update(schema=SCHEMA, results=[row | {"evidence": []} for row in saved["results"]])
+    return runs
+
+
+def _packed(saved: Mapping[str, Any]) -> dict[str, Any]:
+    pack, runs = packing.pack(row["evidence"] for row in saved["results"])
+    rows = [row | {"evidence": run.stored} for row, run in zip(saved["results"], runs, strict=True)]
+    return {**saved, "schema": PACKED_SCHEMA, "results": rows, "evidence": pack.stored}
 
 
 def remember(kind: Kind[D], saved: D, merge_on: Sequence[str] = ()) -> None:
@@ -297,7 +327,8 @@ def _keep(kind: Kind[D], results: Path, saved: Mapping[str, Any], merge_on: Sequ
         if merge_on:
             merged = (earlier["results"] if earlier and earlier["impls"] == [impl] else []) + rows
             rows = list({tuple(row.get(key) for key in merge_on): row for row in merged}.values())
-        save(file, cast(D, {**saved, "impls": [impl], "results": rows}))
+        its = {**saved, "impls": [impl], "results": rows}
+        save(file, _packed(its) if kind.is_packed else its)
     if not merge_on:
         for file in set(folder.glob("*.json.gz")) - set(kept):
             if _load_or_set_aside(kind, file):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compare.lab.report.details import Pieces, steps
+from compare.lab.report.details import Numbers, steps
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -13,7 +13,7 @@ def test_each_failure_marks_one_step_in_the_turn_that_its_reason_names(shipped):
     assert failed
     for cell in failed:
         place = cell["impl"], cell["wire"], cell["scenario"], cell["code"]
-        turns = [step.turn for step in steps(cell, Pieces()) if step.mark == "wrong"]
+        turns = [turn for turn, *_, mark in steps(cell, Numbers()) if mark == "wrong"]
         assert len(turns) == 1, place
         if cell["reason"].startswith("In turn "):
             assert cell["reason"].startswith(f"In turn {turns[0]} "), place

@@ -18,12 +18,10 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Write the comparison as one offline page, from your results or the shipped ones."""
-    import asyncio
+    import gc
 
     from compare.core import results
     from compare.core.system import terminal
-    from compare.lab.bench.running import QUICK_PARTS, keep_parts, run_bench
-    from compare.lab.check import running
     from compare.lab.impls.folders import select_impls
     from compare.lab.report.files import write_report
     from compare.lab.report.sources import gather
@@ -35,10 +33,16 @@ def command(
     impls, page = select_impls(impl), out / "index.html"
     results.check_destination(page)
     if refresh:
+        import asyncio
+
+        from compare.lab.bench.running import QUICK_PARTS, keep_parts, run_bench
+        from compare.lab.check import running
+
         columns = columns_of(impls, options.profiles("both"))
         running.check(columns, None, None, accept=False)
         keep_parts(asyncio.run(run_bench(columns, QUICK_PARTS, 0, quick=True)))
 
+    gc.disable()  # Results are a million objects, and next to no garbage.
     write_report(gather(impls, shipped_only=shipped, others=not impl), out)
 
     if as_json:

@@ -40,7 +40,7 @@ def find_cell(
                     raise InputError(
                         "a point that passes keeps no evidence; sweep with --save, then give --from"
                     )
-                return row
+                return {**row, "evidence": list(row["evidence"])}
     raise InputError(
         f"no saved evidence for {impl} {wanted['profile']} {wanted['scenario']}; "
         "run `compare check` with the same --impl and --scenario first"

@@ -3,6 +3,7 @@
 A field that an earlier release did not write is not required.
 """
 
+from collections.abc import Sequence
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -57,7 +58,7 @@ class MatrixRun(ScenarioRun, Totals):
     findings: NotRequired[list[FindingRow]]
     repeats: NotRequired[int]
     repeat_causes: NotRequired[dict[str, int]]
-    evidence: list[SavedEvent]
+    evidence: Sequence[SavedEvent]
 
 
 class FailedSchedule(TypedDict):
@@ -77,7 +78,7 @@ class FuzzRun(ScenarioRun):
     failures: NotRequired[list[FailedSchedule]]
 
 
-CHECK = Kind("check", Document[MatrixRun])
+CHECK = Kind("check", Document[MatrixRun], is_packed=True)
 SWEEP = Kind("sweep", Document[MatrixRun])
 REPLICAS = Kind("replicas", Document[MatrixRun])
 FUZZ = Kind("fuzz", Document[FuzzRun])

@@ -18,8 +18,10 @@ def expected_verdict(impl: Impl, variant: Variant, scenario: str) -> Verdict:
 
 def still_failed(impl: Impl, scenarios: Collection[str]) -> str | None:
     """One of them that the hardened impl is known to fail, on any wire."""
+    known = read_expected(impl)
+    columns = [_column(Variant(wire=wire).as_run_by(impl)) for wire in impl.wires]
     for scenario in scenarios:
-        if any(expected_verdict(impl, Variant(wire=w), scenario) == "fail" for w in impl.wires):
+        if any(_verdict(known, column, scenario) == "fail" for column in columns):
             return scenario
     return None
 

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -43,7 +44,7 @@ class Impl:
     def requires_python(self) -> str:
         return str(self.project.get("requires-python", ">=3.11"))
 
-    @property
+    @cached_property
     def is_bundled(self) -> bool:
         return self.folder.parent == paths.IMPLS.resolve()
 

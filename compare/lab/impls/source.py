@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
@@ -24,7 +25,11 @@ class Fix:
 
 def code_lines(file: Path) -> int:
     """Lines that are not blank, a comment or a docstring."""
-    text = file.read_text(encoding="utf-8-sig")
+    return _code_lines(file.read_text(encoding="utf-8-sig"))
+
+
+@cache
+def _code_lines(text: str) -> int:
     prose = {
         line
         for node in ast.walk(ast.parse(text))

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from compare.core.evidence import packing
 from compare.core.evidence.messages import JsonObject
 from compare.lab.bench.table import are_tied
 from compare.lab.check.rows import CHARGING_GROUPS, MatrixRun, charged_twice, has_code
@@ -237,7 +238,7 @@ def _reached_its_point(cell: MatrixRun) -> bool:
     """A cell that went wrong before its first fault shows nothing about that fault."""
     if cell["verdict"] in _UNJUDGED:
         return False
-    kinds = [event.get("what", event["kind"]) for event in cell["evidence"]]
+    kinds = packing.kinds(cell["evidence"])
     struck = next((i for i, kind in enumerate(kinds) if kind in ("fault", "killed")), None)
     turns = [f["turn"] for f in cell["findings"] if f["verdict"] != "pass" and "turn" in f]
     if struck is None:

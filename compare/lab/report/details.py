@@ -1,72 +1,61 @@
 """What the page holds of one impl: each cell's timeline and fix, and what stands side by side."""
 
-import base64
-import gzip
-import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from compare.core import results
-from compare.core.evidence import tally
+from compare.core.evidence import packing, tally
 from compare.core.evidence.events import Event, Incident, Replied, Said
-from compare.core.evidence.timeline import Line, timeline
+from compare.core.evidence.packing import Pack, Packed
+from compare.core.evidence.timeline import timeline
 from compare.lab.check.rows import MatrixRun, name_of
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.report import addresses
 from compare.lab.report.mending import mending, recipes_for
-from compare.lab.report.sources import PROFILES, Entry, Sources
+from compare.lab.report.sources import PROFILES, Entry, Sources, packed
 
 ABOUT = ("group", "title", "why", "source", "links")
-SEAMS = ("},", ',"')
-"""Where a text is cut into pieces, and where a piece is cut into parts."""
 _INCIDENTS = {"outside_connection": "connection", "stray_write": "write"}
 _SHOWN_BY = {"wrong_offer": "offer", "unexpected_receipt": "receipt"}
 
 
-class PageStep(NamedTuple):
-    """The page holds a hundred thousand, each as a list in this order."""
+PageStep = tuple[int, str, int, tuple[int, int] | None, int, str]
+"""Turn, actor, text, request, milliseconds since the step before, and mark.
 
-    turn: int
-    actor: str
-    text: list[int]
-    request: list[int] | None
-    after_ms: int
-    """Since the step before."""
-    mark: str = ""
-    """`wrong` on the step that shows the verdict, and `repeat` on a repeated payment."""
+The mark is `wrong` on the step that shows the verdict, and `repeat` on a repeated payment.
+"""
 
 
-class Pieces:
-    """Requests repeat each other's messages and tools, further apart than gzip can see.
-
-    `templates/scripts/packs.js` reads the texts back, to the byte.
-    """
-
-    def __init__(self) -> None:
-        self._pieces: dict[str, int] = {}
-
-    def number(self, text: str) -> list[int]:
-        return _numbered(text, SEAMS[0], self._pieces)
-
-    def pack(self, **values: object) -> str:
-        # Pieces that differ only in an id still share a long prompt.
-        parts: dict[str, int] = {}
-        pieces = [_numbered(piece, SEAMS[1], parts) for piece in self._pieces]
-        text = json.dumps(values | {"pieces": pieces, "parts": list(parts)}, separators=(",", ":"))
-        return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+class _Told(NamedTuple):
+    event: Event
+    lines: list[tuple[str, str]]
 
 
-def _numbered(text: str, seam: str, known: dict[str, int]) -> list[int]:
-    return [known.setdefault(cut, len(known)) for cut in text.split(seam)]
+@dataclass
+class Numbers:
+    """A step names its text by number, and its request by its pack's number and its own there."""
+
+    texts: dict[str, int] = field(default_factory=dict)
+    packs: dict[Pack, int] = field(default_factory=dict)
+
+
+@cache
+def _told(outline: str) -> _Told:
+    (event,) = results.load_events([packing.outlined(outline)])
+    return _Told(event, [(line.actor, line.text) for line in timeline([event])])
 
 
 def pack(
     sources: Sources, entry: Entry, about: dict[str, dict[str, object]], views: dict[str, str]
-) -> str:
-    """`about` is what the page already says of each scenario, which a cell need not repeat."""
-    pieces, fixes = Pieces(), whole_fixes(entry.impl) if entry.impl else []
+) -> list[str]:
+    """The cells, and then each pack of their requests.
+
+    `about` is what the page already says of each scenario, which a cell need not repeat.
+    """
+    numbers, fixes = Numbers(), whole_fixes(entry.impl) if entry.impl else []
     matrix = [c for w in sources.wires for p in PROFILES for c in entry.column(p, w).values()]
     swept = [r for r in sources.swept if r["impl"] == entry.name and r["verdict"] != "pass"]
     cells = {
@@ -74,21 +63,23 @@ def pack(
             **{key: cell.get(key) for key in ABOUT if cell.get(key) != told.get(key)},
             "verdict": cell["verdict"],
             "reason": cell["reason"],
-            "steps": steps(cell, pieces),
+            "steps": steps(cell, numbers),
             "command": _command(entry, cell),
             **mending(entry, cell, fixes),
         }
-        for cell in (*matrix, *swept)
+        for cell in packed([*matrix, *swept])
         for told in [about.get(name_of(cell), {})]
     }
     is_bundled = bool(entry.impl and entry.impl.is_bundled)
-    return pieces.pack(
-        cells=cells,
-        fixes=[*map(asdict, fixes)],
-        views=views,
-        is_bundled=is_bundled,
-        recipes=recipes_for(entry.name if is_bundled else None),
-    )
+    held = {
+        "cells": cells,
+        "texts": list(numbers.texts),
+        "fixes": [*map(asdict, fixes)],
+        "views": views,
+        "is_bundled": is_bundled,
+        "recipes": recipes_for(entry.name if is_bundled else None),
+    }
+    return [packing.zipped(held, level=3), *(its.stored["requests"] for its in numbers.packs)]
 
 
 def views(entry: Entry, wire: str) -> dict[str, str]:
@@ -117,29 +108,31 @@ def _command(entry: Entry, cell: MatrixRun) -> str:
     return shlex.join(["compare", "check", *flags, "--scenario", scenario])
 
 
-def steps(cell: MatrixRun, pieces: Pieces) -> list[PageStep]:
-    """The evidence as the page's timeline, with the step that went wrong marked."""
-    events = results.load_events(cell["evidence"])
+def steps(cell: MatrixRun, numbers: Numbers) -> list[PageStep]:
+    """Packed evidence as the page's timeline, with the step that went wrong marked."""
+    run = cell["evidence"]
+    assert isinstance(run, Packed)
+    told = [*map(_told, run.outlines)]
+    events, times = [one.event for one in told], run.stored["at"]
     turns, found, before = _turns(events), list[PageStep](), 0
     repeats = (f.get("event") for f in cell["findings"] if f["code"].startswith("repeat_by_"))
     marks = dict.fromkeys(repeats, "repeat") | {_wrong(cell, events, turns): "wrong"}
-    for index, event in enumerate(events):
-        ms, lines = round((event.at - events[0].at) * 1000), timeline([event])
+    texts, source = numbers.texts, numbers.packs.setdefault(run.pack, len(numbers.packs))
+    for index, request in enumerate(run.stored["requests"]):
+        ms, lines = round((times[index] - times[0]) * 1000), told[index].lines
+        marked = _telling(lines, cell["code"]) if index in marks else None
         for line in lines:
-            request = pieces.number(line.request) if line.request else None
-            mark = marks.get(index, "") if line is _telling(lines, cell["code"]) else ""
-            found.append(
-                PageStep(
-                    turns[index], line.actor, pieces.number(line.text), request, ms - before, mark
-                )
-            )
+            text = texts.setdefault(line[1], len(texts))
+            sent = None if request is None else (source, request)
+            mark = marks[index] if line is marked else ""
+            found.append((turns[index], line[0], text, sent, ms - before, mark))
             before = ms
     return found
 
 
-def _telling(lines: Sequence[Line], code: str) -> Line:
+def _telling(lines: Sequence[tuple[str, str]], code: str) -> tuple[str, str]:
     """A reply is several lines: the agent's words, then the airline's offer or receipt."""
-    return next((line for line in lines if line.actor == _SHOWN_BY.get(code)), lines[0])
+    return next((line for line in lines if line[0] == _SHOWN_BY.get(code)), lines[0])
 
 
 def _turns(events: Sequence[Event]) -> list[int]:

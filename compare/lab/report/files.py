@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from compare.core.system.terminal import plain
@@ -15,6 +16,7 @@ from compare.lab.report.sources import Sources
 _BULKY = ("evidence", "failures", "findings")
 _PLACE = ("impl", "profile", "wire", "scenario")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def write_report(sources: Sources, folder: Path) -> None:
@@ -79,7 +81,10 @@ def _write_csv(file: Path, rows: Sequence[Mapping[str, object]]) -> None:
 def _inert(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless it follows an apostrophe."""
     if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, str):
-        return value
-    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + plain(value).plain
+        value = _json(value)
+    return _inert_text(value) if isinstance(value, str) else value
+
+
+@cache
+def _inert_text(text: str) -> str:
+    return "'" * text.lstrip().startswith(_FORMULA_STARTS) + plain(text).plain

@@ -36,8 +36,7 @@ def recipes_for(framework: str | None) -> list[dict[str, str]]:
 
 def is_mended(entry: Entry, scenario: str) -> bool:
     """Whether the impl's marked fixes may be cited for it."""
-    cells = (c for c in entry.cells if (c["profile"], c["scenario"]) == ("hardened", scenario))
-    if any(cell["verdict"] == "fail" for cell in cells):
+    if scenario in entry.failed_hardened:
         return False
     return not (entry.impl and still_failed(entry.impl, [scenario]))
 

@@ -1,5 +1,6 @@
 """The report as one HTML file."""
 
+from compare.core.evidence.packing import SEAMS
 from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import (
     addresses,
@@ -13,7 +14,6 @@ from compare.lab.report import (
     tests,
 )
 from compare.lab.report.advice import advice
-from compare.lab.report.details import SEAMS
 from compare.lab.report.findings import findings, scope, sentence
 from compare.lab.report.mending import recipes_for
 from compare.lab.report.plots import PLOTS, plot

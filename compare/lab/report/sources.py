@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from compare.core import results
+from compare.core.evidence import packing
 from compare.core.results import Document, H, Kind
 from compare.core.system import paths
 from compare.lab.bench.rows import BENCH, BenchRow
@@ -59,6 +60,24 @@ class Entry:
     def column(self, profile: str, wire: str = "", pattern: str = "react") -> dict[str, MatrixRun]:
         """Cells by scenario, in the order of the matrix."""
         return dict(self._columns.get((profile, wire or self.wire, pattern), {}))
+
+    @cached_property
+    def failed_hardened(self) -> set[str]:
+        """The scenarios that it fails on some wire, even hardened."""
+        failed = (cell for cell in self.cells if cell["verdict"] == "fail")
+        return {cell["scenario"] for cell in failed if cell["profile"] == "hardened"}
+
+    def judged(self, wire: str) -> set[str]:
+        """The scenarios that apply to it, of those that it ran on the wire."""
+        return self._judged.get(wire or self.wire, set())
+
+    @cached_property
+    def _judged(self) -> dict[str, set[str]]:
+        judged: dict[str, set[str]] = {}
+        for cell in self.cells:
+            if cell["pattern"] == "react" and cell["verdict"] != "not_applicable":
+                judged.setdefault(cell["wire"], set()).add(cell["scenario"])
+        return judged
 
     @cached_property
     def _columns(self) -> dict[tuple[str, str, str], dict[str, MatrixRun]]:
@@ -147,12 +166,12 @@ class Sources:
 
     def compared(self, wire: str) -> list[Entry]:
         """Those that ran at least half as many scenarios on the wire as any other did."""
-        sizes = [len(_judged(entry, wire)) for entry in self.entries]
+        sizes = [len(entry.judged(wire)) for entry in self.entries]
         return [e for e, n in zip(self.entries, sizes, strict=True) if n and 2 * n >= max(sizes)]
 
     def common(self, wire: str) -> set[str]:
         """The scenarios that every compared impl ran. Passes are counted over these alone."""
-        ran = [_judged(entry, wire) for entry in self.compared(wire)]
+        ran = [entry.judged(wire) for entry in self.compared(wire)]
         return set.intersection(*ran) if ran else set()
 
     def scored(self, entry: Entry, profile: str, wire: str = "") -> list[MatrixRun]:
@@ -164,11 +183,6 @@ class Sources:
     def scenarios(self) -> dict[str, MatrixRun]:
         """One cell for each scenario, which tells what it is about."""
         return {c["scenario"]: c for c in _ordered([c for e in self.entries for c in e.cells])}
-
-
-def _judged(entry: Entry, wire: str) -> set[str]:
-    cells = (cell for profile in PROFILES for cell in entry.column(profile, wire).values())
-    return {cell["scenario"] for cell in cells if cell["verdict"] != "not_applicable"}
 
 
 def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -> Sources:
@@ -230,9 +244,19 @@ def _entry(name: str, impl: Impl | None, own: Path | None) -> Entry:
         raise InputError(f"there are no results for {name}; run `compare check` or add --refresh")
     cells = {tuple(map(row.get, KEY)): row for s in used.values() for row in s["results"]}
     measured = ", ".join(f"{saved['created'][:10]} ({origin})" for origin, saved in used.items())
-    return Entry(
-        [*used.values()][-1]["impls"][0], measured, _ordered([*map(_current, cells.values())]), impl
-    )
+    current = packed(_ordered([*map(_current, cells.values())]))
+    return Entry([*used.values()][-1]["impls"][0], measured, current, impl)
+
+
+def packed(cells: Sequence[MatrixRun]) -> list[MatrixRun]:
+    """A sweep's evidence, and an earlier release's, is not stored so."""
+    is_packed = [isinstance(cell["evidence"], packing.Packed) for cell in cells]
+    loose = (c["evidence"] for c, done in zip(cells, is_packed, strict=True) if not done)
+    runs = iter(packing.pack(loose)[1])
+    return [
+        cell if done else {**cell, "evidence": next(runs)}
+        for cell, done in zip(cells, is_packed, strict=True)
+    ]
 
 
 def _current(cell: MatrixRun) -> MatrixRun:

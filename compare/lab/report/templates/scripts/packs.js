@@ -4,13 +4,19 @@ const impls = [...packs.keys()];
 const scenarios = new Map(data.scenarios);
 const unpacked = new Map();
 
-async function unpack(packed) {
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const { cells, views, fixes, recipes, is_bundled: isBundled, pieces, parts } = await new Response(stream).json();
-  const piece = (number) => pieces[number].map((part) => parts[part]).join(data.seams[1]);
-  const text = (numbers) => numbers.map(piece).join(data.seams[0]);
-  return { cells: new Map(Object.entries(cells)), views: new Map(Object.entries(views)), fixes, recipes, isBundled, text };
+function unzip(zipped) {
+  const bytes = Uint8Array.from(atob(zipped), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+async function unpack(zipped) {
+  const [{ cells, texts, views, fixes, recipes, is_bundled: isBundled }, ...sources] = await Promise.all(zipped.map(unzip));
+  function request([source, number]) {
+    const { requests, pieces, parts } = sources[source];
+    const piece = (place) => pieces[place].map((part) => parts[part]).join(data.seams[1]);
+    return requests[number].map(piece).join(data.seams[0]);
+  }
+  return { cells: new Map(Object.entries(cells)), views: new Map(Object.entries(views)), fixes, recipes, isBundled, texts, request };
 }
 
 // Each impl's cells and files are unpacked when they are first shown.

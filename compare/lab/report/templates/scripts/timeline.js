@@ -39,7 +39,7 @@ function request(body, earlier) {
 }
 
 function stepItem(step, { cell, pack, turn, earlier }) {
-  const text = pack.text(step.text);
+  const text = pack.texts[step.text];
   const explanation = explain(step.actor, text);
   const remark = { wrong: ["This is where it went wrong. ", ...coded(cell.reason)], repeat: ["The payment ran again here."] }[step.mark];
   return element(
@@ -50,7 +50,7 @@ function stepItem(step, { cell, pack, turn, earlier }) {
       remark && element("p", { class: "remark" }, ...remark),
       element("span", {}, text),
       explanation && element("small", { class: "explanation" }, explanation),
-      step.request && request(() => pack.text(step.request), earlier && (() => pack.text(earlier))),
+      step.request && request(() => pack.request(step.request), earlier && (() => pack.request(earlier))),
     ),
   );
 }
