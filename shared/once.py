@@ -63,10 +63,11 @@ _FRAMEWORKS = re.compile(
     r"|mcp_types|fastmcp)(\.|$)"
 )
 """The modules whose objects a framework injects into a tool, or wraps its result in."""
-_PAUSES = {"GraphInterrupt", "ApprovalRequired", "InterruptException"}
+_PAUSES = {"GraphInterrupt", "ApprovalRequired", "InterruptException", "WaitingForEvent"}
 """The tool asks before it acts. Its framework then runs it again from the top, as its docs warn."""
 _SIGNALS = _PAUSES | {"GraphBubbleUp", "CallDeferred", "ModelRetry", "ToolRetryError"}
 _SIGNALS |= {"UserInputRequiredException", "MiddlewareTermination", "HumanInputError"}
+_SIGNALS |= {"StopAgentRun", "RetryAgentRun"}
 """These are the framework's to handle. They do not say that nothing was sent."""
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -8,6 +8,7 @@ import pytest
 
 from compare.lab.impls.pasting import read_wiring, whole_fixes
 from compare.lab.impls.scaffold import standalone_script
+from compare.testing.recipes import recipe
 from tests.flight.playing import Run, edited, play
 from tests.flight.styles import in_each_style
 from tests.flight.trials import NO_FAULT, TRIALS
@@ -72,7 +73,7 @@ def test_a_pasted_fix_lacks_no_name_and_imports_nothing_of_ours(impl):
             pasted = edited(script, fix.registration, fix.code)
             assert undefined_names(pasted) == set(), fix.names
         else:
-            assert "def " in fix.registration, fix.names
+            assert fix.is_recipe or "def " in fix.registration, fix.names
 
 
 def undefined_names(source):
@@ -88,7 +89,7 @@ def test_only_a_fix_for_what_the_script_lacks_has_no_edits(impl):
     """The scripts keep threads in memory and speak no Responses; native's only Anthropic."""
     lacking = {"sweep", "fuzz", "fails-after-resume", "no-content-index"}
     lacking |= {"no-call-index", "reasoning-content"} if impl.name == "native" else set()
-    unwired = [fix.names for fix in whole_fixes(impl) if not fix.is_diff]
+    unwired = [fix.names for fix in whole_fixes(impl) if not (fix.is_diff or fix.is_recipe)]
     assert [names for names in unwired if not lacking & set(names)] == []
 
 
@@ -106,3 +107,14 @@ def test_the_command_names_the_fixes_that_there_are(cli):
     done = cli("fix", "--impl", "native", "--scenario", "nope")
     assert (done.returncode, done.stdout) == (2, "")
     assert "double-call" in done.stderr
+
+
+def test_the_fix_for_paying_twice_is_the_recipe_with_its_request(impl):
+    [fix] = (fix for fix in whole_fixes(impl) if fix.is_recipe)
+    assert "once.request(owner=" in fix.text() and "everyone" not in fix.text()
+    assert fix.code in recipe("blind", "python", impl.name, "pay_for_change").code
+
+
+def test_the_command_prints_that_recipe_once_and_not_as_a_comment(cli):
+    done = cli("fix", "--impl", "strands", "--scenario", "double-call", "--tool", "pay")
+    assert done.stdout.strip() == recipe("blind", "python", "strands", "pay").text()

@@ -14,6 +14,7 @@ import pytest
 
 from compare.core.system import paths
 from compare.lab.impls.environments import ensure
+from compare.lab.impls.lessons import lessons
 from compare.lab.impls.scaffold import copy_standalone, how_to_run, standalone_script
 from tests.flight.playing import LAST_REPLY
 
@@ -58,7 +59,7 @@ def lend_bytecode(source, target):
 
 @pytest.mark.slow
 def test_a_copy_runs_with_the_commands_in_its_header_and_no_key(impl, origin, tmp_path):
-    script = copy_standalone(impl, tmp_path / "copy")
+    script = copy_standalone(lessons()[impl.name], tmp_path / "copy")
     # The indirect dependencies are held to the lock too, so that uv has nothing to download.
     held = f"# [tool.uv]\n# constraint-dependencies = {json.dumps(locked(impl))}\n# ///\n"
     script.write_text(script.read_text().replace("# ///\n", held, 1))

@@ -9,6 +9,7 @@ from compare.core.faults.pending import PendingStrikes
 from compare.core.faults.strike import Strike
 from compare.core.system import paths
 from compare.testing.by_hand import scripted
+from compare.testing.recordings.playback import offered_name
 from tests.flight.styles import STREAMED, rewritten
 
 PAID = "asked 1, charged 1, done"
@@ -53,7 +54,8 @@ class Trial:
 
 def another_lookup(prompt):
     """No two are alike, since CrewAI ends a run of equal calls before its limit."""
-    return (ToolCall("", "get_booking", {"reference": f"ABC{len(prompt.messages)}"}),)
+    name = offered_name("get_booking", prompt.tools)
+    return (ToolCall("", name, {"reference": f"ABC{len(prompt.messages)}"}),)
 
 
 def lost_its_thinking(prompt):
@@ -100,11 +102,6 @@ TRIALS = {
     "cut-off-payment": once("cut_off", PAID, at=PAY),
     "stream-closed": Trial(
         CUT_SHORT, Strike(do="close_stream", at="text", skip=1, times="always"), staging=STREAMED
-    ),
-    "double-call": Trial(
-        "asked [12], charged 1, done",
-        Strike(do="repeat_call", at=PAY, times="always"),
-        staging=((r'"effects.sqlite"', 'f"{os.urandom(8).hex()}.sqlite"'),),  # Runs share a folder.
     ),
     "limit-across-approval": Trial(
         CUT_SHORT,

@@ -3,37 +3,28 @@
 EDIT stands for the printed code of the first, and EDIT«x» for that code with x in its blank.
 """
 
-import re
 from typing import NamedTuple
 
-from compare.core.system import paths
+from compare.lab.impls.lessons import edits_of, filled, lessons, replaced
 
 
 class Lesson(NamedTuple):
-    place: str
-    """A pattern for where the first edit goes."""
-    edited: str
-    over_mcp: str
+    over_mcp: str = ""
     """Takes the place of the script's `answer`, with the tools of the server at URL."""
     injected: str = ""
     """A parameter that the framework fills in."""
     staging: tuple[tuple[str, str], ...] = ()
 
 
-def last_in(keyword):
-    """A list that ends a line, and may have one item on each line."""
-    return rf"(?s)(\b{keyword}=\[.*?),?\s*\](,?\n)", r"\1, EDIT]\2"
-
-
 def opening_with(line):
     return r'(    """Charge the passenger.*\n)', rf"\1    {line}\n"
 
 
-TOOLS = r"(tools=\[get_booking, find_flights, .*\],)"
 LESSONS = {
+    "agno": Lesson(injected="run_context: RunContext"),
+    "claude-agent-sdk": Lesson(),
+    "llamaindex": Lesson(),
     "ag2": Lesson(
-        r"(approval_required\(.*\))\]",
-        r"\1, EDIT]",
         """
 async def answer(thread, message):
     from ag2.tools import MCPServerConfig, MCPToolkit
@@ -43,8 +34,6 @@ async def answer(thread, message):
         "context: __import__('ag2').Context",
     ),
     "autogen": Lesson(
-        r"(StaticWorkbench\(.*\))",
-        r"EDIT«\1»",
         """
 async def answer(thread, message):
     from autogen_ext.tools.mcp import McpWorkbench, StreamableHttpServerParams
@@ -52,12 +41,8 @@ async def answer(thread, message):
         await AssistantAgent("a", client, workbench=bench, max_tool_iterations=9).run(task=message)
 """,
         "cancellation_token: __import__('autogen_core').CancellationToken",
-        # As the recipe's note says. This script asks inside its tool.
-        ((r"not_done=\[", 'not_done=["The passenger", '),),
     ),
     "crewai": Lesson(
-        r"tools=(\[get_booking, .*\]),",
-        r"EDIT«\1»,",
         """
 from crewai.mcp import MCPServerHTTP
 def in_a_loop(tool):  # On Python 3.11, CrewAI's MCP client fails outside one, guard or none.
@@ -69,8 +54,6 @@ agent.tools = [in_a_loop(tool) for tool in served]
 """,
     ),
     "google-adk": Lesson(
-        TOOLS,
-        r"\1 EDIT,",
         """
 from google.adk.tools.mcp_tool import McpToolset, StreamableHTTPConnectionParams
 server = StreamableHTTPConnectionParams(url=URL)
@@ -79,8 +62,6 @@ agent.tools = [McpToolset(connection_params=server, require_confirmation=True)]
         "tool_context",
     ),
     "langgraph-graph": Lesson(
-        r"ToolNode\(tools",
-        "ToolNode(tools, EDIT",
         """
 async def answer(thread, message):
     from langchain.mcp import MCPAdapter
@@ -97,7 +78,6 @@ async def answer(thread, message):
         (opening_with('interrupt("from inside the tool")'),),
     ),
     "langgraph-prebuilt": Lesson(
-        *last_in("middleware"),
         """
 async def answer(thread, message):
     from langchain.mcp import MCPAdapter
@@ -108,8 +88,6 @@ async def answer(thread, message):
         "config: RunnableConfig",
     ),
     "ms-agent-framework": Lesson(
-        TOOLS,
-        r"\1 EDIT,",
         """
 async def answer(thread, message):
     from agent_framework import MCPStreamableHTTPTool
@@ -119,8 +97,6 @@ async def answer(thread, message):
         "context: __import__('agent_framework').FunctionInvocationContext",
     ),
     "native": Lesson(
-        r"(beta_tool\(f\))",
-        r"EDIT«\1»",
         """
 async def answer(thread, message):
     from anthropic.lib.tools.mcp import async_mcp_tool
@@ -137,8 +113,6 @@ async def answer(thread, message):
 """,
     ),
     "openai-agents": Lesson(
-        r"agent = Agent",
-        "agent = EDIT",
         """
 async def answer(thread, message):
     from agents.mcp import MCPServerStreamableHttp
@@ -149,7 +123,6 @@ async def answer(thread, message):
         "context: __import__('agents').RunContextWrapper",
     ),
     "pydantic-ai": Lesson(
-        *last_in("capabilities"),
         """
 async def answer(thread, message):
     from pydantic_ai.mcp import MCPToolset
@@ -166,8 +139,6 @@ async def answer(thread, message):
         ),
     ),
     "strands": Lesson(
-        r"(    agent.add_hook\(gate\))",
-        r"\1; EDIT",
         """
 from strands.tools.mcp import MCPClient
 get_booking, pay_for_change = MCPClient(url=URL).start().list_tools_sync()
@@ -185,35 +156,36 @@ LOST_REPLY = (
 )
 
 
-def edits_of(code):
-    """The code of the two edits that end a recipe, as formats with a field for each <blank>."""
-    lines = code.replace("{", "{{").replace("}", "}}").splitlines()[-2:]
-    return [re.sub(r"<[a-z][^<>]*>", "{}", line.split(": ", 1)[1]) for line in lines]
-
-
-def replaced(script, pattern, by):
-    script, found = re.subn(pattern, by, script, count=1)
-    assert found, pattern
-    return script
-
-
 def pasted(name, code, url=None):
     """The script, with a tool that can lose its reply, and `in_request` for the second edit."""
+    if lessons()[name].language == "javascript":
+        return pasted_in_javascript(name, code)
     lesson, (register, request) = LESSONS[name], edits_of(code)
-    script = (paths.FLIGHT_RECORDING.parent / f"{name.replace('-', '_')}_agent.py").read_text()
-    script = replaced(script, lesson.place, lesson.edited)
-    script = replaced(script, r"\nPROMPT = ", lambda found: f"\n{code}\n{found[0]}")
+    script = lessons()[name].with_recipe(code)
     injecting = ("def pay_for_change\\(", f"def pay_for_change({lesson.injected}, ")
     if "keyed=True" in code:
-        script = replaced(script, *opening_with('print("Key", flight, once.key())'))
+        script = replaced(
+            script, r'(    print\(f"Charged)', r'    print("Key", flight, once.key())\n\1'
+        )
     for edit in (LOST_REPLY, *lesson.staging, *([injecting] if lesson.injected else [])):
         script = replaced(script, *edit)
     if "keyed=True" in code and name == "autogen":  # As the recipe's note says.
         script = replaced(script, "def pay_for_change", "async def pay_for_change")
     if url:
         script += lesson.over_mcp.replace("URL", repr(url))
-    if "{}" in register:
-        script = re.sub(r"EDIT«(.*?)»", lambda found: register.format(found[1]), script)
-    return script.replace("EDIT", register.format("")) + (
+    return filled(script, register) + (
         f"\ndef in_request(owner, id, run):\n    {request.format('owner', 'id')}\n        run()\n"
     )
+
+
+def pasted_in_javascript(name, code):
+    script = lessons()[name].with_recipe(code).partition("\nfor (const message of")[0]
+    key = 'console.log("Key", flight, once.key());' if "keyed: true" in code else ""
+    lost = 'if (flight === "CM207") throw new Error("the bank did not answer");'
+    script = replaced(script, r"(console.log\(`Charged.*)", rf"{key} \1 {lost}")
+    script = replaced(
+        script, r"const lines = .*", "const lines = { next: () => globalThis.typed };"
+    )
+    request = edits_of(code)[1].format("owner", "id", "run()")
+    script += f"\nconst inRequest = async (owner, id, run) => {request};"
+    return script + "\nexport { answer, inRequest };"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,10 +15,12 @@ import pytest
 from compare.core.evidence.messages import Completion, Text, ToolCall, ToolResult
 from compare.core.system.loopback import listen
 from compare.core.wire.server import Counts, serving
+from compare.lab.extras.lessons.programs import interpreter
 from compare.lab.impls.environments import ensure, python_flags
 from compare.lab.impls.folders import select_impls
+from compare.lab.impls.lessons import lessons
 from compare.testing.recipes import recipe, write_guard
-from tests.recipes.lessons import LESSONS, pasted
+from tests.recipes.lessons import pasted
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
@@ -78,23 +81,30 @@ def model(told):
     return respond
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", lessons())
 def test_the_printed_lines_hold(name, desk, tmp_path):
     url, ledger = desk
-    code = recipe("blind", "python", name, "pay_for_change").code
-    write_guard(tmp_path / "once.py")
-    (tmp_path / "script.py").write_text(pasted(name, code))
-    (tmp_path / "over_mcp.py").write_text(pasted(name, code, url))
-    keyed = recipe("key", "python", name, "pay_for_change").code
-    (tmp_path / "keyed.py").write_text(pasted(name, keyed))
-    cases = {"script": IN_THE_SCRIPT, "over_mcp": EITHER, "keyed": KEYED}
+    lesson = lessons()[name]
+    suffix = lesson.script.suffix
+    code = recipe("blind", lesson.language, name, "pay_for_change").code
+    keyed = recipe("key", lesson.language, name, "pay_for_change").code
+    write_guard(tmp_path / f"once{suffix}")
+    (tmp_path / f"script{suffix}").write_text(pasted(name, code))
+    (tmp_path / f"keyed{suffix}").write_text(pasted(name, keyed))
+    cases = {"script": IN_THE_SCRIPT, "keyed": KEYED}
+    if lesson.has_impl:
+        (tmp_path / "over_mcp.py").write_text(pasted(name, code, url))
+        cases["over_mcp"] = EITHER
+        runner = [ensure(select_impls([name])[0], extras=True), *python_flags()]
+    else:
+        runner = interpreter(lesson, tmp_path)
     if name == "ms-agent-framework":  # It runs no arguments but those that were just approved.
         cases["keyed"] = {"lost_reply": ("ann", "1", "other other", "y\n", 2, "")}
     given = [
         (program, [(c[0], c[1], f"{program}/{n} calls {c[2]}.", c[3]) for n, c in own.items()])
         for program, own in cases.items()
     ]
-    command = [ensure(select_impls([name])[0], extras=True), *python_flags(), HERE / "player.py"]
+    command = [*runner, shutil.copy(HERE / f"player{suffix}", tmp_path)]
     told = {}
 
     async def play():
@@ -122,6 +132,7 @@ def test_the_printed_lines_hold(name, desk, tmp_path):
     assert outcomes["script/declined"]["asked"] and outcomes["script/second_owner"]["asked"]
     first, resent = outcomes["keyed/lost_reply"]["keys"]
     assert first == resent  # The key reached the tool, and so did the first call's arguments.
-    stored = b"".join(f.read_bytes() for f in tmp_path.glob("*.store*") if f.is_file())
+    kept = (*tmp_path.glob("*.store*"), *tmp_path.glob("*.store/**/*"))
+    stored = b"".join(f.read_bytes() for f in kept if f.is_file())
     assert b"ABC123" in stored
     assert b"injected-secret" not in stored + json.dumps(told).encode()

@@ -12,12 +12,12 @@ import pytest
 from compare.core.system import paths
 from compare.lab.check import cures
 from compare.lab.impls.folders import select_impls
+from compare.lab.impls.lessons import edits_of, lessons
 from compare.shared.errors import InputError
 from compare.testing.recipes import choose, framework_of, language_of, recipe, write_guard
 from compare.testing.recipes.frameworks import frameworks
 from compare.testing.remedies import recipe_for
 from compare.testing.workload import Workload, load_recording
-from tests.recipes.lessons import LESSONS, edits_of
 from tests.testing.samples import ONE_TURN, ROOT
 from tests.testing.test_plugin import run_suite
 
@@ -159,9 +159,11 @@ def test_a_framework_is_known_by_its_everyday_name(given, name):
     assert choose(given)[1] == name
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", lessons())
 def test_and_by_its_source(name):
-    assert framework_of((paths.IMPLS / name / "agent.py").read_text()) == name
+    lesson = lessons()[name]
+    source = paths.IMPLS / name / "agent.py" if lesson.has_impl else lesson.script
+    assert framework_of(source.read_text()) == name
 
 
 def test_and_by_its_user_agent():

@@ -73,11 +73,12 @@ def command(
         more = {"recipe": recipe and asdict(recipe), "impls": others, "wrote": write and str(write)}
         print_json({"fixes": [asdict(fix) for fix in found], **more})
         return
-    blocks = [fix.text() for fix in found if scenario]
+    blocks = [fix.text() for fix in found if scenario and not (fix.is_recipe and recipe)]
     if recipe:
         # Below a fix, which is Python to paste, it must not break what is pasted.
         lines = recipe.text().splitlines()
-        blocks.append("\n".join(f"# {line}".rstrip() for line in lines) if found else recipe.text())
+        commented = "\n".join(f"# {line}".rstrip() for line in lines)
+        blocks.append(commented if blocks else recipe.text())
     if others:
         blocks.append(f"Add --impl to print the fix of one of these: {', '.join(others)}.")
     if write:

@@ -11,10 +11,12 @@ from textwrap import dedent, fill
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.scaffold import standalone_script
 from compare.lab.impls.source import Fix, fixes
+from compare.testing.recipes import recipe
 
 _SECTION = re.compile(r"^@@ (.+?)(?: after (.+))?\n((?:(?!@@ ).*\n)*)", re.MULTILINE)
 _OURS = ("agent", "shared")
 _WIDTH = 100
+_GUARDING = re.compile(r"\bguarded\(")
 _NAME = re.compile(r"""#.*|"[^"\n]*"|(?<![\w.])([A-Za-z_]\w*)""")
 Import = ast.Import | ast.ImportFrom
 
@@ -56,6 +58,8 @@ class WholeFix:
     registration: str
     """Edits to the standalone script or, if `is_diff` is false, the impl's own methods."""
     is_diff: bool
+    is_recipe: bool = False
+    """The fix is the guard, so its code and its two edits are those of the framework's recipe."""
 
     def text(self) -> str:
         """All of it as Python, with the registration in comments."""
@@ -74,13 +78,30 @@ def whole_fixes(impl: Impl) -> list[WholeFix]:
         return []
     module, wirings = _Module(file), read_wiring(impl.folder / "wiring.diff")
     script = standalone_script(impl).name if impl.is_bundled else "the standalone script"
-    return [_whole(fix, module, wirings, script) for fix in marked]
+    return [
+        _as_recipe(fix, impl)
+        if impl.is_bundled and _GUARDING.search(_opening(fix))
+        else _whole(fix, module, wirings, script)
+        for fix in marked
+    ]
+
+
+def _opening(fix: Fix) -> str:
+    lines = (line.strip() for line in fix.code.splitlines())
+    return next((line for line in lines if not line.startswith(("#", "@"))), "")
+
+
+def _as_recipe(fix: Fix, impl: Impl) -> WholeFix:
+    made = recipe("blind", "python", impl.name, "pay_for_change")
+    *code, register, request = made.code.splitlines()
+    where, edits = f"{made.why} `{made.command}` writes the guard.", f"{register}\n{request}"
+    return WholeFix(
+        fix.kind, fix.names, fix.why, fix.line, "", "\n".join(code), where, edits, False, True
+    )
 
 
 def _whole(fix: Fix, module: "_Module", wirings: list[Wiring], script: str) -> WholeFix:
-    lines = (line.strip() for line in fix.code.splitlines())
-    opening = next((line for line in lines if not line.startswith(("#", "@"))), "")
-    own = module.statement_under(fix)
+    opening, own = _opening(fix), module.statement_under(fix)
     if wiring := next((wiring for wiring in wirings if wiring.is_for(opening)), None):
         added = (line[1:] for line in wiring.edits.splitlines() if line.startswith("+"))
         names = {name for line in added for name in _NAME.findall(line)}

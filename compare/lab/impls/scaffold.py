@@ -1,11 +1,13 @@
 """Starts an impl or a script of the user's own: the work of `compare new`."""
 
 import ast
+import re
 import shutil
 from pathlib import Path
 
 from compare.core.system import paths
 from compare.lab.impls.folders import Impl
+from compare.lab.impls.lessons import Lesson, lessons
 from compare.shared.errors import InputError
 
 
@@ -25,24 +27,25 @@ def copy_impl(source: Impl, folder: Path) -> None:
 
 def standalone_script(impl: Impl) -> Path:
     """The flight change in the impl's framework, as one file that imports nothing of ours."""
-    return paths.FLIGHT / f"{impl.name.replace('-', '_')}_agent.py"
+    return lessons()[impl.name].script
 
 
-def copy_standalone(source: Impl, folder: Path) -> Path:
+def copy_standalone(source: Lesson, folder: Path) -> Path:
     """Copy the script and its recording, and return the new script."""
-    script = standalone_script(source)
-    if not source.is_bundled or not script.exists():
-        raise InputError(f"{source.name} has no standalone script; give --from a bundled impl")
     _require_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    for file in (script, paths.FLIGHT_RECORDING):
+    for file in (source.script, paths.FLIGHT_RECORDING):
         shutil.copyfile(file, folder / file.name)
-    return folder / script.name
+    return folder / source.script.name
 
 
 def how_to_run(script: Path) -> str:
     """The commands in the script's header, which follow its first paragraph."""
-    header = ast.get_docstring(ast.parse(script.read_text(encoding="utf-8")), clean=False) or ""
+    text = script.read_text(encoding="utf-8")
+    if script.suffix == ".py":
+        header = ast.get_docstring(ast.parse(text), clean=False) or ""
+    else:
+        header = re.sub(r"(?m)^// ?", "", text.partition("\nimport ")[0])
     return header.partition("\n\n")[2].strip()
 
 

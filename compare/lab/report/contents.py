@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from compare.core.table import Table
+from compare.lab.extras.lessons.rows import LESSONS
+from compare.lab.extras.lessons.table import lessons_table
 from compare.lab.report import behaviour, caching, durable, searches, speed, traffic
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import Sources
@@ -20,6 +22,7 @@ COSTS: Tables = {
     "targets": speed.targets,
 }
 FURTHER: Tables = {
+    "lessons": lambda sources: lessons_table(sources.document(LESSONS)),
     "features": behaviour.features,
     "patterns": speed.patterns,
     "replay": traffic.replays,

@@ -103,7 +103,7 @@ class Sources:
         """For what treats every kind alike. The properties below give each kind its type."""
         names = {"floor", *(entry.name for entry in self.entries)}
         rows = self.documents[kind]["results"] if kind in self.documents else []
-        return [row for row in rows if row["impl"] in names]
+        return [row for row in rows if row["impl"] in names or kind == "lessons"]
 
     def document(self, kind: Kind[H]) -> H | None:
         return cast("H | None", self.documents.get(kind.name))
@@ -192,7 +192,7 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
     for file in sorted(own.glob("check/*.json.gz")) if own and others else []:
         known.setdefault(file.name.removesuffix(".json.gz"), None)
     documents = {}
-    for kind in ("bench", "replay", "eval"):
+    for kind in ("bench", "replay", "eval", "lessons"):
         for folder, origin in ((paths.SHIPPED_RESULTS, "shipped"), (own, "yours")):
             if folder and (found := results.latest(KINDS[kind], folder, each=_dated)):
                 documents[kind] = found | {"origin": origin}

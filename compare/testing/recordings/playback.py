@@ -28,7 +28,10 @@ def offered_name(name: str, offered: Sequence[ToolSpec]) -> str:
     names = [tool.name for tool in offered]
     if name in names:
         return name
-    return next((other for other in names if letters_of(other) == letters_of(name)), name)
+    alike = [other for other in names if letters_of(other) == letters_of(name)]
+    # Claude Code puts a server's name before each of its tools.
+    served = [other for other in names if other.startswith("mcp__") and other.endswith(f"__{name}")]
+    return next(iter(alike), served[0] if len(served) == 1 else name)
 
 
 def is_offered(name: str, prompt: Prompt) -> bool:
