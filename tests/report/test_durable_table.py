@@ -52,13 +52,12 @@ def test_the_advice_on_replicas(shipped, ways):
         for store in ("Postgres", "Temporal")
         if way["Two replicas"] == f"5 of 5, {store}"
     }
-    # An impl that locks nothing can win the race by luck, so a pass alone earns no advice.
     locking = {
         ("langgraph-graph", "Postgres"),
         ("langgraph-prebuilt", "Postgres"),
         ("pydantic-ai", "Temporal"),
     }
-    assert locking <= passing
+    assert locking == passing
     assert set(advised(shipped, "replicas")) <= {name for name, _ in locking}
 
 

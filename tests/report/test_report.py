@@ -180,10 +180,10 @@ def test_the_filter_shows_where_impls_differ_with_a_count_and_has_an_address(vis
     expect(page.locator("#count")).to_have_text(
         f"Showing {len(differing)} of {len(ran)} scenarios."
     )
-    page.get_by_text("Choose impls").click()
-    page.get_by_role("checkbox", name="ag2").uncheck()
+    page.locator("#filters").get_by_text("Choose impls").click()
+    page.get_by_role("checkbox", name="strands").check()
     expect(page.locator("#matrix thead")).not_to_contain_text("ag2")
-    for _ in range(4):
+    for _ in range(5):
         page.go_back()
     expect(page.locator("#show")).to_have_value("trouble")
     expect(page.locator("#matrix thead")).to_contain_text("ag2")
@@ -313,6 +313,7 @@ def test_a_fix_is_whole_and_stands_only_where_the_fault_was(visit, shipped):
         f"{fix.registration}\n",
     ]
     assert " import " in fix.code
+    expect(shown).not_to_contain_text("once.tool(")
     expect(cell.locator(".timeline :is(.wrong, .repeat):focus")).to_be_in_viewport()
     steps = cell.get_by_role("region", name="Reproduce it")
     expect(steps).to_contain_text("pip install -e .")
@@ -346,7 +347,7 @@ def test_every_column_and_its_name_stay_in_view(visit, shipped, size):
     box = page.locator("#wires .scroll")
     box.evaluate("(box) => { box.scrollIntoView(); box.scrollTo(1e4, 1e4) }")
     assert box.locator("thead th").first.evaluate(IS_SEEN)
-    assert box.locator("tbody th").last.evaluate(IS_SEEN)
+    assert box.locator("tbody th").first.evaluate(IS_SEEN)
 
 
 @pytest.mark.parametrize("size", [WIDE, PHONE], ids=["wide", "phone"])
@@ -460,7 +461,7 @@ def test_the_page_is_at_most_8_mb(site):
 def test_whichever_you_pick_has_the_recipes_and_each_hardening(visit, shipped):
     page = visit("#whichever")
     expect(page.locator("#recipes pre:visible")).to_contain_text("once.tool(")
-    expect(page.locator("#recipes details")).to_have_count(3)
+    expect(page.locator("#recipes .recipe")).to_have_count(3)
     links = page.locator("#hardenings a")
     assert set(links.all_text_contents()) == {entry.name for entry in shipped.entries}
     links.filter(has_text="strands").click()
@@ -544,7 +545,7 @@ def test_the_cells_of_a_lost_reply_and_a_kill_offer_the_recipe(visit, shipped, t
     page = visit(file=file)
     expect(page.get_by_label("stock lookup-kill: charged twice")).to_have_text("twice")
     for name in faults:
-        recipe = open_cell(page, f"pydantic-ai/stock/openai/{name}").get_by_label("Pay once")
+        recipe = open_cell(page, f"pydantic-ai/stock/openai/{name}").get_by_label("The fix")
         expect(recipe).to_contain_text("from pydantic_ai import Tool")
         assert ("lookup=" in recipe.text_content()) == (name == "lookup-kill")
     recipe.get_by_role("link", name="hardening.py").click()

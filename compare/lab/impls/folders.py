@@ -66,6 +66,11 @@ class Impl:
         why = self.about.get("durable", {}).get("why-not", {}).get(engine)
         return str(why) if why else None
 
+    def open_race(self, store: str) -> str | None:
+        """Why two replicas on that store can get in each other's way, if they are known to."""
+        why = self.about.get("durable", {}).get("open-race", {}).get(store)
+        return str(why) if why else None
+
     def layers_not_on(self, engine: str) -> list[str]:
         """The optional files that do not work on this engine."""
         return list(self.about.get("durable", {}).get("without", {}).get(engine, []))
@@ -121,6 +126,7 @@ def load_impl(folder: Path) -> Impl:
         ("durable", durable, dict),
         ("durable.in-agent", engines.get("in-agent", []), list),
         ("durable.why-not", engines.get("why-not", {}), dict),
+        ("durable.open-race", engines.get("open-race", {}), dict),
         ("durable.without", without, dict),
         *((f"durable.without.{engine}", layers, list) for engine, layers in listed.items()),
         ("unsupported", about.get("unsupported", {}), dict),

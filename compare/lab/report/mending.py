@@ -1,4 +1,4 @@
-"""What a cell offers as its fix. Nothing is offered that is known to fail the same fault."""
+"""The one fix that a cell offers. Nothing is offered that is known to fail the same fault."""
 
 from collections.abc import Sequence
 from typing import TypedDict, get_args
@@ -10,6 +10,7 @@ from compare.lab.report.sources import PROFILES, Entry
 from compare.testing import recipes
 
 _TOOL = "take_payment"
+_GUARDS_SCENARIO = "double-call"
 _SERVICES: dict[recipes.Service, str] = {
     "key": "The service takes an idempotency key",
     "lookup": "The service can be asked what happened",
@@ -22,6 +23,8 @@ class Mending(TypedDict, total=False):
     """The kind of payment service whose recipe is shown."""
     fixes: list[int]
     """Places among the impl's marked fixes."""
+    instead: str
+    """Why a cell with a fault has no fix to show."""
     mended: bool
 
 
@@ -44,35 +47,58 @@ def is_mended(entry: Entry, scenario: str) -> bool:
 def mending(entry: Entry, cell: MatrixRun, fixes: Sequence[WholeFix]) -> Mending:
     """A fix goes with the cell that has the fault. The cell that it mended only points there."""
     if cell["group"] == "sweep":
-        return _recipe(entry, cell, cell if cell["profile"] == "hardened" else None)
-    stock, hardened = (entry.column(p, cell["wire"]).get(cell["scenario"]) for p in PROFILES)
-    if cell["profile"] == "stock":
-        return _recipe(entry, cell, hardened) | _fixes(entry, cell, hardened, fixes)
-    if _has_a_fault(cell):
-        return _recipe(entry, cell, cell)
-    return {"mended": bool(stock and mending(entry, stock, fixes))}
+        stock, hardened = (cell, None) if cell["profile"] == "stock" else (None, cell)
+    else:
+        stock, hardened = (entry.column(p, cell["wire"]).get(cell["scenario"]) for p in PROFILES)
+    if not _has_a_fault(cell):
+        is_twin = stock and cell["profile"] == "hardened" and _has_a_fault(stock)
+        return {"mended": True} if stock and is_twin and _fix(entry, stock, cell, fixes) else {}
+    return _fix(entry, cell, hardened, fixes) or {"instead": _why_none(entry, cell, hardened)}
 
 
-def _recipe(entry: Entry, cell: MatrixRun, hardened: MatrixRun | None) -> Mending:
-    """A bundled impl's hardened run has the guard, so it shows whether the recipe holds."""
-    has_guard = bool(entry.impl and entry.impl.is_bundled)
-    if not paid_again(cell) or (has_guard and hardened and paid_again(hardened)):
-        return {}
-    return {"recipe": cell.get("payments") or recipes.service_for([cell["scenario"]]) or "blind"}
-
-
-def _fixes(
-    entry: Entry, stock: MatrixRun, hardened: MatrixRun | None, fixes: Sequence[WholeFix]
+def _fix(
+    entry: Entry, cell: MatrixRun, hardened: MatrixRun | None, fixes: Sequence[WholeFix]
 ) -> Mending:
-    named = [number for number, fix in enumerate(fixes) if stock["scenario"] in fix.names]
-    if not (named and _has_a_fault(stock) and is_mended(entry, stock["scenario"])):
-        return {}
+    """What the impl marks for the scenario, with the guard told as a recipe. Or else the guard."""
+    marked = _marked(entry, cell, hardened, fixes)
+    own = [n for n in marked if not (_has_guard(entry) and _GUARDS_SCENARIO in fixes[n].names)]
+    found: Mending = {"fixes": own} if own else {}
+    recipe = cell.get("payments") or recipes.service_for([cell["scenario"]]) or "blind"
+    if own != marked:
+        return found | {"recipe": recipe}
+    if own or not paid_again(cell):
+        return found
+    if not (_has_guard(entry) and hardened and paid_again(hardened)):
+        return {"recipe": recipe}
+    # The guard sent it again too, which is sound where the service ignores a repeated key.
+    return {"recipe": "key"} if cell["profile"] == "stock" and hardened["verdict"] == "pass" else {}
+
+
+def _marked(
+    entry: Entry, cell: MatrixRun, hardened: MatrixRun | None, fixes: Sequence[WholeFix]
+) -> list[int]:
     # Where both ran the payment again, the fix may still be what made the run pass.
     is_better = hardened is None or (
         hardened["verdict"] == "pass"
-        and (stock["verdict"] != "pass" or hardened["repeats"] < stock["repeats"])
+        and (cell["verdict"] != "pass" or hardened["repeats"] < cell["repeats"])
     )
-    return {"fixes": named} if is_better else {}
+    named = [number for number, fix in enumerate(fixes) if cell["scenario"] in fix.names]
+    return named if named and is_better and is_mended(entry, cell["scenario"]) else []
+
+
+def _why_none(entry: Entry, cell: MatrixRun, hardened: MatrixRun | None) -> str:
+    if (cell["profile"], cell["verdict"]) == ("hardened", "pass"):
+        return "None is needed: the guard sent it again to a service that ignores a repeat."
+    if hardened and hardened["verdict"] != "pass":
+        return "None is known: the hardened profile does not pass this either."
+    if not is_mended(entry, cell["scenario"]):
+        return "None is offered, because the hardened profile fails this on another wire."
+    return "The impl's hardening.py marks no fix for this scenario."
+
+
+def _has_guard(entry: Entry) -> bool:
+    """A bundled impl's hardened run has it, and so shows whether a recipe holds."""
+    return bool(entry.impl and entry.impl.is_bundled)
 
 
 def _has_a_fault(cell: MatrixRun) -> bool:

@@ -1,6 +1,7 @@
 """The report as one HTML file."""
 
 from compare.core.evidence.packing import SEAMS
+from compare.core.system import paths
 from compare.lab.check.rows import MatrixRun, charged_twice
 from compare.lab.report import (
     addresses,
@@ -42,6 +43,7 @@ def html(sources: Sources) -> str:
         address=addresses.of_cell,
         hardening=addresses.of_hardening,
         recipes=recipes_for(None),
+        guard=(paths.SHARED / "once.py").read_text(encoding="utf-8"),
         tables=tables,
         costs=list(contents.COSTS),
         further=[name for name in contents.FURTHER if name not in _IN_OWN_SECTIONS],

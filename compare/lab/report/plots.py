@@ -26,6 +26,7 @@ def plot(sources: Sources, metric: str) -> Markup:
     tops = {name: _TOP + _STEP * i for i, name in enumerate(sorted(latest, key=latest.__getitem__))}
     marks = [
         {
+            "impl": row["impl"],
             "hardened": row["profile"] == "hardened",
             "y": tops[row["impl"]]
             + (0 if row["impl"] == "floor" else PROFILES.index(row["profile"]) * 14 - 7),

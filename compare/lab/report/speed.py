@@ -98,6 +98,8 @@ def warm(sources: Sources) -> Table:
     note = (
         f"{LEGEND} The overhead's ties hold for the two columns that are made from it. "
         "p95 is the time that 95% of samples stay under, and has no interval to rank by. "
+        "First streamed text is the time from a greeting being sent until the impl shows the first "
+        "piece of its streamed reply. "
         f"{_circumstances(sources, metrics)}"
     )
     return Table("Warm latency", headers, rows, note)

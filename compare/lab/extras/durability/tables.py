@@ -1,10 +1,12 @@
 """The tables of ways to save a turn: what each runs again and costs, and how replicas fare."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
 from compare.core.evidence.phrases import figure, on_wires
 from compare.core.table import MISSING, Table
+from compare.lab.check.replicas import replica_scenarios
 from compare.lab.extras.durability.rows import DurableRow, Figures, KillResult, ReplicaResult
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import code_lines
@@ -50,14 +52,44 @@ def replicas_table(rows: Sequence[DurableRow], impls: Sequence[Impl]) -> Table:
     for row in sorted(
         rows, key=lambda r: (r["impl"], _rank(r["durable"]), r["profile"] != "stock")
     ):
-        verdicts = {cell["scenario"]: cell["verdict"] for cell in row["scenarios"]}
+        cells = _without_luck(row, by_name.get(row["impl"]))
+        verdicts = {cell["scenario"]: cell["verdict"] for cell in cells}
         about = [
             f"{row['impl']}, {row['profile']}",
             _saving(by_name.get(row["impl"]), row["durable"]),
         ]
-        lines.append([*about, _store(row), *(verdicts.get(name, MISSING) for name in names)])
-    note = f"With the stand-in model. {on_wires(rows)}"
-    return Table("Two replicas", ("Impl", "Saving", "Store", *names), lines, note)
+        marks = (verdicts.get(name, MISSING) for name in names)
+        lines.append([*about, _store(row), *marks, _reasons(cells)])
+    note = (
+        "Guarded: only an idempotent airline kept it to one charge. Luck: this run passed, but "
+        "nothing settles the race. A pass on one folder is the guard's, whose file both replicas "
+        f"reach, and says nothing of two machines. With the stand-in model. {on_wires(rows)}"
+    )
+    return Table("Two replicas", ("Impl", "Saving", "Store", *names, "Why"), lines, note)
+
+
+def _without_luck(row: Figures, impl: Impl | None) -> list[ReplicaResult]:
+    """A few plays cannot show that a race is safe, so one that is known to be open is no pass."""
+    why = impl.open_race(row["store"]) if impl else None
+    return [
+        {**cell, "verdict": "luck", "reason": why}
+        if why and cell["verdict"] == "pass" and cell["scenario"] in _races()
+        else cell
+        for cell in row["scenarios"]
+    ]
+
+
+@cache
+def _races() -> set[str]:
+    return {one.name for one in replica_scenarios() if any(turn.together for turn in one.turns)}
+
+
+def _reasons(cells: Sequence[ReplicaResult]) -> str:
+    alike: dict[str, list[str]] = {}
+    for cell in cells:
+        if cell["verdict"] != "pass":
+            alike.setdefault(cell["reason"], []).append(f"`{cell['scenario']}`")
+    return " ".join(f"{', '.join(names)}: {reason}" for reason, names in alike.items())
 
 
 def _store(row: Figures) -> str:
@@ -91,7 +123,7 @@ def _line(
         number("size", "conversation_kb"),
         number("long", "thread_mb"),
         _lines(impl, engine),
-        f"{_passed(replicas['scenarios'])}, {_store(replicas)}"
+        f"{_passed(_without_luck(replicas, impl))}, {_store(replicas)}"
         if {"scenarios", "store"} <= replicas.keys()
         else absent("replicas"),
     ]

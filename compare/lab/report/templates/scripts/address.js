@@ -1,6 +1,6 @@
 // The address, such as #behaviour?wire=openai&show=differ, holds every choice on the page.
 // Controls only change it, and everything is drawn from it, so Back and reload need no more.
-const FILTERS = ["wire", "profile", "show", "only", "impls"];
+const FILTERS = ["wire", "profile", "show", "only"];
 const drawers = [];
 
 function parse(hash) {
@@ -23,8 +23,8 @@ function go(changes, from = document.activeElement) {
   const isInCells = !chosen().cell || history.state?.depth;
   const depth = next.cell && isInCells ? (history.state?.depth ?? 0) + 1 : 0;
   if (addressOf(next) !== location.hash) {
-    history.replaceState({ ...history.state, focus: nameOf(from) }, "");
-    history.pushState({ depth }, "", addressOf(next));
+    history.replaceState({ ...history.state, focus: nameOf(from), scroll: scrollY }, "");
+    history.pushState({ depth, scroll: scrollY }, "", addressOf(next));
   }
   draw();
 }
@@ -38,9 +38,21 @@ function leaveCell() {
 
 const placeOf = ({ at, only }) => byId(at === "behaviour" && only ? "filters" : at);
 
-// The browser scrolls to where the reader was in an entry that it has seen, but not in a new one.
-function arrive() {
+// On Back a browser goes to the section that the address names, however far the reader had moved
+// on from it. So each entry of the history keeps the reader's place itself.
+let keeping;
+function keepPlace() {
+  clearTimeout(keeping);
+  keeping = setTimeout(() => history.replaceState({ ...history.state, scroll: scrollY }, ""), 100);
+}
+
+function resume() {
   draw();
+  if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
+}
+
+function arrive() {
+  resume();
   if (history.state) return;
   history.replaceState({ depth: 0 }, "");
   placeOf(chosen())?.scrollIntoView();

@@ -3,7 +3,8 @@ let drawnSides;
 async function drawSides(choices) {
   if (!impls.length) return;
   const what = oneOf(choices.what, data.views);
-  const names = [oneOf(choices.left, impls), oneOf(choices.right, impls, impls[1] ?? impls[0])];
+  const [first, second = first] = implsOf(choices).length ? implsOf(choices) : impls;
+  const names = [oneOf(choices.left, impls, first), oneOf(choices.right, impls, second)];
   [byId("what").value, byId("left").value, byId("right").value] = [what, ...names];
   const key = JSON.stringify([what, names]);
   if (drawnSides === (drawnSides = key)) return;
@@ -28,5 +29,4 @@ async function drawSides(choices) {
     )),
   );
   byId("panes").classList.toggle("one", names[0] === names[1]);
-  byId("panes").scrollTop = 0;
 }

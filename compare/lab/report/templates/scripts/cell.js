@@ -29,32 +29,49 @@ function summary(cell, [impl, profile, wire, name]) {
 
 const hardeningLink = (impl) => element("a", { href: addressOf({ at: "beside", what: "hardening.py", left: impl, right: impl }) }, "hardening.py");
 
-function fixParts(fix, impl) {
+function markedFix(fix, pack, impl) {
+  const what = fix.is_diff ? "edits" : "methods";
   return [
     element("p", {}, ...coded(fix.why.charAt(0).toUpperCase() + fix.why.slice(1))),
     fix.warning && element("p", { class: "warning" }, ...coded(fix.warning)),
     ...(fix.code ? [element("p", {}, "Paste this below your program's imports. ", copier("Copy the code", `${fix.code}\n`)), source(fix.code)] : []),
-    element("p", {}, ...coded(fix.where)),
+    element("p", {}, ...coded(fix.where), " ", copier(`Copy the ${what}`, `${fix.registration}\n`)),
     fix.is_diff ? edits(fix.registration) : source(fix.registration),
-    note(`This is a ${fix.kind === "setting" ? "setting" : "custom fix"}, from line ${fix.line} of the impl's `, hardeningLink(impl), "."),
+    note(
+      `This is a ${fix.kind === "setting" ? "setting" : "custom fix"}, from line ${fix.line} of the impl's `, hardeningLink(impl), ". ",
+      ...coded(pack.isBundled && fix.is_diff ? `\`compare new --standalone --from ${impl} FOLDER\` gives you that script.` : ""),
+    ),
   ];
 }
 
-function fixes(cell, pack, impl) {
-  const own = (cell.fixes ?? []).map((number) => pack.fixes[number]);
-  const script = pack.isBundled && own.some((fix) => fix.is_diff) && note(...coded(`\`compare new --standalone --from ${impl} FOLDER\` gives you that script.`));
-  return own.length ? [...own.flatMap((fix) => fixParts(fix, impl)), script] : [];
+function guardFile() {
+  const text = byId("guard").textContent;
+  const href = URL.createObjectURL(new Blob([text], { type: "text/x-python" }));
+  return element("p", {}, copier("Copy once.py", text), " ", element("a", { href, download: "once.py" }, "Save once.py"));
 }
 
-function payingOnce(cell, pack, impl) {
-  const recipe = pack.recipes.find(({ service }) => service === cell.recipe);
-  if (!recipe) return [];
+function payingOnce(recipe, pack, impl) {
   const others = element("a", { href: "#recipes" }, "The recipes for other kinds of service");
   return [
     element("p", {}, element("b", {}, `${recipe.title}.`), " ", recipe.why),
-    element("p", {}, ...coded(`\`${recipe.command}\` writes the guard's file. `), copier("Copy the code", `${recipe.code}\n`)),
+    element("p", {}, ...coded(`Put the guard's file beside your program, from here or with \`${recipe.command}\`.`)),
+    guardFile(),
+    element("p", {}, "Then paste these lines. ", copier("Copy the code", `${recipe.code}\n`)),
     source(recipe.code),
     note(others, " are under Whichever you pick.", ...(pack.isBundled ? [" The hardened profile adds the guard in its ", hardeningLink(impl), "."] : [])),
+  ];
+}
+
+function theFix(cell, pack, impl) {
+  const recipes = pack.recipes.filter(({ service }) => service === cell.recipe);
+  const parts = [
+    ...(cell.fixes ?? []).map((number) => markedFix(pack.fixes[number], pack, impl)),
+    ...recipes.map((recipe) => payingOnce(recipe, pack, impl)),
+  ];
+  if (parts.length < 2) return parts[0] ?? (cell.instead ? [element("p", {}, cell.instead)] : []);
+  return [
+    element("p", {}, `The fix has ${parts.length} parts. The hardened run passed with all of them.`),
+    ...parts.flatMap((part, at) => [element("h4", {}, `Part ${at + 1}`), ...part]),
   ];
 }
 
@@ -84,8 +101,7 @@ async function drawCell({ cell: key }) {
   const parts = Object.entries({
     Verdict: summary(cell, [impl, profile, wire, name]),
     Timeline: steps.length ? [note("Times are from the start of this one run, and are not for comparing impls."), ...steps] : [],
-    "Pay once": payingOnce(cell, pack, impl),
-    "The fix": fixes(cell, pack, impl),
+    "The fix": theFix(cell, pack, impl),
     "Reproduce it": reproduction(cell),
   }).filter(([, children]) => children.length).map(([title, children]) => element("section", { "aria-label": title }, element("h3", {}, title), ...children));
   byId("cell-body").replaceChildren(...parts);

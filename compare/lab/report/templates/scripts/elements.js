@@ -44,7 +44,6 @@ function uncover({ target }) {
   target.scrollIntoView({ block: "nearest", inline: "nearest" });
   const box = table.closest(".scroll");
   const own = target.getBoundingClientRect();
-  const top = own.top - table.querySelector("thead th:last-child").getBoundingClientRect().bottom - 6;
-  const left = box ? own.left - target.closest("tr").cells[0].getBoundingClientRect().right - 6 : 0;
-  (box ?? window).scrollBy(Math.min(left, 0), Math.min(top, 0));
+  if (box) box.scrollBy(Math.min(own.left - target.closest("tr").cells[0].getBoundingClientRect().right - 6, 0), 0);
+  else scrollBy(0, Math.min(own.top - table.tHead.getBoundingClientRect().bottom - 6, 0));
 }

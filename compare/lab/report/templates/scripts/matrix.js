@@ -35,11 +35,10 @@ function cellLink(choices, impl, profile, name) {
 }
 
 function drawMatrix(choices) {
-  const filters = Object.fromEntries(FILTERS.map((name) => [name, choices[name]]));
+  const filters = Object.fromEntries([...FILTERS, "impls"].map((name) => [name, choices[name]]));
   const wire = oneOf(choices.wire, data.wires);
   const profiles = PROFILES.includes(choices.profile) ? [choices.profile] : PROFILES;
-  const named = impls.filter((impl) => choices.impls?.split(",").includes(impl));
-  const columns = named.length || choices.impls === "," ? named : impls;
+  const columns = implsOf(choices).length ? implsOf(choices) : impls;
   const marksOf = (name) => profiles.map((p) => columns.map((impl) => marks.get([impl, p, wire, name].join("/"))).filter(Boolean));
   const ran = [...scenarios.keys()].filter((name) => marksOf(name).flat().length);
   const usual = ran.some((name) => SHOWS.trouble(marksOf(name))) ? "trouble" : "all";
@@ -48,11 +47,11 @@ function drawMatrix(choices) {
   byId("wire").value = wire;
   byId("show").value = choices.only ? "linked" : show;
   byId("profile").value = oneOf(choices.profile, PROFILES, "both");
-  for (const box of byId("impls").querySelectorAll("input")) box.checked = columns.includes(box.value);
   // Drawing it again would take the focus from the cell that a dialog gives it back to.
   if (drawnFilters === (drawnFilters = JSON.stringify(filters))) return;
 
-  const shown = ran.filter((name) => (choices.only?.split(",").includes(name) ?? true) && SHOWS[show](marksOf(name)));
+  const isLinked = (name) => choices.only?.split(",").some((one) => one === name || one === scenarios.get(name).group) ?? true;
+  const shown = ran.filter((name) => isLinked(name) && SHOWS[show](marksOf(name)));
   const heading = (impl) => element(
     "th", { scope: "col" }, element("span", {}, impl),
     element("div", { class: "pair" }, ...profiles.map((p) => element("small", {}, p === "stock" || profiles.length === 1 ? p : "hard."))),
@@ -70,18 +69,14 @@ function drawMatrix(choices) {
     element("tbody", {}, ...shown.map(row)),
   );
   makeTabStop(matrix.querySelector("a"));
-  byId("count").textContent = columns.length ? `Showing ${shown.length} of ${counted(ran.length, "scenario")}.` : "Choose at least one impl.";
+  byId("count").textContent = `Showing ${shown.length} of ${counted(ran.length, "scenario")}.`;
   byId("everything").hidden = shown.length === ran.length;
   byId("everything").setAttribute("href", addressOf({ ...filters, at: "behaviour", show: "all", only: "" }));
   byId("stacked").hidden = profiles.length === 1;
 }
 
 function filter({ target }) {
-  if (target.type !== "checkbox") {
-    return go({ at: "behaviour", [target.id]: target.value, ...(target.id === "show" && { only: "" }) });
-  }
-  const ticked = [...byId("impls").querySelectorAll(":checked")].map((box) => box.value);
-  go({ at: "behaviour", impls: ticked.length === impls.length ? "" : ticked.join(",") || "," });
+  go({ at: "behaviour", [target.id]: target.value, ...(target.id === "show" && { only: "" }) });
 }
 
 // The matrix is one stop for the Tab key, and the arrows move within it.
