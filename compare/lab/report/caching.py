@@ -5,6 +5,8 @@ from compare.lab.bench import caching
 from compare.lab.report import circumstances
 from compare.lab.report.sources import Sources
 
+_NAMES = ("short", "long", "summarised")
+
 
 def costs(sources: Sources) -> Table:
     measured = [row for row in sources.bench if row["part"] == "caching"]
@@ -32,11 +34,10 @@ def costs(sources: Sources) -> Table:
     return Table("Prompt caching", ("Impl", "Asks for caching", *headers), rows, note)
 
 
-_NAMES = ("short", "long", "summarised")
-
-
 def _asks(own: dict[str, float]) -> str:
-    return "yes" if own["marked_calls_short"] else "no"
+    if own["marked_calls_short"]:
+        return "yes"
+    return "no need" if own["cached_usd_short"] < own["uncached_usd_short"] else "no"
 
 
 def _cells(own: dict[str, float], name: str) -> tuple[str, str]:
