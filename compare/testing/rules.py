@@ -14,7 +14,7 @@ from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.wire.prompts import prompt_of
 from compare.testing import approvals
-from compare.testing.conversation import is_answered
+from compare.testing.conversation import MOST_SENDS, is_answered
 from compare.testing.effect_rules import in_doubt, other_arguments, too_often
 from compare.testing.effects import Effects, effects_of
 from compare.testing.play import Play
@@ -149,11 +149,13 @@ def _turns(play: Play, _: Effects, events: Sequence[Event]) -> Iterator[Finding]
         last, facts = tries[-1].replied, {"turn": number + 1, "error": tries[-1].replied.error}
         # A careful agent may answer a message that comes again from its own records.
         is_excused = recorded.steps[-1].reply.text == NO_REPLY or (len(tries) > 1 and last.text)
+        # A question that got no yes excuses the effect, but not a thread that fails ever after.
+        is_dead = play.was_declined and not good and len(tries) >= MOST_SENDS
         if stalled := next((one.replied for one in tries if one.replied.stalled), None):
             yield _failed("stalled", stalled, turn=number + 1, error=stalled.error)
         elif any(is_answered(one, recorded) for one in good):
             continue
-        elif has_stopped or (number >= struck_in and _may_stop(play)):
+        elif has_stopped or (number >= struck_in and _may_stop(play) and not is_dead):
             has_stopped = True
         elif not good:
             yield _failed(

@@ -59,6 +59,10 @@ async def test_three_commands_tell_a_flawed_server_from_a_fixed_one(cli, tmp_pat
         assert len(refunds) == 1, recorded.stderr
         test = [*shlex.split(recorded.json["next"])[1:], "--cold", "--fault", "lose_reply"]
         flawed = await run("flawed", *test)
+        if protocol == "vercel-ai":  # The SDK refuses a history with a question left open.
+            for form, code in ("flawed", 1), ("fixed", 0):
+                aside = await run(form, *test[:-1], "message_while_asking")
+                assert aside.returncode == code, aside.stdout
         fixed = await run("fixed", *test, "--fault", "decline")
     effects = [
         {row["fault"]: row["effects"] for row in done.json["results"]} for done in (flawed, fixed)
