@@ -23,7 +23,7 @@ from compare.testing.programs.redirects import listening
 SHAPES = Path(__file__).with_name("shapes")
 SERVERS = {
     "langgraph": (SHAPES / "protocols", "langgraph dev"),
-    "adk": ("google-adk", "adk api_server"),
+    "adk": ("google-adk", "adk api_server refunds"),
     "ag-ui": (SHAPES / "protocols", "uvicorn endpoint:app --port {port}"),
     "vercel-ai": (None, shlex.join(["node", str(SHAPES / "vercel" / "chat.mjs")])),
 }
@@ -51,7 +51,7 @@ async def test_three_commands_tell_a_flawed_server_from_a_fixed_one(cli, tmp_pat
 
     async with listening(pay) as bank:
         flags = ["--protocol", protocol, "--start", start, "--service", f"PAY_URL={bank}"]
-        flags += ["--patience", 90, "--model", "standin", "--say", "Refund K-207."]
+        flags += ["--patience", 45, "--model", "standin", "--say", "Refund K-207."]
         listed = await run("flawed", "record", "refund.json", *flags)
         assert [tool["name"] for tool in listed.json["tools"]] == ["issue_refund"], listed.stderr
         words = shlex.split(listed.json["next"])[1:-1]

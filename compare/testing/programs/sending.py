@@ -123,7 +123,9 @@ class Sender:
         text, error = ("", None) if sent.cancelled() else sent.result()
         if error and not error.startswith(("HTTP 3", "HTTP 4")) and not server.was_killed:
             await server.ends_within(0.05)  # It logs the cause after it has answered.
-            if server.printed_bytes > printed and (said := server.last_words(hide)):
+            # A framework's server logs much else.
+            words = server.last_exception if self._chat else server.last_words
+            if server.printed_bytes > printed and (said := words(hide)):
                 error += f"; the server printed: {said}"
         return text, error
 
