@@ -23,8 +23,6 @@ def command(
     from compare.core import results
     from compare.core.system import terminal
     from compare.lab.impls.folders import select_impls
-    from compare.lab.report.files import write_report
-    from compare.lab.report.sources import gather
 
     if refresh and shipped:
         raise InputError("--shipped would ignore what --refresh measures; use one of them")
@@ -43,7 +41,14 @@ def command(
         keep_parts(asyncio.run(run_bench(columns, QUICK_PARTS, 0, quick=True)))
 
     gc.disable()  # Results are a million objects, and next to no garbage.
-    write_report(gather(impls, shipped_only=shipped, others=not impl), out)
+    try:
+        from compare.lab.report.files import write_report
+        from compare.lab.report.sources import gather
+
+        write_report(gather(impls, shipped_only=shipped, others=not impl), out)
+    finally:
+        gc.freeze()
+        gc.enable()
 
     if as_json:
         terminal.print_json({"report": str(page)})

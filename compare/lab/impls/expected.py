@@ -18,12 +18,15 @@ def expected_verdict(impl: Impl, variant: Variant, scenario: str) -> Verdict:
 
 def still_failed(impl: Impl, scenarios: Collection[str]) -> str | None:
     """One of them that the hardened impl is known to fail, on any wire."""
+    failed = known_failures(impl)
+    return next((scenario for scenario in scenarios if scenario in failed), None)
+
+
+def known_failures(impl: Impl) -> set[str]:
     known = read_expected(impl)
     columns = [_column(Variant(wire=wire).as_run_by(impl)) for wire in impl.wires]
-    for scenario in scenarios:
-        if any(_verdict(known, column, scenario) == "fail" for column in columns):
-            return scenario
-    return None
+    named = {scenario for column in known.values() for scenario in column}
+    return {s for s in named for column in columns if _verdict(known, column, s) == "fail"}
 
 
 def update_expected(impl: Impl, verdicts: Iterable[tuple[Variant, str, Verdict]]) -> None:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from compare.core import results
 from compare.core.evidence import packing, tally
@@ -22,6 +22,8 @@ _INCIDENTS = {"outside_connection": "connection", "stray_write": "write"}
 _SHOWN_BY = {"wrong_offer": "offer", "unexpected_receipt": "receipt"}
 
 
+View = str | tuple[Pack, int]
+"""A text, or a request by its number in a pack."""
 PageStep = tuple[int, str, int, tuple[int, int] | None, int, str]
 """Turn, actor, text, request, milliseconds since the step before, and mark.
 
@@ -41,6 +43,9 @@ class Numbers:
     texts: dict[str, int] = field(default_factory=dict)
     packs: dict[Pack, int] = field(default_factory=dict)
 
+    def of(self, pack: Pack) -> int:
+        return self.packs.setdefault(pack, len(self.packs))
+
 
 @cache
 def _told(outline: str) -> _Told:
@@ -49,7 +54,7 @@ def _told(outline: str) -> _Told:
 
 
 def pack(
-    sources: Sources, entry: Entry, about: dict[str, dict[str, object]], views: dict[str, str]
+    sources: Sources, entry: Entry, about: dict[str, dict[str, object]], views: dict[str, View]
 ) -> list[str]:
     """The cells, and then each pack of their requests.
 
@@ -75,25 +80,32 @@ def pack(
         "cells": cells,
         "texts": list(numbers.texts),
         "fixes": [*map(asdict, fixes)],
-        "views": views,
+        "views": {
+            name: view if isinstance(view, str) else (numbers.of(view[0]), view[1])
+            for name, view in views.items()
+        },
         "is_bundled": is_bundled,
         "recipes": recipes_for(entry.name if is_bundled else None),
     }
     return [packing.zipped(held, level=3), *(its.stored["requests"] for its in numbers.packs)]
 
 
-def views(entry: Entry, wire: str) -> dict[str, str]:
+def views(entry: Entry, wire: str) -> dict[str, View]:
     """What can be shown of an impl beside another: its files, and a request of each turn."""
     files = sorted(entry.impl.folder.glob("*.py")) if entry.impl else []
-    shown = {file.name: file.read_text(encoding="utf-8-sig", errors="replace") for file in files}
+    shown: dict[str, View] = {
+        file.name: file.read_text(encoding="utf-8-sig", errors="replace") for file in files
+    }
     for profile in PROFILES:
         column = entry.column(profile, wire) or entry.column(profile)
-        events = results.load_events(
-            column["reference"]["evidence"] if "reference" in column else []
-        )
-        for number, turn in enumerate(tally.turns(events), 1):
-            for call in tally.llm_calls(turn.events)[:1]:
-                shown[f"Request of turn {number}, {profile}"] = call.request
+        for cell in packed([column["reference"]] if "reference" in column else []):
+            run = cast(Packed, cell["evidence"])
+            events = [_told(outline).event for outline in run.outlines]
+            for event, turn, sent in zip(
+                events, _turns(events), run.stored["requests"], strict=True
+            ):
+                if tally.llm_calls([event]) and sent is not None:
+                    shown.setdefault(f"Request of turn {turn}, {profile}", (run.pack, sent))
     return shown
 
 
@@ -110,14 +122,13 @@ def _command(entry: Entry, cell: MatrixRun) -> str:
 
 def steps(cell: MatrixRun, numbers: Numbers) -> list[PageStep]:
     """Packed evidence as the page's timeline, with the step that went wrong marked."""
-    run = cell["evidence"]
-    assert isinstance(run, Packed)
+    run = cast(Packed, cell["evidence"])
     told = [*map(_told, run.outlines)]
     events, times = [one.event for one in told], run.stored["at"]
     turns, found, before = _turns(events), list[PageStep](), 0
     repeats = (f.get("event") for f in cell["findings"] if f["code"].startswith("repeat_by_"))
     marks = dict.fromkeys(repeats, "repeat") | {_wrong(cell, events, turns): "wrong"}
-    texts, source = numbers.texts, numbers.packs.setdefault(run.pack, len(numbers.packs))
+    texts, source = numbers.texts, numbers.of(run.pack)
     for index, request in enumerate(run.stored["requests"]):
         ms, lines = round((times[index] - times[0]) * 1000), told[index].lines
         marked = _telling(lines, cell["code"]) if index in marks else None

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TypedDict, get_args
 
 from compare.lab.check.rows import MatrixRun, paid_again
-from compare.lab.impls.expected import still_failed
 from compare.lab.impls.pasting import WholeFix
 from compare.lab.report.sources import PROFILES, Entry
 from compare.testing import recipes
@@ -39,9 +38,7 @@ def recipes_for(framework: str | None) -> list[dict[str, str]]:
 
 def is_mended(entry: Entry, scenario: str) -> bool:
     """Whether the impl's marked fixes may be cited for it."""
-    if scenario in entry.failed_hardened:
-        return False
-    return not (entry.impl and still_failed(entry.impl, [scenario]))
+    return scenario not in entry.unmended
 
 
 def mending(entry: Entry, cell: MatrixRun, fixes: Sequence[WholeFix]) -> Mending:

@@ -17,6 +17,7 @@ from compare.lab.check.rows import CHARGING_GROUPS, CHECK, KEY, SWEEP_KEY, FuzzR
 from compare.lab.extras.durability.rows import DurableRow
 from compare.lab.extras.evaluation.rows import EvalRow
 from compare.lab.extras.replay.rows import ReplayRow
+from compare.lab.impls.expected import known_failures
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.source import Fix, code_lines, fixes
 from compare.lab.kinds import KINDS
@@ -62,10 +63,14 @@ class Entry:
         return dict(self._columns.get((profile, wire or self.wire, pattern), {}))
 
     @cached_property
-    def failed_hardened(self) -> set[str]:
-        """The scenarios that it fails on some wire, even hardened."""
-        failed = (cell for cell in self.cells if cell["verdict"] == "fail")
-        return {cell["scenario"] for cell in failed if cell["profile"] == "hardened"}
+    def unmended(self) -> set[str]:
+        """The scenarios that it failed even hardened, or is known to, on some wire."""
+        failed = {
+            c["scenario"]
+            for c in self.cells
+            if c["verdict"] == "fail" and c["profile"] == "hardened"
+        }
+        return failed | (known_failures(self.impl) if self.impl else set())
 
     def judged(self, wire: str) -> set[str]:
         """The scenarios that apply to it, of those that it ran on the wire."""

@@ -16,7 +16,8 @@ async function unpack(zipped) {
     const piece = (place) => pieces[place].map((part) => parts[part]).join(data.seams[1]);
     return requests[number].map(piece).join(data.seams[0]);
   }
-  return { cells: new Map(Object.entries(cells)), views: new Map(Object.entries(views)), fixes, recipes, isBundled, texts, request };
+  const shown = Object.entries(views).map(([name, view]) => [name, Array.isArray(view) ? request(view) : view]);
+  return { cells: new Map(Object.entries(cells)), views: new Map(shown), fixes, recipes, isBundled, texts, request };
 }
 
 // Each impl's cells and files are unpacked when they are first shown.
