@@ -6,10 +6,10 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from compare.core import results
 from compare.core.evidence.messages import JsonObject
+from compare.core.results import SCHEMA as RESULTS_SCHEMA
 from compare.core.system.yaml_files import read_yaml
 from compare.shared.errors import InputError
 from compare.testing.recordings.formats import (
@@ -204,11 +204,8 @@ def _in_object(
                 fields[key] = [*first, *islice(items, MAX_MESSAGES)]
                 deque(items, maxlen=0)
                 continue
-            if fields.get("schema") in range(results.PACKED_SCHEMA + 1, 1000):
+            if fields.get("schema") in range(RESULTS_SCHEMA + 1, 1000):
                 raise _newer(path)
-            if key == "results" and fields.get("schema") == results.PACKED_SCHEMA:
-                yield from cast(list[Any], results.load(path)["results"])
-                return
             is_collection = True
             policy = _tau2_policy(fields.get("info") or _info(path)) if key == "simulations" else ""
             for item in chain(first, items):
