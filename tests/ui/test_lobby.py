@@ -7,7 +7,7 @@ import pytest
 
 from compare.cli.commands.ui import command
 from compare.lab.airline.setup import set_up
-from compare.lab.extras.ui.lobby import Lobby
+from compare.lab.extras.ui.lobby import Lobby, Settings
 from compare.lab.extras.ui.transcript import render
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.variant import Variant
@@ -26,7 +26,7 @@ async def until(condition):
 
 
 async def ask(lobby, visitor, message):
-    lobby.enter(visitor, [(name, "hardened") for name in lobby.impls])
+    lobby.enter(visitor, Settings(tuple((name, "hardened") for name in lobby.impls)))
     lobby.say(visitor, message)
     (side,) = lobby.sides(visitor)
     await until(lambda: not side.busy)
@@ -51,17 +51,25 @@ async def test_a_button_confirms_only_the_offer_that_it_shows(miniature):
         assert [receipt["amount_usd"] for receipt in receipts if receipt] == [155]
 
 
-async def test_leaving_releases_the_session_and_keeps_the_worker(miniature):
+async def test_leaving_ends_that_visitors_worker_and_no_other(miniature):
     async with lobby_of(miniature()) as lobby:
         worker = (await ask(lobby, "ana", "Hola")).worker
-        assert len(worker.on_text) == 1
+        other = (await ask(lobby, "luis", "Hola")).worker
         lobby.say("ana", REFERENCE_CASE[0])
         lobby.leave("ana")
-        await until(lambda: not worker.on_text)
+        await until(lambda: not worker.alive)
         with pytest.raises(InputError, match="reload the page"):
             lobby.say("ana", "Hola")
-        side = await ask(lobby, "luis", REFERENCE_CASE[0])
-        assert side.offer and side.worker is worker and worker.generation == 1
+        assert other.alive and other.generation == 1
+
+
+async def test_a_message_that_arrives_twice_is_said_once(miniature):
+    async with lobby_of(miniature()) as lobby:
+        side = await ask(lobby, "ana", REFERENCE_CASE[0])
+        for _ in range(2):
+            lobby.say("ana", REFERENCE_CASE[1], "m1")
+            await until(lambda: not side.busy)
+        assert (len(side.turns), len(side.charges)) == (2, 1)
 
 
 async def test_the_visit_that_has_been_quiet_longest_makes_room(miniature, monkeypatch):

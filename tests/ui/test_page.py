@@ -47,12 +47,18 @@ def test_a_flight_change_side_by_side(miniature):
     parrot = miniature(name="parrot")
     (parrot / "hardening.py").write_text(PARROT)
     expect.set_options(timeout=60_000)
-    with open_page() as page, serving("--impl", miniature(), "--impl", parrot) as (server, origin):
+    with (
+        open_page() as page,
+        serving("--impl", miniature(), "--impl", parrot, "--payments", "blind") as (server, origin),
+    ):
         requested = []
         page.context.on("request", lambda request: requested.append(request.url))
         page.goto(origin)
         left, right = (page.get_by_label(f"{name}, hardened") for name in ("sound", "parrot"))
         expect(right).to_contain_text("stand-in model")
+        expect(page.get_by_label("Payment service")).to_have_value(
+            "Can charge twice; cannot be asked"
+        )
 
         send(page, " ")
         expect(page.locator(".notice")).to_contain_text("The message is empty")
@@ -96,7 +102,7 @@ def test_a_flight_change_side_by_side(miniature):
 
         children = psutil.Process(server.pid).children(recursive=True)
         workers = [child for child in children if "python" in child.name()]  # Not the watcher.
-        assert len(workers) == 2
+        assert len(workers) >= 4  # One for each side of each visitor.
         server.send_signal(signal.SIGINT)
         assert server.wait(60) == 130
         assert "Traceback" not in server.stderr.read()

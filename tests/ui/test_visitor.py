@@ -102,11 +102,96 @@ def test_only_a_choice_that_changes_a_side_starts_afresh(page):
     expect(page.get_by_label("native, stock")).to_contain_text("No messages yet")
 
 
-def test_the_profiles_are_explained_and_a_pair_is_suggested(page):
+def confirm_both(page):
+    confirm = page.get_by_role("button", name="Confirm USD 130 for FL305")
+    for left in (2, 1):
+        expect(confirm).to_have_count(left)
+        confirm.first.press("Enter")
+    expect(page.locator(".figures")).to_have_count(4)
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"), [("Lose the reply", "was lost"), ("Kill the worker", "was killed")]
+)
+def test_stock_charges_twice_beside_hardened(page, fault, told):
     expect(page.locator(".explanation").first).to_contain_text("Hardened adds")
-    page.get_by_role("button", name="Put native stock beside hardened").click()
-    expect(page.get_by_label("native, stock")).to_be_visible()
-    expect(page.get_by_label("native, hardened")).to_be_visible()
+    page.get_by_role("button", name="Show the double charge").click()
+    expect(page.locator(".offer")).to_have_count(2)
+    choose(page, "At a payment", fault)
+    confirm_both(page)
+    stock, hardened = page.get_by_label("native, stock"), page.get_by_label("native, hardened")
+    expect(stock.locator(".ledger")).to_contain_text("2 charges, USD 260. The same change was")
+    expect(hardened.locator(".ledger b")).to_have_text("Ledger: 1 charge, USD 130")
+    expect(page.locator(".repeats")).to_have_count(1)
+    for side in (stock, hardened):
+        expect(side.locator(".fault").first).to_contain_text(told)
+    page.reload()
+    expect(page.locator(".charge")).to_have_count(3)
+    expect(page.get_by_label("At a payment")).to_have_value(fault)
+
+    choose(page, "Payment service", "Never charges twice")
+    expect(page.get_by_text("No messages yet")).to_have_count(2)
+    page.get_by_role("button", name="Try: I want to change").click()
+    confirm_both(page)
+    expect(page.locator(".ledger b")).to_have_text(["Ledger: 1 charge, USD 130"] * 2)
+
+
+def test_days_and_flights_are_buttons_and_the_keyboard_keeps_its_focus(page):
+    expect(page.locator(".intro p")).to_contain_text("Today is Wednesday, June 10, 2026")
+    box = page.get_by_placeholder("Write in")
+    ask(page)
+    say(page, "the 18th? The 17th is too early")
+    expect(page.locator(".agent").last).to_contain_text("Which day do you want?")
+    box.fill("a draft")
+    page.get_by_role("button", name="Thu Jun 18").click()
+    expect(page.locator(".offer")).to_contain_text("FL315")
+    page.get_by_role("button", name="FL311 at").press("Enter")
+    expect(page.locator(".offer")).to_contain_text("FL311")
+    expect(box).to_be_focused()
+    page.get_by_role("button", name="Confirm USD").press("Space")
+    expect(page.locator(".receipt")).to_contain_text("is on FL311")
+    expect(box).to_be_focused()
+    expect(box).to_have_value("a draft")
+
+
+def test_a_duplicated_tab_has_a_conversation_of_its_own(page):
+    ask(page)
+    say(page, "yes")
+    with page.expect_popup() as opened:  # Like "Duplicate", this copies the tab's storage.
+        page.evaluate("void open(location.href)")
+    copy = opened.value
+    expect(copy.get_by_text("No messages yet")).to_be_visible()
+    say(copy, "Hello")
+    copy.get_by_role("button", name="New conversation").click()
+    expect(copy.get_by_text("No messages yet")).to_be_visible()
+    copy.close()
+    page.reload()
+    expect(page.locator(".receipt")).to_contain_text("is on FL305")
+
+
+def test_a_yes_sent_during_a_cut_comes_back_and_pays_once(page):
+    ask(page)
+    box = page.get_by_placeholder("Write in")
+    with page.expect_event("load", timeout=60_000):
+        page.context.set_offline(True)
+        send(page, "yes")
+        expect(page.get_by_text("Connection to the server was lost")).to_be_visible()
+        page.context.set_offline(False)
+    expect(page.locator(".notice")).to_contain_text("did not reach the agent")
+    expect(box).to_have_value("yes")
+    expect(page.locator(".ledger")).to_contain_text("0 charges")
+
+    # This time it arrives, and the cut takes the answer.
+    page.route("**/queue/data*", lambda route: route.abort())
+    with page.expect_response("**/queue/join*"):
+        box.press("Enter")
+    page.wait_for_timeout(500)
+    page.unroute("**/queue/data*")
+    page.reload()
+    expect(page.locator(".receipt")).to_have_count(1)
+    expect(page.locator(".ledger")).to_contain_text("1 charge,")
+    expect(box).to_have_value("")
+    expect(page.locator(".notice")).to_have_count(0)
 
 
 @pytest.mark.parametrize("second", ["(none)", "native"])
@@ -139,6 +224,7 @@ def test_a_network_cut_keeps_the_conversation_and_its_receipt(page):
         page.context.set_offline(False)
     expect(page.locator(".receipt")).to_contain_text("is on FL305")
     expect(page.get_by_label("Profile", exact=True)).to_have_value("stock")
+    expect(page.get_by_placeholder("Write in")).to_have_value("Thanks")
     say(page, "yes")
     expect(page.locator(".agent").last).to_contain_text("already done")
     page.get_by_role("button", name="New conversation").click()

@@ -24,6 +24,7 @@ def command(
     base_url: options.BaseUrl = None,
     wire: options.WireFlag = None,
     datos: options.Datos = None,
+    payments: options.PaymentsFlag = "idempotent",
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The loopback port; 0 takes any free one.")
     ] = 7860,
@@ -47,7 +48,8 @@ def command(
     )
     columns = options.able_columns(options.on_their_wires(impls, variant, wire))
     impls, wires = [one for one, _ in columns], {one.name: own.wire for one, own in columns}
-    setup = replace(set_up(variant, datos, base_url, embeddings=embeddings), wires=wires)
+    setup = set_up(variant, datos, base_url, embeddings=embeddings)
+    setup = replace(setup, wires=wires, payments=payments)
     with listen(port) as listener:
         os.environ.update(_SWITCHES)
         from compare.lab.extras.ui.server import serve

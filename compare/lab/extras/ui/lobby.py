@@ -1,40 +1,55 @@
-"""Who is visiting, the workers that they share, and which impl to show them first."""
+"""Who is visiting, and what each has chosen."""
 
 import asyncio
 import contextlib
-from collections import Counter
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
-from compare.core import results
-from compare.core.system import paths
+from compare.core.faults.strike import NO_FAULT
 from compare.lab.airline.setup import AirlineSetup, check_message
-from compare.lab.check.rows import CHECK
 from compare.lab.extras.ui.side import Side
 from compare.lab.hosting.host import Host
+from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.workers import Worker
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.variant import Profile
 from compare.shared.errors import InputError
+from compare.shared.spec import Payments
 
-MAX_VISITS = 32
+MAX_VISITS = 8
 """A closed tab looks like a cut network, so a visit ends only when this many are more recent."""
 
 
+@dataclass(frozen=True)
+class Settings:
+    sides: tuple[tuple[str, Profile], ...]
+    payments: Payments = "idempotent"
+    fault: str = NO_FAULT
+
+
+@dataclass
+class _Visit:
+    settings: Settings
+    sides: list[Side]
+
+
 class Lobby:
-    """Use as `async with`. A worker starts when it is first chosen, and then stays warm."""
+    """Use as `async with`. Each side has its own worker, so that a kill touches no other."""
 
     def __init__(self, impls: Sequence[Impl], setup: AirlineSetup) -> None:
         self.impls, self.setup = {impl.name: impl for impl in impls}, setup
-        self._host = Host()
-        self._workers: dict[tuple[str, Profile], Worker] = {}
-        self._visits: dict[str, list[Side]] = {}
+        self.delivered: deque[str] = deque(maxlen=1000)
+        """The ids of the latest messages that reached their sides."""
+        self._host, self._parents = Host(), WarmParents()
+        self._visits: dict[str, _Visit] = {}
         self._running: set[asyncio.Task[None]] = set()
         self._stack = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         await self._stack.enter_async_context(self._host)
+        await self._stack.enter_async_context(self._parents)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -43,70 +58,60 @@ class Lobby:
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._stack.aclose()
 
-    def enter(self, visitor: str, choices: Sequence[tuple[str, Profile]]) -> None:
-        """Start the visitor afresh, with a side for each choice."""
+    def enter(self, visitor: str, settings: Settings) -> None:
+        """Start the visitor afresh."""
         self.leave(visitor)
-        self._visits[visitor] = [self._open_side(name, profile) for name, profile in choices]
+        sides = [self._open_side(*side, settings.payments) for side in settings.sides]
+        self._visits[visitor] = _Visit(settings, sides)
         for oldest in list(self._visits)[:-MAX_VISITS]:
             self.leave(oldest)
 
-    def held(self, visitor: str) -> list[tuple[str, Profile]]:
-        """The choices that the visitor's sides were opened with."""
-        return [(side.worker.impl.name, side.setup.variant.profile) for side in self.sides(visitor)]
+    def held(self, visitor: str) -> Settings | None:
+        return visit.settings if (visit := self._visits.get(visitor)) else None
 
-    def choose(self, visitor: str, choices: Sequence[tuple[str, Profile]]) -> None:
-        """Start afresh only if the choices are not the sides that the visitor already has."""
-        if self.held(visitor) != list(choices):
-            self.enter(visitor, choices)
+    def choose(self, visitor: str, settings: Settings) -> None:
+        """Start afresh, unless only the fault has changed."""
+        if (held := self.held(visitor)) and replace(held, fault=settings.fault) == settings:
+            self._visits[visitor].settings = settings
+        else:
+            self.enter(visitor, settings)
 
     def leave(self, visitor: str) -> None:
-        for side in self._visits.pop(visitor, []):
+        for side in self.sides(visitor):
             side.leave()
+        self._visits.pop(visitor, None)
 
     def sides(self, visitor: str) -> list[Side]:
-        return self._visits.get(visitor, [])
+        return visit.sides if (visit := self._visits.get(visitor)) else []
 
-    def say(self, visitor: str, message: str) -> None:
-        """Send the message to every side, or to none."""
-        message, sides = check_message(message.strip()), self._present(visitor)
-        if any(side.busy for side in sides):
+    def say(self, visitor: str, message: str, message_id: str = "") -> None:
+        """Send the message to every side, or to none. One id is sent once."""
+        if message_id in self.delivered:
+            return
+        message, visit = check_message(message.strip()), self._present(visitor)
+        if any(side.busy for side in visit.sides):
             raise InputError("the agent is still answering; send this when it has finished")
-        for side in sides:
-            side.say(message)
+        for side in visit.sides:
+            side.say(message, visit.settings.fault)
+        if message_id:
+            self.delivered.append(message_id)
 
     def press(self, visitor: str, position: int, label: str) -> None:
-        for side in self._present(visitor)[position : position + 1]:
-            side.press(label)
+        visit = self._present(visitor)
+        for side in visit.sides[position : position + 1]:
+            side.press(label, visit.settings.fault)
 
-    def _present(self, visitor: str) -> list[Side]:
-        if not (sides := self.sides(visitor)):
+    def _present(self, visitor: str) -> _Visit:
+        if visitor not in self._visits:
             raise InputError("this conversation has ended; reload the page")
         self._visits[visitor] = self._visits.pop(visitor)  # It is now the most recent.
-        return sides
+        return self._visits[visitor]
 
-    def _open_side(self, name: str, profile: Profile) -> Side:
+    def _open_side(self, name: str, profile: Profile, payments: Payments) -> Side:
         setup = self.setup.of(self.impls[name])
-        setup = replace(setup, variant=replace(setup.variant, profile=profile))
-        if (name, profile) not in self._workers:
-            worker = self._workers[name, profile] = Worker(self.impls[name], setup.variant)
-            self._stack.push_async_callback(worker.close)
-        side = Side(setup, self._workers[name, profile])
+        setup = replace(setup, variant=replace(setup.variant, profile=profile), payments=payments)
+        side = Side(setup, Worker(self.impls[name], setup.variant, parents=self._parents))
         task = asyncio.create_task(side.run(self._host))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return side
-
-
-def most_changed(names: Sequence[str]) -> tuple[str, int] | None:
-    """The impl whose hardening mends most scenarios in the shipped results, and how many."""
-    shipped = results.latest(CHECK, paths.SHIPPED_RESULTS, names)
-    cells: dict[tuple[str, str, object], dict[str, str]] = {}
-    for row in shipped["results"] if shipped else []:
-        cell = cells.setdefault((row["impl"], row["scenario"], row.get("wire")), {})
-        cell[row["profile"]] = row["verdict"]
-    mended = {
-        (impl, scenario)
-        for (impl, scenario, _), verdicts in cells.items()
-        if verdicts == {"stock": "fail", "hardened": "pass"}
-    }
-    return next(iter(Counter(impl for impl, _ in sorted(mended)).most_common(1)), None)

@@ -2,19 +2,19 @@
 
 import asyncio
 import json
-import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
 from html import escape
 from typing import Any, Literal, get_args
 
 import gradio as gr
 
+from compare.core.faults.strike import NO_FAULT
 from compare.lab.extras.ui import transcript
-from compare.lab.extras.ui.lobby import Lobby, most_changed
+from compare.lab.extras.ui.lobby import Lobby, Settings
 from compare.lab.extras.ui.side import Side
 from compare.lab.impls.variant import Profile
 from compare.shared.errors import InputError
-from compare.shared.spec import REFERENCE_CASE
+from compare.shared.spec import REFERENCE_CASE, Payments
 
 Updates = dict[Any, Any]
 _Repeats = Literal["once", "multiple", "always_last"]
@@ -29,6 +29,17 @@ _PROFILES = (
     "An <b>impl</b> is this agent built in one framework. <b>Stock</b> is how the framework's docs "
     "have you write it. <b>Hardened</b> adds the least code that makes it survive faults."
 )
+_PAYMENTS: dict[Payments, str] = {
+    "idempotent": "Never charges twice",
+    "lookup": "Can charge twice; can be asked",
+    "blind": "Can charge twice; cannot be asked",
+}
+_FAULTS = {
+    NO_FAULT: "Nothing goes wrong",
+    "lose_reply": "Lose the reply",
+    "kill": "Kill the worker",
+}
+_UNDELIVERED = "your message did not reach the agent; it is back in the box, to send again"
 _EXAMPLES = (REFERENCE_CASE[0], "I want to change my flight SCL-BOG-001 from June 15 to June 17")
 
 
@@ -40,7 +51,13 @@ class Panel:
             self.transcript = gr.HTML(apply_default_css=False)
             with gr.Row():
                 self.buttons = [
-                    gr.Button(variant=variant, size="md", min_width=240, visible=False)
+                    gr.Button(
+                        variant=variant,
+                        size="md",
+                        min_width=240,
+                        visible=False,
+                        elem_classes="answer",
+                    )
                     for variant in ("primary", "secondary")
                 ]
 
@@ -69,8 +86,10 @@ class Page:
     def _lay_out(self) -> None:
         names, variant = list(self._lobby.impls), self._lobby.setup.variant
         model = f"The model is {variant.model}." if variant.model_id else _STANDIN
+        today = self._lobby.setup.catalog.today
         gr.HTML(
-            f"<h1>Change a flight</h1><p>{escape(model)} Payments are simulated.</p>",
+            f"<h1>Change a flight</h1><p>Today is {today:%A, %B} {today.day}, {today.year}. "
+            f"{escape(model)} Payments are simulated.</p>",
             elem_classes="intro",
         )
         second = names[1] if len(names) == 2 else _NOBODY
@@ -78,6 +97,7 @@ class Page:
             self._lay_out_choices(names, second)
         with gr.Row():
             self._panels = [Panel(visible=True), Panel(visible=second != _NOBODY)]
+        self._days = gr.HTML(apply_default_css=False, visible=False)
         self._notice = gr.HTML(visible=False)
         self._message = gr.Textbox(
             label="Message",
@@ -87,7 +107,8 @@ class Page:
             max_lines=6,
             elem_id="message",
         )
-        self._unsent = gr.Textbox(visible="hidden")
+        self._message_ids = gr.Textbox(visible="hidden")
+        self._settled = gr.Textbox(visible="hidden")
         self._tab = gr.Textbox(visible="hidden")
         with gr.Row(elem_id="examples"):
             self._examples = {
@@ -111,23 +132,29 @@ class Page:
         with gr.Row(equal_height=True):
             hint = "" if self._lobby.setup.variant.rag else f"<p>{escape(transcript.NO_RAG)}</p>"
             gr.HTML(f"<p>{_PROFILES}</p>{hint}", elem_classes="explanation")
-            if suggested := most_changed(names):
-                name, count = suggested
-                gr.Button(
-                    f"Put {name} stock beside hardened: they differ in {count} "
-                    f"scenario{'' if count == 1 else 's'} of the shipped results",
-                    size="sm",
+            self._choices += [
+                gr.Dropdown(
+                    [(text, name) for name, text in texts.items()],
+                    value=value,
+                    label=label,
+                    min_width=width,
                     scale=0,
-                    min_width=300,
-                ).click(
-                    lambda: [name, "stock", name, "hardened"],
-                    outputs=self._choices,
-                    show_progress="hidden",
-                    api_visibility="undocumented",
+                    filterable=False,
                 )
+                for label, texts, value, width in (
+                    ("Payment service", _PAYMENTS, self._lobby.setup.payments, 350),
+                    ("At a payment", _FAULTS, NO_FAULT, 200),
+                )
+            ]
+            self._headline = gr.Button(
+                "Show the double charge, then press Confirm on each side",
+                size="sm",
+                scale=0,
+                min_width=200,
+            )
 
     def _connect(self) -> None:
-        shown = [self._notice, self._unsent, *(c for p in self._panels for c in p.show(None))]
+        shown = [self._notice, self._settled, *self._view("")]
 
         def on(
             triggers: list[Any],
@@ -146,15 +173,22 @@ class Page:
                 show_progress="hidden",
                 api_visibility="undocumented",
                 trigger_mode=repeats,
-                js=f"(_, ...values) => [tabName(), {values}]",
+                js=f"async (_, ...values) => [await tabName(), {values}]",
             )
 
-        on([self.blocks.load], self._resume, self._choices, more=self._choices)
+        on(
+            [self.blocks.load],
+            self._resume,
+            [self._message_ids, *self._choices],
+            values="leftOver(), ...values.slice(1)",
+            more=self._choices,
+        )
+        on([self._headline.click], self._stage, self._choices[:1], more=self._choices)
         on([self._restart.click], self._enter, self._choices, "always_last")
         on([choice.change for choice in self._choices], self._choose, self._choices, "always_last")
-        take = "takeMessage(values[0])"
-        on([self._message.submit], self._send, [self._message], "multiple", take)
-        self._unsent.change(None, [self._unsent], js="(unsent) => returnMessage(unsent)")
+        take = "...takeMessage(values[0])"
+        on([self._message.submit], self._send, [self._message, self._message_ids], "multiple", take)
+        self._settled.change(None, [self._settled], js="(news) => settle(news)")
         for button, text in self._examples.items():
             on([button.click], self._send_example, [gr.State(text)])
         for position, panel in enumerate(self._panels):
@@ -162,15 +196,28 @@ class Page:
                 # As an input, a button gives the label that the visitor saw.
                 on([button.click], self._press, [button, gr.State(position)])
 
-    async def _resume(self, visitor: str, *values: Any) -> AsyncIterator[Updates]:
+    async def _resume(self, visitor: str, kept: str, *values: Any) -> AsyncIterator[Updates]:
         """Gradio reloads the page after a network cut. The tab gets its conversation back."""
-        held = [value for choice in self._lobby.held(visitor) for value in choice]
-        if not held:
-            yield await self._enter(visitor, *values)
-            return
-        restored = dict(zip(self._choices, [*held, _NOBODY, values[-1]], strict=False))
-        async for updates in self._play(visitor, lambda _: None, {}):
-            yield updates | restored
+        if not self._lobby.held(visitor):
+            self._lobby.enter(visitor, self._chosen(*values))
+        ids = kept.split()
+        lost = any(one not in self._lobby.delivered for one in ids)
+        restored = self._settings(visitor) | self._settle(ids)
+        async for updates in self._play(visitor, lambda _: None):
+            yield updates | restored | self._tell(_UNDELIVERED if lost else "")
+
+    async def _stage(self, visitor: str, name: str) -> AsyncIterator[Updates]:
+        """Put stock beside hardened, each with an offer whose payment will lose its reply."""
+        sides: tuple[tuple[str, Profile], ...] = ((name, "stock"), (name, "hardened"))
+        self._lobby.enter(visitor, Settings(sides, "lookup", "lose_reply"))
+        async for updates in self._send_example(visitor, _EXAMPLES[1]):
+            yield updates | self._settings(visitor)
+
+    def _settings(self, visitor: str) -> Updates:
+        if not (held := self._lobby.held(visitor)):
+            return {}
+        first, second, *_ = (*held.sides, (_NOBODY, gr.skip()))
+        return dict(zip(self._choices, (*first, *second, held.payments, held.fault), strict=True))
 
     async def _enter(self, visitor: str, *values: Any) -> Updates:
         self._lobby.enter(visitor, self._chosen(*values))
@@ -181,37 +228,39 @@ class Page:
         return self._view(visitor) | self._tell("")
 
     def _chosen(
-        self, first: str, profile: Profile, second: str, its_profile: Profile
-    ) -> list[tuple[str, Profile]]:
-        choices = [(first, profile), (second, its_profile)]
-        return [choice for choice in choices if choice[0] in self._lobby.impls]
+        self,
+        first: str,
+        profile: Profile,
+        second: str,
+        its_profile: Profile,
+        payments: Payments,
+        fault: str,
+    ) -> Settings:
+        sides = [(first, profile), (second, its_profile)]
+        return Settings(tuple(s for s in sides if s[0] in self._lobby.impls), payments, fault)
 
-    async def _send(self, visitor: str, message: str | None) -> AsyncIterator[Updates]:
-        # The box has been emptied, so a refused message goes back. The id makes it a change.
-        unsent = json.dumps({"id": secrets.token_hex(4), "text": message or ""})
+    async def _send(self, visitor: str, message: str | None, its_id: str) -> AsyncIterator[Updates]:
         async for updates in self._play(
-            visitor, lambda who: self._lobby.say(who, message or ""), {self._unsent: unsent}
+            visitor, lambda who: self._lobby.say(who, message or "", its_id)
         ):
-            yield updates
+            yield updates | self._settle([its_id])
 
     async def _send_example(self, visitor: str, text: str) -> AsyncIterator[Updates]:
-        async for updates in self._play(visitor, lambda who: self._lobby.say(who, text), {}):
+        async for updates in self._play(visitor, lambda who: self._lobby.say(who, text)):
             yield updates
 
     async def _press(self, visitor: str, label: str, position: int) -> AsyncIterator[Updates]:
         async for updates in self._play(
-            visitor, lambda who: self._lobby.press(who, position, label), {}
+            visitor, lambda who: self._lobby.press(who, position, label)
         ):
             yield updates
 
-    async def _play(
-        self, visitor: str, act: Callable[[str], None], if_refused: Updates
-    ) -> AsyncIterator[Updates]:
+    async def _play(self, visitor: str, act: Callable[[str], None]) -> AsyncIterator[Updates]:
         """Do what the visitor asked, then show every change until no side is answering."""
         try:
             act(visitor)
         except InputError as error:
-            yield self._tell(str(error)) | if_refused
+            yield self._tell(str(error))
             return
         view = self._view(visitor)
         yield view | self._tell("")
@@ -225,8 +274,20 @@ class Page:
         yield view | self._tell("")
 
     def _view(self, visitor: str) -> Updates:
-        sides = [*self._lobby.sides(visitor), None, None]
-        return self._panels[0].show(sides[0]) | self._panels[1].show(sides[1])
+        sides = self._lobby.sides(visitor)
+        first, second, *_ = (*sides, None, None)
+        days = transcript.render_choices(sides)
+        return {
+            self._days: gr.update(value=days, visible=bool(days)),
+            **self._panels[0].show(first),
+            **self._panels[1].show(second),
+        }
+
+    def _settle(self, ids: Sequence[str]) -> Updates:
+        """Tell the browser which of the messages that it has kept did arrive."""
+        delivered = [one for one in ids if one in self._lobby.delivered]
+        returned = [one for one in ids if one not in delivered]
+        return {self._settled: json.dumps({"delivered": delivered, "returned": returned})}
 
     def _tell(self, problem: str) -> Updates:
         sentence = escape(problem[:1].upper() + problem[1:])
