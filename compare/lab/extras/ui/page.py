@@ -131,24 +131,26 @@ class Page:
             ]
         with gr.Row(equal_height=True):
             hint = "" if self._lobby.setup.variant.rag else f"<p>{escape(transcript.NO_RAG)}</p>"
-            gr.HTML(f"<p>{_PROFILES}</p>{hint}", elem_classes="explanation")
+            with gr.Column(scale=4, min_width=300):
+                gr.HTML(f"<p>{_PROFILES}</p>{hint}", elem_classes="explanation")
             self._choices += [
                 gr.Dropdown(
                     [(text, name) for name, text in texts.items()],
                     value=value,
                     label=label,
-                    min_width=width,
-                    scale=0,
+                    min_width=180,
+                    scale=scale,
                     filterable=False,
                 )
-                for label, texts, value, width in (
-                    ("Payment service", _PAYMENTS, self._lobby.setup.payments, 350),
-                    ("At a payment", _FAULTS, NO_FAULT, 200),
+                for label, texts, value, scale in (
+                    ("Payment service", _PAYMENTS, self._lobby.setup.payments, 5),
+                    ("At a payment", _FAULTS, NO_FAULT, 3),
                 )
             ]
             self._headline = gr.Button(
                 "Show the double charge, then press Confirm on each side",
                 size="sm",
+                variant="primary",
                 scale=0,
                 min_width=200,
             )
