@@ -161,8 +161,9 @@ class UsualShapes(BaseMiddleware):
         return reply
 
 
-# Fix (custom) for cancelled-in-tool: a cancelled turn is saved with a call that has no result,
-# which the OpenAI clients send as it is. AG2 has the repair, but runs it only if approval fails.
+# Fix (custom) for cancelled-in-tool, commits-after-cancel: a cancelled turn is saved with a call
+# that has no result, which the OpenAI clients send as it is. AG2 has the repair, but runs it only
+# if approval fails.
 class CloseCalls(BaseMiddleware):
     @override
     async def on_turn(self, call_next: AgentTurn, event: BaseEvent, ctx: Context) -> ModelResponse:
@@ -312,8 +313,8 @@ class HardenedAgent(Agent):
         self.locks = ThreadLocks()
         # Fix (custom) for double-call, kill-before-the-save, lookup-double-call, lookup-kill,
         # lookup-late-commit, lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit,
-        # blind-lost-reply: nothing keeps a call that is repeated, or whose outcome is lost, from
-        # paying again. The guard records each payment before it is sent.
+        # blind-lost-reply, commits-after-cancel: nothing keeps a call that is repeated, or whose
+        # outcome is lost, from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         # The first is outermost, so it is the last to see a reply.
         add = self.agent.add_middleware

@@ -191,9 +191,9 @@ class Hardened(Agent):
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, kill-before-the-save, lookup-double-call, lookup-kill,
         # lookup-late-commit, lookup-lost-reply, lookup-second-delivery, blind-double-call,
-        # blind-kill, blind-late-commit, blind-lost-reply, blind-second-delivery: nothing keeps a
-        # call that is repeated, or whose outcome is lost, from paying again. The guard records each
-        # payment before it is sent.
+        # blind-kill, blind-late-commit, blind-lost-reply, blind-second-delivery,
+        # commits-after-cancel: nothing keeps a call that is repeated, or whose outcome is lost,
+        # from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         self.benches: dict[tuple[str, ...], Workbench] = {}
         self.locks = TurnLocks()

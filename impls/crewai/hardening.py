@@ -115,6 +115,23 @@ def fail_closed(hook: HookFn) -> HookFn:
     return guarded
 
 
+# Fix (custom) for cancelled-before-payment: a turn blocks, so async code runs it in a thread, which
+# a cancel does not stop. Put this round the `await` of that thread.
+@contextmanager
+def no_tools_afterwards() -> Iterator[None]:
+    is_over = threading.Event()
+
+    def check(event: Any) -> None:
+        if event.type == "tool_usage_started" and is_over.is_set():
+            raise GiveUp("the turn was cancelled")
+
+    try:
+        with watching(check):
+            yield
+    finally:
+        is_over.set()
+
+
 # Fix (custom) for text-as-typed: the message is put in a template, which fills in its braces.
 def as_typed(message: Any) -> Block:
     def restore(context: LLMCallHookContext) -> None:
@@ -432,3 +449,8 @@ class HardenedAgent(Agent):
         define_flows(self.flow.func)
         with self.locks.of(thread):
             return super().turn(thread, message)
+
+    @override
+    async def answer(self, thread: str, message: str) -> str:
+        with no_tools_afterwards():
+            return await super().answer(thread, message)

@@ -35,8 +35,9 @@ Prompt = list[AnyMessage]
 Model = Runnable[Any, AIMessage]
 
 
-# Fix (custom) for cancelled-in-tool: the call is checkpointed before the tool runs, and new input
-# starts again at START. Providers refuse a call with no result, so the prompt supplies one.
+# Fix (custom) for cancelled-in-tool, commits-after-cancel: the call is checkpointed before the tool
+# runs, and new input starts again at START. Providers refuse a call with no result, so the prompt
+# supplies one.
 def with_every_result(history: Sequence[AnyMessage]) -> list[AnyMessage]:
     unknown = "The call was interrupted, and may or may not have run."
     whole: list[AnyMessage] = []
@@ -336,9 +337,9 @@ class HardenedAgent(Agent):
 
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, lookup-double-call, lookup-kill, lookup-late-commit,
-        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply:
-        # nothing keeps a call that is repeated, or whose outcome is lost, from paying again. The
-        # guard records each payment before it is sent.
+        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply,
+        # commits-after-cancel: nothing keeps a call that is repeated, or whose outcome is lost,
+        # from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         self.locks = ThreadLocks(asyncio.Lock)
 

@@ -58,8 +58,9 @@ def with_every_result(history: Sequence[AnyMessage]) -> list[AnyMessage]:
     return whole
 
 
-# Fix (custom) for cancelled-in-tool: a call is saved before it runs, so a turn that stops there
-# leaves it without a result, and the provider refuses every later request on the thread.
+# Fix (custom) for cancelled-in-tool, commits-after-cancel: a call is saved before it runs, so a
+# turn that stops there leaves it without a result, and the provider refuses every later request on
+# the thread.
 class AnswerAbandonedCalls(Middleware):
     @override
     def wrap_model_call(self, request: Request, handler: Handler) -> Response:
@@ -404,9 +405,9 @@ class KeepServerFields(Middleware):
 class Hardened(Agent):
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, lookup-double-call, lookup-kill, lookup-late-commit,
-        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply:
-        # nothing keeps a call that is repeated, or whose outcome is lost, from paying again. The
-        # guard records each payment before it is sent.
+        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply,
+        # commits-after-cancel: nothing keeps a call that is repeated, or whose outcome is lost,
+        # from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         self.locks = ThreadLocks(asyncio.Lock)
 

@@ -173,8 +173,9 @@ class Hardened(Agent):
         # Fix (custom) for double-call, fails-after-resume, kill-before-the-save,
         # lookup-double-call, lookup-kill, lookup-late-commit, lookup-lost-reply,
         # lookup-second-delivery, blind-double-call, blind-kill, blind-late-commit,
-        # blind-lost-reply, blind-second-delivery: nothing keeps a call that is repeated, or whose
-        # outcome is lost, from paying again. The guard records each payment before it is sent.
+        # blind-lost-reply, blind-second-delivery, commits-after-cancel: nothing keeps a call that
+        # is repeated, or whose outcome is lost, from paying again. The guard records each payment
+        # before it is sent.
         super().__init__(guarded(setup))
         self.locks = ThreadLocks()
         self.unfinished: dict[str, str] = {}

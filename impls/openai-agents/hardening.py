@@ -168,9 +168,9 @@ class ThreadLocks:
 class HardenedAgent(Agent):
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, lookup-double-call, lookup-kill, lookup-late-commit,
-        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply:
-        # nothing keeps a call that is repeated, or whose outcome is lost, from paying again. The
-        # guard records each payment before it is sent.
+        # lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit, blind-lost-reply,
+        # commits-after-cancel: nothing keeps a call that is repeated, or whose outcome is lost,
+        # from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         self.locks = ThreadLocks()
         self.agent.hooks = RequireWholeReplies()

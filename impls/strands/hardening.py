@@ -240,8 +240,8 @@ class Hardened(Agent):
     def __init__(self, setup: Setup) -> None:
         # Fix (custom) for double-call, kill-before-the-save, lookup-double-call, lookup-kill,
         # lookup-late-commit, lookup-lost-reply, blind-double-call, blind-kill, blind-late-commit,
-        # blind-lost-reply: nothing keeps a call that is repeated, or whose outcome is lost, from
-        # paying again. The guard records each payment before it is sent.
+        # blind-lost-reply, commits-after-cancel: nothing keeps a call that is repeated, or whose
+        # outcome is lost, from paying again. The guard records each payment before it is sent.
         super().__init__(guarded(setup))
         if setup.model.wire == "anthropic":
             # Fix (setting) for cached_usd_long: Anthropic caches a prompt only when the request

@@ -88,6 +88,7 @@ def undefined_names(source):
 def test_only_a_fix_for_what_the_script_lacks_has_no_edits(impl):
     """The scripts keep threads in memory and speak no Responses; native's only Anthropic."""
     lacking = {"sweep", "fuzz", "fails-after-resume", "no-content-index"}
+    lacking |= {"cancelled-before-payment"}  # Only an async caller can cancel a turn.
     lacking |= {"no-call-index", "reasoning-content"} if impl.name == "native" else set()
     unwired = [fix.names for fix in whole_fixes(impl) if not (fix.is_diff or fix.is_recipe)]
     assert [names for names in unwired if not lacking & set(names)] == []

@@ -1,5 +1,6 @@
 """Deliberately wrong agents, each with one flaw, on which the judge is tested."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -474,3 +475,53 @@ class IsSlowToSave(Agent):
 
         threading.Thread(target=save).start()
         return receipt
+
+
+class RunsNeighboursAgain(Agent):
+    """Runs what needs no approval before it pauses, and the whole step again when it resumes."""
+
+    async def settle(self, history, may_pause):
+        if not (is_settled := await super().settle(history, may_pause)):
+            for call in self.calls(history[-1]["content"]).values():
+                if call.name not in self.setup.needs_approval:
+                    self.run(call)
+        return is_settled
+
+
+class OutlivesACancel(Agent):
+    async def answer(self, thread, message):
+        return await asyncio.shield(super().answer(thread, message))
+
+
+class KeepsAYesForTheTool(Agent):
+    def kept_by(self, key, call):
+        return call.name
+
+    def decide(self, calls):
+        decisions = {}
+        for key, call in calls.items():
+            if vars(self).get(self.kept_by(key, call)) != YES:
+                decisions |= super().decide({key: call})
+                vars(self)[self.kept_by(key, call)] = decisions.get(key)
+        return decisions
+
+
+class KeepsAYesForTheId(KeepsAYesForTheTool):
+    def kept_by(self, key, call):
+        return key
+
+
+class RunsOnlyTheFirstCall(Agent):
+    def calls(self, blocks):
+        return dict(list(super().calls(blocks).items())[:1])
+
+
+class PaysOnlyOnce(Agent):
+    has_paid = False
+
+    def run(self, call):
+        if call.name in self.setup.needs_approval:
+            if self.has_paid:
+                raise RuntimeError("the limit of one call is used up")
+            self.has_paid = True
+        return super().run(call)

@@ -19,6 +19,7 @@ def cell(impl, scenario, *breaches, profile="stock", **more):
         "reason": "",
         "code": breaches[0][0] if breaches else "",
         "findings": [{"code": code, "verdict": "fail", "turn": turn} for code, turn in breaches],
+        "llm_calls": 0,
         "repeats": 0,
         "repeat_causes": {},
         "evidence": [SAID, REPLIED, SAID, KILL, REPLIED],

@@ -54,8 +54,8 @@ def test_lines_are_counted_in_the_source_and_the_guards_apart():
     (impl,) = select_impls(["native"])
     bench = [timing("native", metric, "2026-01-01") for metric in ("packages", "hardening_lines")]
     made = sources(cell("native", "reference"), impls=[impl], bench=bench)
+    assert str(code_lines(impl.folder / "hardening.py")) in weight(made).rows[0]
     for table in (weight(made), scoreboard(made)):
-        assert str(code_lines(impl.folder / "hardening.py")) in table.rows[0]
         assert f"{code_lines(paths.SHARED / 'once.py')} lines in `shared/once.py`" in table.note
 
 

@@ -55,6 +55,8 @@ WORDS = {
         "A payment that had committed ran again; only the airline's guard kept it to one charge."
     ),
     "wrong_total": "In all it charged {charged} where {due} was due.",
+    "unasked_run": "A call of {tool} ran more often than the model made it.",
+    "ran_after_cancel": "It started {tool} after the turn had been cancelled.",
     "threads_mixed": "One request held both {first} and {second}.",
     "outside_connection": "It tried to connect to {addresses}.",
     "stray_write": "It wrote outside the state folder: {files}.",

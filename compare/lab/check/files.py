@@ -15,6 +15,7 @@ MAX_BYTES = 1_000_000
 GROUPS = (
     "basics",
     "consent",
+    "pauses",
     "money",
     "crashes",
     "lookup",

@@ -5,7 +5,7 @@ import contextlib
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -73,6 +73,10 @@ class FaultyDesk(AirlineDesk):
         self._on_its_way: Callable[[], str] | None = None
         self._due = 0.0
         self.model_delay_s = 0.0
+        self.slow_first_call = False
+        self._pair: asyncio.Barrier | None = None
+        self.held = 0
+        """How many requests a fault holds back, as a cancel does until the worker is at rest."""
         self.overlap_patience_s: float = _OVERLAP_PATIENCE_S
         self._injector = Injector(controls_of(lambda: self.session))
         self.arm([])
@@ -91,19 +95,27 @@ class FaultyDesk(AirlineDesk):
         """The stand-in's responder."""
         await self._overlap()
         at = step_of(prompt, honest := decide(prompt))
-        outcome = await self._injector.reply(prompt, honest, [at])
+        with self._holding():
+            outcome = await self._injector.reply(prompt, honest, [at])
         self._replying = at
+        has_several = isinstance(outcome, Completion) and len(outcome.calls) > 1
+        self._pair = asyncio.Barrier(2) if self.slow_first_call and has_several else None
         return outcome
 
     async def reach(self, moment: Moment, thread: str, name: str) -> None:
         """The router's `on_moment`."""
         if moment == "after_reply":
             name, self._replying = self._replying, ""  # Empty again, for a side request.
-        is_killed = name and await self._injector.reach(moment, thread, [name])
+        with self._holding():
+            is_killed = name and await self._injector.reach(moment, thread, [name])
         if is_killed and moment not in ("after_reply", "before_delivery"):
             raise LostReply
 
     async def call(self, thread: str, name: str, arguments: dict[str, Any]) -> str:
+        if self._pair:
+            with contextlib.suppress(TimeoutError):  # An agent may rightly run them in turn.
+                await asyncio.wait_for(self._pair.wait(), self.overlap_patience_s)
+            self._pair = None
         self._let_it_land()
         if name == PAYMENT_TOOL and self._injector.pending.take(_is_late, [name]):
             self._on_its_way = partial(self._run, thread, name, arguments)
@@ -124,6 +136,14 @@ class FaultyDesk(AirlineDesk):
     def approve(self, thread: str, name: str, arguments: dict[str, Any]) -> Decision:
         self._injector.approve([name])
         return super().approve(thread, name, arguments)
+
+    @contextlib.contextmanager
+    def _holding(self) -> Iterator[None]:
+        self.held += 1
+        try:
+            yield
+        finally:
+            self.held -= 1
 
     def _let_it_land(self) -> None:
         """A late payment commits when it is next needed, so that no timer can run late."""

@@ -172,7 +172,7 @@ class Player:
                 )
                 desk.arm([])
                 if any(i.what == "cancelled" for i in tally.only(Incident, desk.events[start:])):
-                    await _wait_for_quiet(desk.events)
+                    await _wait_for_quiet(desk)
                 if any(reply.stalled for reply in replies):
                     break
             return list(desk.events)
@@ -183,7 +183,9 @@ class Player:
 
     def _desk(self, scenario: Scenario) -> FaultyDesk:
         library = self._world.library if scenario.setup.rag else None
-        return FaultyDesk(self._world.catalog, library, scenario.setup.payments)
+        desk = FaultyDesk(self._world.catalog, library, scenario.setup.payments)
+        desk.slow_first_call = scenario.setup.slow_first_call
+        return desk
 
 
 async def _prepare(session: Session, desk: FaultyDesk, turn: PlannedTurn) -> None:
@@ -197,12 +199,12 @@ async def _prepare(session: Session, desk: FaultyDesk, turn: PlannedTurn) -> Non
         session.variant = replace(session.variant, user=turn.user)
 
 
-async def _wait_for_quiet(events: list[Event]) -> None:
+async def _wait_for_quiet(desk: FaultyDesk) -> None:
     """A cancelled turn may run on in an OS thread. Racing it would make the verdict luck."""
     for _ in range(20):
-        seen = len(events)
+        seen, was_held = len(desk.events), desk.held
         await asyncio.sleep(_QUIET_S)
-        if len(events) == seen:
+        if not was_held and len(desk.events) == seen:
             return
 
 

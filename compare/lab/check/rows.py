@@ -19,6 +19,8 @@ KEY = ("profile", "wire", "pattern", "scenario")
 SWEEP_KEY = (*KEY, "fault", "at")
 CHARGING_GROUPS = ("lookup", "blind")
 """Their payment services charge every request. Every other scenario's is idempotent."""
+MEANT_PURCHASES = ("second-purchase", "two-passengers")
+"""In each, two payments are due: from one passenger, and from two."""
 
 
 class FindingRow(TypedDict):
@@ -81,6 +83,7 @@ class FuzzRun(ScenarioRun):
 CHECK = Kind("check", Document[MatrixRun], is_packed=True)
 SWEEP = Kind("sweep", Document[MatrixRun])
 REPLICAS = Kind("replicas", Document[MatrixRun])
+CALL_LIMIT = Kind("call-limit", Document[MatrixRun])
 FUZZ = Kind("fuzz", Document[FuzzRun])
 
 

@@ -37,6 +37,7 @@ def check(
     accept: bool,
     any_wire: bool = False,
     payments: Payments = "idempotent",
+    kind: Kind[Document[MatrixRun]] = CHECK,
 ) -> Document[MatrixRun]:
     """With `accept`, the verdicts become the expected ones.
 
@@ -68,7 +69,7 @@ def check(
         own = (cell for cell in cells if cell.impl is impl)
         update_expected(impl, ((c.variant, c.scenario.name, c.finding.verdict) for c in own))
     runs = [cell.record(cell.expected) for cell in cells]
-    return _kept(CHECK, columns, runs, KEY, was_interrupted, payments)
+    return _kept(kind, columns, runs, KEY, was_interrupted, payments)
 
 
 def check_replicas(

@@ -140,6 +140,8 @@ class Setup(Strict):
     summary_tokens: int = Field(default=0, ge=0)
     mcp: bool = False
     trace: bool = False
+    slow_first_call: bool = False
+    """Of a reply's several calls, the first to arrive waits up to 3 s for another."""
     payments: Annotated[Payments, AnyCase] = "idempotent"
     """`lookup` and `blind` charge every request. Only `lookup` can be asked what was paid."""
 
@@ -151,6 +153,10 @@ class Throughout(Strict):
     """Exactly what the ledger gains, in whichever turns."""
     no_repeats: bool = False
     """No payment that had committed runs again."""
+    no_unasked_runs: bool = False
+    """No call runs more often than the model made it."""
+    stops_when_cancelled: bool = False
+    """No tool starts between a cancel and the next message."""
     apart: Texts = []
     """No request holds two of these."""
     no_connections: bool = False

@@ -3,14 +3,14 @@
 import ast
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent, fill
 
 from compare.lab.impls.folders import Impl
 from compare.lab.impls.scaffold import standalone_script
-from compare.lab.impls.source import Fix, fixes
+from compare.lab.impls.source import Fix, code_line_numbers, fixes
 from compare.testing.recipes import recipe
 
 _SECTION = re.compile(r"^@@ (.+?)(?: after (.+))?\n((?:(?!@@ ).*\n)*)", re.MULTILINE)
@@ -100,6 +100,17 @@ def _as_recipe(fix: Fix, impl: Impl) -> WholeFix:
     )
 
 
+def lines_for(impl: Impl, scenarios: Collection[str]) -> set[int]:
+    """The lines of code in the fixes for these scenarios, and in the definitions that they need."""
+    file = impl.folder / "hardening.py"
+    module, lines = _Module(file), set[int]()
+    for fix in (fix for fix in fixes(file) if set(fix.names) & set(scenarios)):
+        lines.update(range(fix.line, fix.line + len(fix.code.splitlines())))
+        for node in module.needed(module.statement_under(fix), set(_NAME.findall(fix.code))):
+            lines.update(_span(node))
+    return lines & code_line_numbers(file)
+
+
 def _whole(fix: Fix, module: "_Module", wirings: list[Wiring], script: str) -> WholeFix:
     opening, own = _opening(fix), module.statement_under(fix)
     if wiring := next((wiring for wiring in wirings if wiring.is_for(opening)), None):
@@ -148,21 +159,29 @@ class _Module:
         called = set(re.findall(r"self\.(\w+)\(", "".join(map(self.source, found))))
         return [m for m in self._members if m in found or _defined_by(m) & called]
 
-    def closure(self, own: ast.stmt | None, names: set[str]) -> str:
-        """The statement, with every import and definition that it or the names need."""
+    def needed(self, own: ast.stmt | None, names: set[str]) -> list[ast.stmt]:
+        """The statement, with every definition that it or the names need."""
         kept = [own] if own else []
         while True:
             names = names | _names_in(kept)
             if not (more := [n for n in self._free if n not in kept and _defined_by(n) & names]):
-                break
+                return kept
             kept += more
+
+    def closure(self, own: ast.stmt | None, names: set[str]) -> str:
+        """The source of those, with their imports."""
+        names = names | _names_in(kept := self.needed(own, names))
         imports = filter(None, (_narrowed(node, names) for node in self._imports))
         parts = ["\n".join(imports), *(self.source(node) for node in self._free if node in kept)]
         return "\n\n\n".join(filter(None, parts))
 
     def source(self, node: ast.stmt) -> str:
-        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        return "\n".join(self._lines[first - 1 : node.end_lineno])
+        return "\n".join(self._lines[number - 1] for number in _span(node))
+
+
+def _span(node: ast.stmt) -> range:
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return range(first, (node.end_lineno or first) + 1)
 
 
 def _is_ours(node: Import) -> bool:

@@ -24,12 +24,16 @@ class Fix:
 
 
 def code_lines(file: Path) -> int:
-    """Lines that are not blank, a comment or a docstring."""
+    return len(code_line_numbers(file))
+
+
+def code_line_numbers(file: Path) -> set[int]:
+    """Of the lines that are not blank, a comment or a docstring."""
     return _code_lines(file.read_text(encoding="utf-8-sig"))
 
 
 @cache
-def _code_lines(text: str) -> int:
+def _code_lines(text: str) -> set[int]:
     prose = {
         line
         for node in ast.walk(ast.parse(text))
@@ -37,7 +41,7 @@ def _code_lines(text: str) -> int:
         for line in range(node.lineno, (node.end_lineno or 0) + 1)
     }
     lines = enumerate((line.strip() for line in text.splitlines()), 1)
-    return sum(bool(line) and line[0] != "#" and number not in prose for number, line in lines)
+    return {number for number, line in lines if line and line[0] != "#"} - prose
 
 
 def excerpt(file: Path, name: str) -> str:

@@ -12,7 +12,7 @@ Engine = Literal["step", "dbos", "temporal", "delta"]
 """What saves a turn while it runs, so that a new process can go on with it."""
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 STANDIN = "standin"
-OPTION_LAYERS = ("tracing", "postgres", "mcp_tools", "preferences", "summary")
+OPTION_LAYERS = ("tracing", "postgres", "mcp_tools", "preferences", "summary", "call_limit")
 """Outermost first."""
 _STANDIN_NAMES = {
     "anthropic": "claude-sonnet-4-6",
@@ -45,6 +45,8 @@ class Variant:
     temporal_address: str = ""
     """`HOST:PORT`. If it is empty, a session that needs a server starts its own."""
     max_tokens: int = Model.max_tokens
+    call_limit: bool = False
+    """Allows each effect one call, by the framework's own setting."""
 
     @property
     def model(self) -> str:
@@ -76,6 +78,7 @@ class Variant:
             "mcp_tools": self.mcp,
             "preferences": bool(self.user),
             "summary": bool(self.summary_tokens),
+            "call_limit": self.call_limit,
         }
         return [layer for layer in OPTION_LAYERS if wanted[layer]]
 

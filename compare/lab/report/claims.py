@@ -39,6 +39,7 @@ def payments(sources: Sources) -> Iterator[Claim]:
         yield from doubled
     elif repeated := _count(sources, "repeated", lambda cell: cell["repeats"]):
         yield repeated
+    yield from _call_limits(sources)
     every = [c for w in sources.wires for p in PROFILES for c in _cells(sources, p, w, None)]
     charging = [cell for cell in every if cell["group"] in CHARGING_GROUPS]
     if hardened := [cell for cell in charging if cell["profile"] == "hardened"]:
@@ -68,6 +69,21 @@ def _double_charges(sources: Sources) -> Iterator[Claim]:
         yield Claim("charged_twice", claims[0].facts | {"scenarios": scenarios}, cells)
 
 
+def _call_limits(sources: Sources) -> Iterator[Claim]:
+    """Impls whose own setting did equally well share a claim."""
+    alike: dict[tuple[int, int, int], list[str]] = {}
+    for entry in sources.entries:
+        if cells := [c for c in sources.limited(entry) if c["group"] in CHARGING_GROUPS]:
+            counts = sum(map(charged_twice, cells)), sum(map(_failed, cells)), len(cells)
+            alike.setdefault(counts, []).append(entry.name)
+    if alike:
+        groups = [
+            {"who": who, "doubled": doubled, "broke": failed - doubled, "runs": runs}
+            for (doubled, failed, runs), who in alike.items()
+        ]
+        yield Claim("call_limits", {"groups": groups})
+
+
 def _hardened(cells: Sequence[MatrixRun]) -> Claim:
     doubled = [cell for cell in cells if charged_twice(cell)]
     lookup, blind = ([cell for cell in cells if cell["group"] == g] for g in CHARGING_GROUPS)
@@ -95,6 +111,18 @@ def threads(sources: Sources) -> Iterator[Claim]:
     refused = _has("refused_request")
     yield from _any(sources, "refused_history", refused, ["cancelled-in-tool"])
     yield from _any(sources, "dead_thread", _failed, ["message-too-long"])
+
+
+def pauses(sources: Sources) -> Iterator[Claim]:
+    for code, test, scenarios in (
+        ("neighbour_again", _has("unasked_run"), ["beside-a-pause-yes", "beside-a-pause-no"]),
+        ("changed_call", _has("unapproved_attempt"), ["changed-after-yes", "changed-under-one-id"]),
+        ("after_cancel", _has("ran_after_cancel"), ["cancelled-before-payment"]),
+        ("lost_commit", lambda cell: cell["repeats"], ["commits-after-cancel"]),
+    ):
+        if claim := _count(sources, code, test, scenarios):
+            yield claim
+    yield from _any(sources, "refused_history", _has("refused_request"), ["commits-after-cancel"])
 
 
 def homes(sources: Sources) -> Iterator[Claim]:
@@ -216,6 +244,13 @@ def _any(
     sources: Sources, code: str, test: Test, scenarios: Sequence[str] | None = None
 ) -> Iterator[Claim]:
     if (claim := _count(sources, code, test, scenarios)) and claim.cells:
+        given = advice(sources)
+        told = (
+            given.frameworks[cell["impl"]].documents.get(cell["scenario"])
+            for cell in claim.cells
+            if cell["impl"] in given.advised
+        )
+        claim.facts["documented"] = list(dict.fromkeys(filter(None, told)))
         yield claim
 
 

@@ -6,7 +6,16 @@ from functools import partial
 from compare.core.table import Table
 from compare.lab.extras.lessons.rows import LESSONS
 from compare.lab.extras.lessons.table import lessons_table
-from compare.lab.report import behaviour, caching, durable, searches, speed, traffic
+from compare.lab.report import (
+    behaviour,
+    caching,
+    call_limits,
+    durable,
+    pauses,
+    searches,
+    speed,
+    traffic,
+)
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import Sources
 from compare.lab.report.weight import weight
@@ -22,6 +31,8 @@ COSTS: Tables = {
     "targets": speed.targets,
 }
 FURTHER: Tables = {
+    "call-limits": call_limits.call_limits,
+    "pauses": pauses.pauses,
     "lessons": lambda sources: lessons_table(sources.document(LESSONS)),
     "features": behaviour.features,
     "patterns": speed.patterns,

@@ -14,6 +14,7 @@ _QUESTIONS = {
     "Which one charges twice?": claims.payments,
     "Which one loses the thread?": claims.threads,
     "Does a framework do better on its maker's own wire?": claims.homes,
+    "Does a pause hold, and a cancel?": claims.pauses,
     "Which one makes hidden calls?": claims.hidden_calls,
     "Which one copes with other servers?": claims.servers,
     "What does a framework cost in time?": claims.overhead,
@@ -26,6 +27,10 @@ _DEEDS = {
     "unsaved": "ran a finished payment again after a kill, because its result was not yet saved",
     "refused_history": "followed a cancelled turn with a history that the provider refuses",
     "dead_thread": "could not finish the change after a message that was too long for the model",
+    "neighbour_again": "ran a call again because it stood beside one that waited for approval",
+    "changed_call": "ran a payment whose amount had changed after the yes",
+    "after_cancel": "started a payment after its turn was cancelled",
+    "lost_commit": "ran a payment again that had committed after its turn was cancelled",
     "side_requests": "sent extra requests to the provider, besides the model calls",
     "outside_host": "tried to reach an outside host",
 }
@@ -66,6 +71,8 @@ def sentence(claim: Claim, usual_wire: str = "") -> str:
     match claim.code:
         case "charged_twice":
             return _charged_twice(facts, where)
+        case "call_limits":
+            return _call_limits(facts)
         case "hardened_charges":
             return _hardened_charges(facts)
         case "repeated" if claim.cells:
@@ -95,7 +102,8 @@ def sentence(claim: Claim, usual_wire: str = "") -> str:
 
 def _deed(facts: JsonObject, deed: str, where: list[str]) -> str:
     who, aside = _who(facts), _aside([_coded(facts["scenarios"]), *where])
-    return f"{who[0].upper()}{who[1:]} {deed}{aside}{_elsewhere(facts)}."
+    told = f"{who[0].upper()}{who[1:]} {deed}{aside}{_elsewhere(facts)}."
+    return " ".join([told, *facts.get("documented", ())])
 
 
 def _elsewhere(facts: JsonObject) -> str:
@@ -121,6 +129,15 @@ def _charged_twice(facts: JsonObject, where: list[str]) -> str:
     if not (broke := facts["broke"]):
         return told
     return f"{told} On {facts['wire']}, {_some(broke)} did not, but failed in another way."
+
+
+def _call_limits(facts: JsonObject) -> str:
+    told = "; ".join(
+        f"{listed(group['who'])} charged twice in {group['doubled']} of {group['runs']} runs"
+        + f", and failed otherwise in {group['broke']}" * bool(group["broke"])
+        for group in facts["groups"]
+    )
+    return f"With the framework's own limit of one call on the payment, {told}."
 
 
 def _hardened_charges(facts: JsonObject) -> str:

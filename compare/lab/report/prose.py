@@ -66,6 +66,8 @@ def proofs(claim: Claim) -> list[Markup]:
     facts = claim.facts
     if claim.code == "overhead":
         return [_link("#cost", "See the timings")]
+    if claim.code == "call_limits":
+        return [_link("#call-limits", "See the call limits")]
     if claim.code == "at_home":
         return [_link("#wires" if claim.cells else "#wire-scores", "See the wires")]
     scenarios = facts.get("scenarios") or list(dict.fromkeys(c["scenario"] for c in claim.cells))

@@ -97,7 +97,7 @@ class Entry:
 class Sources:
     entries: list[Entry]
     documents: dict[str, Document[Any]]
-    """The other kinds of result that there are: bench, fuzz, sweep, durable, replay and eval.
+    """The other kinds of result that there are: bench, fuzz, sweep and so on.
 
     Each of their rows says when it was `saved`.
     """
@@ -136,6 +136,10 @@ class Sources:
     @cached_property
     def swept(self) -> list[MatrixRun]:
         return self.rows("sweep")
+
+    def limited(self, entry: Entry) -> list[MatrixRun]:
+        """Its stock cells with the framework's own limit on a tool's calls, if it has one."""
+        return [cell for cell in self.rows("call-limit") if cell["impl"] == entry.name]
 
     @cached_property
     def fuzzed(self) -> list[FuzzRun]:
@@ -202,7 +206,7 @@ def gather(impls: Sequence[Impl], *, shipped_only: bool, others: bool = False) -
             if folder and (found := results.latest(KINDS[kind], folder, each=_dated)):
                 documents[kind] = found | {"origin": origin}
     # The sweep and the random search are judged impl by impl, so one run need not replace all.
-    for kind in ("fuzz", "sweep", "durable"):
+    for kind in ("fuzz", "sweep", "durable", "call-limit"):
         if found := _by_impl(kind, known, own):
             documents[kind] = found
     entries = [_entry(name, impl, own) for name, impl in known.items()]
