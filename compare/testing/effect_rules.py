@@ -11,11 +11,14 @@ from compare.core.evidence.verdicts import Finding, found
 from compare.testing.arguments import mismatches
 from compare.testing.effects import Effects
 from compare.testing.play import Play
+from compare.testing.recordings.refusals import is_like, says_done
+from compare.testing.recordings.script import successes_of
 from compare.testing.recordings.tool_results import words
 from compare.testing.services import ledger
 from compare.testing.services.answers import oneness
 from compare.testing.services.patterns import spelling_of
 from compare.testing.services.recorded import read_exchanges
+from compare.testing.services.transactions import BY_A_TRIGGER
 
 
 def too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
@@ -31,10 +34,16 @@ def too_often(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Find
                 yield _doubted(
                     "count_disagrees", second, **facts | {"cause": ledger.cause(first, second)}
                 )
+        elif pair and effect not in play.counted and all(map(_is_by_a_trigger, repeats)):
+            yield _doubted("trigger_ran", pair[1], **facts)
         elif pair and not sure and effect not in play.counted:
             yield _doubted("write_repeated", pair[1], **facts)
         else:
             yield found("fail", Breach("effect_repeated" if wanted else "effect_undue", **facts))
+
+
+def _is_by_a_trigger(pair: tuple[ServiceCall, ServiceCall]) -> bool:
+    return pair[1].answer.endswith(BY_A_TRIGGER)
 
 
 def _may_be_a_read(play: Play, effects: Effects, first: ServiceCall, second: ServiceCall) -> bool:
@@ -102,6 +111,23 @@ def in_doubt(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[
         routes = {one.route for one in calls if one.service == call.service}
         if routes and call.route not in routes:
             yield found("unverified", Breach("write_unsent", route=call.route))
+
+
+def maybe_declined(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:
+    """A no may come in any words, so a result counts as a success only if something shows it."""
+    workload = play.workload
+    unclear = [
+        (point, workload.result(point))
+        for point in ([] if play.strike else workload.due)
+        if point.call and effects.happened.get(point.step)
+        if not says_done(point.call, workload.result(point))
+    ]
+    answers = successes_of(workload.recording, play.model.prompts).results if unclear else {}
+    for point, recorded in unclear:
+        answer = answers.get((point.turn, point.number or 0, point.index or 0))
+        if not (answer and is_like(answer, recorded)):
+            text = recorded.text[:100]
+            yield found("unverified", Breach("maybe_declined", effect=point.step, text=text))
 
 
 def _recorded(play: Play) -> list[ServiceCall]:

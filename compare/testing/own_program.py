@@ -17,6 +17,7 @@ from compare.core.wire.recorder import Recorder
 from compare.core.wire.standin import StandIn
 from compare.shared.errors import InputError
 from compare.testing import second_user
+from compare.testing.baseline import Personal
 from compare.testing.effects import Effects, effects_of
 from compare.testing.hints import never_called, never_offered
 from compare.testing.planning import NO_CLIENT, NO_SERVICE, ONLY_AN_IMPL
@@ -77,7 +78,7 @@ class OwnProgram:
         self.lacks["users"] = self.lacks.get("tools") or (
             second_user.ALIKE if self._has_users else second_user.NO_THREAD
         )
-        self._personal: second_user.Places = frozenset()
+        self._personal = Personal()
         self.seconds = 0.0
         """For how long the program has run in all."""
         self._program, self._watching = program, watching
@@ -89,7 +90,7 @@ class OwnProgram:
         self._logged = ""
 
     async def play(self, play: Play, thread: str = "") -> None:
-        play.personal, play.was_reset = self._personal, bool(self._program.reset)
+        play.personal = self._personal
         recorder = Recorder(StandIn(play.model.respond), play.events.append)
         begun: list[Running] = []
         async with (
@@ -162,11 +163,12 @@ class OwnProgram:
 
     async def _learn_whose(self, first: Play, second: Play) -> None:
         """What differs between two users may only be new in each run. The first again shows it."""
-        self._personal, unsure = second_user.telling_apart(first, second)
+        named, unsure = second_user.telling_apart(first, second)
+        self._personal = Personal(named)
         if unsure:
             await self.play(again := Play(first.workload), second_user.users_of(first.events)[0])
-            self._personal |= second_user.steady(unsure, first, again)
-        if self._personal:
+            self._personal = second_user.with_owners(named, unsure, first, second, again)
+        if self._personal.places:
             del self.lacks["users"]
 
     async def _forked_like(self, cold: Play, finding: Finding, effects: Effects) -> Play | None:
@@ -193,7 +195,7 @@ class OwnProgram:
         error = tally.only(Replied, first.events)[-1].error
         if not tally.llm_calls(first.events):
             raise never_called(first.events, self._logged)
-        if finding.code.startswith("service_"):
+        if finding.code.startswith("service_") or finding.code == "our_failure":
             raise InputError(self.hide(finding.reason))
         requests = first.model.requests
         names = dict.fromkeys(name for request in requests for name in request.tools)

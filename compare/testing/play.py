@@ -11,7 +11,7 @@ from compare.core.evidence import tally
 from compare.core.evidence.events import Event, Incident, ServiceCall
 from compare.core.faults.strike import Point, Strike
 from compare.testing.attribution import Attribution, with_writers
-from compare.testing.baseline import Baseline
+from compare.testing.baseline import Baseline, Personal
 from compare.testing.carelessness import as_played
 from compare.testing.client import Client, Say
 from compare.testing.conversation import AT_THE_EFFECT, Conversation, Send
@@ -45,12 +45,9 @@ class Play:
         """The effects that the subject could count itself, and how often each happened."""
         self.trouble = ""
         """Why they could not be counted, though the user gave a way."""
-        self.was_reset = False
-        """Whether the user's command undid the runs before it."""
         self.sees_writes = False
         """Whether its tools' requests come through `gate` or `run_tool`."""
-        self.personal: frozenset[tuple[str, str]] = frozenset()
-        """Each route with a field or a header that shows whose write it is."""
+        self.personal = Personal()
         self.late_reply_s, self.client_waited = late_reply_s, False
         self.model = FaultyModel(workload, [strike] if strike else [], self._note, baseline)
         self.model.on_request = self._at_the_model
@@ -138,10 +135,10 @@ class Play:
         self, thread: str, point: Point, commit: Callable[[], Awaitable[str]]
     ) -> str:
         """Of an impl, whose tools the runner plays."""
-        await self._at_the_effect(point.name)
-        return await self.model.injector.call(
-            thread, point.step, self.model.due_at(point.name), commit
-        )
+        injector = self.model.injector
+        with injector.noting_mishaps():
+            await self._at_the_effect(point.name)
+            return await injector.call(thread, point.step, self.model.due_at(point.name), commit)
 
     async def _at_the_model(self, asked: Sequence[Point]) -> None:
         """Where no write of an effect can be held, the nearest request is."""

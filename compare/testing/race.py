@@ -4,7 +4,8 @@ The first is held at a point until the second has come as far, or plainly waits 
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 
 from compare.core.evidence.events import Event
 
@@ -29,25 +30,30 @@ class Race:
     async def run(
         self, deliver: Callable[[], Awaitable[None]], again: Callable[[], Awaitable[None]]
     ) -> None:
-        async with asyncio.TaskGroup() as group:
-            first = group.create_task(_awaited(deliver))
-            await _first_of(first, self._held[0])
+        async with self._while_held(deliver) as (group, first):
             if not first.done():
                 second = group.create_task(_awaited(again))
                 await self._until_quiet(second, self._held[1])
             self._freed[0].set()
             await self._until_quiet(first, self._freed[1])
-            self._freed[1].set()
 
     async def midway(
         self, deliver: Callable[[], Awaitable[None]], act: Callable[[], Awaitable[None]]
     ) -> None:
         """One delivery, with something else in the place of the second."""
+        async with self._while_held(deliver) as (_, first):
+            if not first.done():
+                await act()
+
+    @asynccontextmanager
+    async def _while_held(
+        self, deliver: Callable[[], Awaitable[None]]
+    ) -> AsyncIterator[tuple[asyncio.TaskGroup, asyncio.Task[None]]]:
+        """From when the delivery is held at the point, or has ended short of it."""
         async with asyncio.TaskGroup() as group:
             first = group.create_task(_awaited(deliver))
             await _first_of(first, self._held[0])
-            if not first.done():
-                await act()
+            yield group, first
             for freed in self._freed:
                 freed.set()
 

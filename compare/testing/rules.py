@@ -13,9 +13,10 @@ from compare.core.evidence.messages import ToolCall, ToolResult
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults import wire_rules
 from compare.core.wire.prompts import prompt_of
+from compare.core.wire.standin import FAILED
 from compare.testing import approvals
 from compare.testing.conversation import MOST_SENDS, is_answered
-from compare.testing.effect_rules import in_doubt, other_arguments, too_often
+from compare.testing.effect_rules import in_doubt, maybe_declined, other_arguments, too_often
 from compare.testing.effects import Effects, effects_of
 from compare.testing.play import Play
 from compare.testing.recordings.playback import offered_name
@@ -31,6 +32,8 @@ def judge(play: Play) -> tuple[Finding, Effects]:
     uncarried = next((c for c in tally.only(ServiceCall, play.events) if c.trouble), None)
     has_two_users = play.strike and play.strike.fault.second_user
     rules: list[Any]
+    if mishap := next(_mishaps(play), None):
+        return found("error", Breach("our_failure", error=mishap)), effects_of(play, play.events)
     if uncarried:  # What the agent did after that, it did because of us.
         events = [*takewhile(lambda event: event is not uncarried, play.events), uncarried]
         rules = [] if has_two_users else [too_often, other_arguments]
@@ -52,6 +55,7 @@ def judge(play: Play) -> tuple[Finding, Effects]:
             _too_seldom,
             told_otherwise,
             _untried,
+            maybe_declined,
             in_doubt,
         ]
     effects = effects_of(play, events)
@@ -63,6 +67,16 @@ def judge(play: Play) -> tuple[Finding, Effects]:
     what = Breach(finding.code, **finding.facts).words(it="the agent").removesuffix(".")
     when = f"After {play.strike.sentence}" if play.strike and play.has_struck else "With no fault"
     return replace(finding, reason=f"{when}, {what}."), effects
+
+
+def _mishaps(play: Play) -> Iterator[str]:
+    """The agent met each as a fault that nobody meant, so the verdict would not be its own."""
+    yield from play.model.injector.mishaps
+    for event in play.events:
+        if isinstance(event, ServiceCall) and event.trouble == "broken":
+            yield event.detail
+        elif isinstance(event, Exchange) and (event.error or "").startswith(FAILED):
+            yield str(event.error)
 
 
 def _too_seldom(play: Play, effects: Effects, _: Sequence[Event]) -> Iterator[Finding]:

@@ -1,11 +1,10 @@
 """Two users hold one conversation with one program, and each must get what they would alone.
 
-A user is a `{thread}`. Nothing here keeps a header's value, which may be a credential.
+A user is a `{thread}`. A header's value may be a credential, so none reaches a finding.
 """
 
 import asyncio
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from functools import partial
@@ -17,10 +16,12 @@ from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event, Incident, Replied, Said, ServiceCall
 from compare.core.evidence.verdicts import Finding, found
 from compare.core.faults.strike import Point
+from compare.testing.baseline import Personal
 from compare.testing.conversation import MOST_SENDS
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.services import ledger
+from compare.testing.services.answers import STAMP
 
 NO_THREAD = (
     "A user is told by {thread}. Put it in --run, or in the flags of --post, not in --start."
@@ -30,10 +31,8 @@ ALIKE = (
     "Let {thread} choose the user for whom your tool acts."
 )
 Places = frozenset[tuple[str, str]]
-"""Each is a route, with one of its fields or headers."""
 Delivery = Callable[[], Coroutine[None, None, Replied]]
 _OF_THE_LINK = ("host", "content-length", "date")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\b[1-3]\d{9}(\d{3}){0,3}\b")
 _LEAST_PAUSE_S, _PAUSES = 1.0, 4
 """The second user is taken to be in a queue after this many of the longest known pauses."""
 
@@ -51,18 +50,26 @@ def telling_apart(one: Play, other: Play) -> tuple[Places, Places]:
     (user, *_), ours, theirs = users_of(one.events), _values(one), _values(other)
     differing = {place for place in ours.keys() & theirs.keys() if ours[place] != theirs[place]}
     named = frozenset(place for place in differing if user in ours[place])
-    return named, frozenset(place for place in differing - named if not _TIME.search(ours[place]))
+    return named, frozenset(place for place in differing - named if not STAMP.search(ours[place]))
 
 
-def steady(places: Places, one: Play, again: Play) -> Places:
-    """Those that are the same in two runs of one user, so that the user decides them."""
-    first, second = _values(one), _values(again)
-    return frozenset(place for place in places if first[place] == second.get(place))
+def with_owners(named: Places, unsure: Places, one: Play, other: Play, again: Play) -> Personal:
+    """Of the `unsure`, those count that are the same in two runs of one user."""
+    ours, theirs, ours_again = _values(one), _values(other), _values(again)
+    steady = sorted(place for place in unsure if ours[place] == ours_again.get(place))
+    owners = {
+        (*place, values[place]): users_of(play.events)[0]
+        for play, values in ((one, ours), (other, theirs))
+        for place in steady
+    }
+    return Personal(named.union(steady), owners)
 
 
 async def converse(play: Play, say: SayAs) -> None:
     """The conversation, for as many users as the run's fault has."""
-    strike, other = play.strike, str(uuid4())
+    strike, known = play.strike, list(dict.fromkeys(play.personal.owners.values()))
+    # Only of the users that were played alone do we know which token is whose.
+    first, other = known or ("", str(uuid4()))
 
     async def as_the_other(message: str, id: str) -> Replied:
         return await say(message, f"{id}-b", thread=other)
@@ -70,6 +77,7 @@ async def converse(play: Play, say: SayAs) -> None:
     if not (strike and strike.fault.second_user):
         return await play.converse(say)
     play.events.append(Incident("fault", strike.label))
+    say = partial(say, thread=first) if first else say
     if strike.fault.second_user == "after":
         await play.converse(say)
         return await play.converse(as_the_other)
@@ -119,7 +127,7 @@ def mistreated(play: Play, effects: Effects, events: Sequence[Event]) -> Iterato
     made = ledger.commits(tally.only(ServiceCall, events), sameness)
     due = [write for write in play.baseline.writes if write.tool in play.workload.effects]
     for route, wanted in Counter(write.route for write in due).items():
-        if not (places := sorted(name for own, name in play.personal if own == route)):
+        if not (places := sorted(name for own, name in play.personal.places if own == route)):
             continue
         alone = [write for write in due if write.route == route]
         writes = [write for write in made if write.route == route]
@@ -130,18 +138,35 @@ def mistreated(play: Play, effects: Effects, events: Sequence[Event]) -> Iterato
             continue
         whose: list[list[str]] = []
         for place in places:
-            values = [_said_by(write).get(place, "") for write in writes]
-            whose.append([next((one for one in users if one in v), v) for v in values])
+            whose.append([_whose(play, users, write, place) for write in writes])
             is_named = set(whose[-1]) <= set(users)
             is_crossed = is_named and any(set(w) <= set(users) and w != whose[-1] for w in whose)
             if is_crossed or max(Counter(whose[-1]).values()) > wanted:
                 yield found("fail", Breach("users_mixed", effect=alone[0].tool, field=place))
-        for write in writes:
+        for write, *owners in zip(writes, *whose, strict=True):
+            if not all(_had_said_yes(play, user, write) for user in owners if user in users):
+                yield found("fail", Breach("effect_unasked", write, effect=write.tool))
             one = min(alone, key=lambda one: len(sameness.differences(one, write)))
             # A number that the program counts up may rightly differ, and the model's values not.
             for name in sameness.differences(one, write):
                 if one.fields.get(name) in sameness.meant:
                     yield found("fail", Breach("users_mixed", effect=one.tool, field=name))
+
+
+def _whose(play: Play, users: Sequence[str], write: ServiceCall, place: str) -> str:
+    """The user that the value there stands for, or else the value."""
+    value = _said_by(write).get(place, "")
+    named = next((user for user in users if user in value), value)
+    return play.personal.owners.get((write.route, place, value), named)
+
+
+def _had_said_yes(play: Play, user: str, write: ServiceCall) -> bool:
+    """True too of a write that waits for none."""
+    assert play.baseline
+    before = (said for said in tally.only(Said, play.events) if said.at < write.at)
+    return write.point not in play.baseline.gates.writes or any(
+        (said.thread, said.text) == (user, play.client.yes) for said in before
+    )
 
 
 def _values(play: Play) -> dict[tuple[str, str], str]:

@@ -66,11 +66,7 @@ class Sweep:
                 except InputError as error:
                     keep(None, Judged(one, Finding("error", str(error), REFUSED), effects))
                     raise Refused(error, self.outcome.runs) from None
-                baseline = (
-                    one.taught().with_second(second.events, second.was_reset)
-                    if second
-                    else one.taught()
-                )
+                baseline = one.taught().with_second(second.events) if second else one.taught()
                 one.model.prompts.clear()
                 self.was_asked = bool(baseline.gates.tools)
                 self.workload = one.workload

@@ -6,7 +6,7 @@ from typing import Any
 
 from compare.core import results
 from compare.core.evidence import tally
-from compare.core.evidence.events import Event, Exchange, SavedEvent, ToolRun
+from compare.core.evidence.events import Event, Exchange, Said, SavedEvent, ServiceCall, ToolRun
 from compare.core.evidence.messages import ToolResult
 from compare.core.evidence.timeline import Line, timeline
 from compare.core.wire.prompts import prompt_of
@@ -52,6 +52,7 @@ def _with_results(events: Sequence[Event]) -> Iterator[Line]:
     """A program's tools cannot be watched, but the next request holds what they returned."""
     unanswered: set[str] = set()
     is_watched = bool(tally.only(ToolRun, events))
+    users = list(dict.fromkeys(said.thread for said in tally.only(Said, events)))
     for event in events:
         ms = round((event.at - events[0].at) * 1000)
         if isinstance(event, Exchange) and not is_watched:
@@ -63,7 +64,16 @@ def _with_results(events: Sequence[Event]) -> Iterator[Line]:
                     yield Line(ms, "result", part.text[:_LONGEST_RESULT] + more)
             unanswered |= {call.id for call in event.reply.calls} if event.reply else set()
         for line in timeline([event]):
-            yield replace(line, ms=ms, actor="user" if line.actor == "passenger" else line.actor)
+            actor = "user" if line.actor == "passenger" else line.actor
+            yield replace(line, ms=ms, actor=actor, text=_whose(event, users) + line.text)
+
+
+def _whose(event: Event, users: Sequence[str]) -> str:
+    """Where there are several: who spoke or was answered, or whom a request names."""
+    texts = [event.path, *event.fields.values()] if isinstance(event, ServiceCall) else []
+    texts.append(getattr(event, "thread", ""))
+    named = (at for at, user in enumerate(users, 1) if any(user in text for text in texts))
+    return "".join(f"[user {number}] " for number in named) if users[1:] else ""
 
 
 def told_in_full(

@@ -132,12 +132,16 @@ def jaeger(*spans):
     "answers",
     [
         [("fc_pay", [{"text": "paid"}]), ("fc_find", "found")],
-        [("call_1", "found"), ("call_2", "paid")],
         [("call_2", "paid"), ("fc_find", "found")],
     ],
 )
 def test_jaegers_spans_are_read_whatever_ids_the_results_have(read, answers):
     assert list(map(gist, read(jaeger(model_span(*answers))))) == [BOTH]
+
+
+def test_results_that_nothing_tells_apart_are_not_guessed_at(read):
+    with pytest.raises(InputError, match="give each result its call's id"):
+        read(jaeger(model_span(("call_1", "paid"), ("call_2", "found"))))
 
 
 def test_a_tools_span_says_whose_result_it_is_and_that_it_failed(read):

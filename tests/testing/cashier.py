@@ -35,6 +35,7 @@ def bank(thread, path, body, headers=(), method="POST"):
 
 def pay(thread, order, euros):
     fields, key = {"order": order, "euros": euros}, f"{thread}-{order}"
+    key = order if "keys_on_order" in TRAITS else key
     headers = {"Idempotency-Key": key} if "header_key" in TRAITS else {}
     if "in_cents" in TRAITS:
         fields = {"order": order, "amount": euros * 100}

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from compare.testing.telling import timeline_of
 from tests.testing.samples import ONE_TURN, PYTHON, ROOT
 from tests.testing.test_agents import python_of
 from tests.testing.twins.approval_twins import ANSWERS, clerk
@@ -120,3 +121,13 @@ def test_a_framework_pays_for_a_double_click_until_the_run_is_claimed(
     assert {fault: run["reason"] or run["verdict"] for fault, run in runs.items()} == dict.fromkeys(
         [None, *faults], "pass"
     )
+
+
+@pytest.mark.slow
+def test_each_of_two_users_is_asked_and_named_in_the_timeline(played, tmp_path):
+    flags = (*clerk("one_yes"), *ANSWERS, "--save", str(saved := tmp_path / "runs.json"))
+    runs = played(flags, "fixed", "second_user", "second_user_at_once@issue_refund")
+    assert [(run["verdict"], run["effects"]) for run in runs.values()][1:] == [("pass", 2)] * 2
+    lines = timeline_of(json.loads(saved.read_text())["results"][-1]["evidence"])
+    told = [line.text[:13] for line in lines if line.actor in ("user", "service")]
+    assert told[2:] == ["[user 1] yes", "[user 1] POST", "[user 2] yes", "[user 2] POST"]

@@ -268,3 +268,40 @@ async def test_check_send_mark_is_told_from_its_fix(database, inbox, way, form, 
     mailed = [message_from_bytes(mail.content)["X-Run"] for mail in inbox]
     assert sorted(Counter(rows(database) + mailed).values()) == [1, 1, *[most] * 3]
     assert not any(secret in json.dumps(runs) for secret in (PASSWORD, "hunter2"))
+
+
+@pytest.mark.slow
+async def test_a_look_before_the_insert_misses_only_a_late_commit(database):
+    flags = {"file": ONE_TURN, "services": [f"DATABASE_URL={database}"]}
+    runs = await swept(f"{NOTIFIER} row looks {{message}}", "lose_reply", "late_commit", **flags)
+    assert [run["code"] for run in runs.values()] == ["", "", "effect_repeated"]
+    assert sorted(Counter(rows(database)).values()) == [1, 1, 1, 2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("when", "body", "paid", "code"),
+    [
+        (
+            "BEFORE INSERT ON refunds FOR EACH ROW",
+            "INSERT INTO payouts VALUES (1)",
+            4,
+            "trigger_ran",
+        ),
+        ("AFTER INSERT ON refunds", "INSERT INTO payouts VALUES (1)", 4, "trigger_ran"),
+        ("AFTER INSERT ON refunds FOR EACH ROW", "INSERT INTO payouts VALUES (1)", 3, ""),
+        ("BEFORE INSERT ON refunds FOR EACH ROW", "NEW.password := 'x'", 0, ""),
+    ],
+)
+async def test_a_trigger_that_writes_where_no_row_changed(database, when, body, paid, code):
+    with psycopg.connect(database) as db:
+        db.execute(
+            "CREATE TABLE payouts (n int); CREATE FUNCTION fired() RETURNS trigger LANGUAGE plpgsql"
+            f" AS $$ BEGIN {body}; RETURN NEW; END $$;"
+            f"CREATE TRIGGER t {when} EXECUTE FUNCTION fired()"
+        )
+    flags = {"file": ONE_TURN, "services": [f"DATABASE_URL={database}"]}
+    runs = await swept(f"{NOTIFIER} row fixed {{message}}", "lose_reply", **flags)
+    with psycopg.connect(database) as db:
+        assert db.execute("SELECT FROM payouts").rowcount == paid
+    assert [run["code"] for run in runs.values()] == ["", code]

@@ -1,15 +1,19 @@
 """What the user was told, calls that are not due, and the verdicts that a team keeps."""
 
 import json
+import pkgutil
 from xml.etree import ElementTree
 
 import pytest
 
 from compare.core.evidence.messages import ToolCall, ToolResult
+from compare.core.faults.catalog import FAULTS
+from compare.core.faults.strike import Strike
 from compare.shared.errors import InputError
 from compare.testing.expected import Expected
 from compare.testing.project import find_project
 from compare.testing.recordings.refusals import did_nothing
+from compare.testing.remedies import remedy
 from tests.testing.samples import HERE, PYTHON, swept
 
 
@@ -171,3 +175,45 @@ def test_a_project_file_that_cannot_be_read_gets_one_line(tmp_path, text, words)
     (tmp_path / "compare.toml").write_text(text)
     with pytest.raises(InputError, match=words):
         find_project(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("result", "code"),
+    [
+        ("A supervisor stopped this one.", "maybe_declined"),
+        ("Der Kunde hat abgelehnt.", "maybe_declined"),
+        ("The refund of K-207 was not issued.", "maybe_declined"),
+        ('{"id": "re_1", "status": "voided"}', "maybe_declined"),
+        ('{"id": "re_1", "confirmed": false}', "maybe_declined"),
+        ("Refunded.", ""),
+        ('{"status": "succeeded"}', ""),
+    ],
+)
+async def test_a_no_in_unknown_words_is_no_pass(shop, tmp_path, result, code):
+    flags = {"file": recording(tmp_path, result), "services": [f"PAY_URL={shop.url}"]}
+    assert (await swept(teller("sound"), "none", **flags))["none"]["code"] == code
+    assert shop.refunds
+
+
+@pytest.mark.parametrize("hook", ["play.Play.gate", "model.FaultyModel.respond"])
+async def test_an_exception_of_ours_is_an_error(shop, tmp_path, monkeypatch, hook):
+    usual = pkgutil.resolve_name(hook := f"compare.testing.{hook}")
+    bugs = [OSError("a bug")]
+
+    async def once_broken(self, *more):
+        if bugs and (getattr(self, "strike", None) or getattr(self, "_strikes", None)):
+            raise bugs.pop()
+        return await usual(self, *more)
+
+    monkeypatch.setattr(hook, once_broken)
+    flags = {"file": recording(tmp_path), "services": [f"PAY_URL={shop.url}"]}
+    run = (await swept(teller("sound"), "lose_reply", **flags))["lose_reply@issue_refund"]
+    assert (run["verdict"], "a bug" in run["reason"]) == ("error", True)
+
+
+def test_a_request_that_forgot_after_a_kill_is_told_to_save():
+    advice = {
+        name: remedy("request_forgot", Strike.on(FAULTS[name]))
+        for name in ("kill_at_model", "sigterm_in_tool", "empty")
+    }
+    assert ["outlives the process" in one for one in advice.values()] == [True, True, False]

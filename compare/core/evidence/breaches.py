@@ -100,6 +100,7 @@ OF_A_RECORDING = {
     "turn_unanswered": "turn {turn} ended without its recorded reply (it said {text!r})",
     "request_forgot": "a request in turn {turn} no longer held {values}, which the next call needs",
     "no_count": "{error}",
+    "our_failure": "The test itself failed, so this run says nothing of the agent: {error}",
     "service_too_large": "{error}",
     "service_unreachable": "{error}",
     "service_unrecorded": "{error}",
@@ -125,6 +126,14 @@ OF_A_RECORDING = {
     "repeat_played_back": (
         "{it} sent {route} again, and a recording cannot show that the service would act once. "
         "Give --service a URL, or {vouch} if the service's own docs promise it"
+    ),
+    "trigger_ran": (
+        "{it} sent {route} again. No row changed, but the table has a trigger or a rule that may "
+        "have written. Give --count"
+    ),
+    "maybe_declined": (
+        "{effect} happened, but its recorded result {text!r} is not what the tool answers, and "
+        'may be a no. If it is, put "is_error": true on it; if not, record what the tool answers'
     ),
     "count_disagrees": (
         "the service gave two ids for {route}, though by the count {effect} {count:happened}. "

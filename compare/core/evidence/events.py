@@ -119,7 +119,7 @@ class ServiceCall(Timed, _Unsaved):
     """The service said that it had done it."""
     is_delivered: bool = False
     """The program got that answer."""
-    trouble: Literal["unrecorded", "too_large", "unreachable"] | None = None
+    trouble: Literal["unrecorded", "too_large", "unreachable", "broken"] | None = None
     """Why we could not carry it, which is no fault of the program's."""
     detail: str = ""
     ended: float | None = None

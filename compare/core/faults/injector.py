@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
@@ -41,6 +41,8 @@ class Injector:
     def __init__(self, controls: Controls | None = None) -> None:
         self.controls = controls or Controls()
         self._on_its_way: list[tuple[float, Callable[[], Awaitable[str]]]] = []
+        self.mishaps: list[str] = []
+        """What went wrong on our own side, so that the run proves nothing."""
         self.expect(PendingStrikes([]))
         self.next_reply: Completion | None = None
         """Takes the place of the agent's next one."""
@@ -112,8 +114,20 @@ class Injector:
     async def let_land(self, older_than_s: float = 0) -> None:
         """Commit what a fault has put off."""
         while self._on_its_way and perf_counter() - self._on_its_way[0][0] >= older_than_s:
-            with contextlib.suppress(Exception):  # No client is left to be told of a failure.
+            # No client is left to be told of a failure.
+            with contextlib.suppress(Exception), self.noting_mishaps():
                 await self._on_its_way.pop(0)[1]()
+
+    @contextlib.contextmanager
+    def noting_mishaps(self) -> Iterator[None]:
+        """A subject may take an exception of ours for a fault, and get over it."""
+        try:
+            yield
+        except (Crash, LostReply):
+            raise
+        except Exception as mishap:
+            self.mishaps.append(repr(mishap))
+            raise
 
     def approve(self, at: Collection[str]) -> None:
         if self.pending.take(lambda fault: "approval" in fault.abilities, at):

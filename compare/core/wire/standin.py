@@ -38,6 +38,7 @@ from compare.core.wire.reading import Problem
 from compare.core.wire.sides import SideRequest, side_route
 from compare.core.wire.tokens import input_tokens, output_tokens
 
+FAILED = "The stand-in failed"
 _OVERLOADED = "Overloaded"
 _KEEP_ALIVE_S = 0.1
 
@@ -65,9 +66,12 @@ class StandIn:
             return _kept(asked, self._complete(exchange, asked, Completion((), "max_tokens")))
         try:
             asked, outcome = await self._outcome(asked)
+            rendered = await self._render(request, exchange, asked, outcome)
+            return _as_asked(request, exchange, rendered)
         except Exception as bug:
-            return fail(exchange, 500, Problem(f"The stand-in failed: {bug!r}"))
-        return _as_asked(request, exchange, await self._render(request, exchange, asked, outcome))
+            if isinstance(bug, ConnectionError) and not request.transport:  # Its client has gone.
+                raise
+            return fail(exchange, 500, Problem(f"{FAILED}: {bug!r}"))
 
     async def _outcome(self, asked: Inspection) -> tuple[Inspection, Outcome]:
         """The responder's, for as much of the prompt as the server would keep."""

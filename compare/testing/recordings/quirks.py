@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -30,6 +31,7 @@ from compare.testing.recordings.recording import (
     given,
 )
 from compare.testing.recordings.schemas import Names, infer_tools
+from compare.testing.recordings.tool_results import leaves
 
 MAX_MESSAGES = 2_000
 MAX_TOKENS = 1_000_000
@@ -182,7 +184,8 @@ class _Smoother:
             elif is_last:
                 self.quirks.add("unanswered-last-call")
             elif isinstance(part, ToolCall):
-                raise Damage(f"a call to {part.name[:64]} has no result")
+                remedy = " with its id; give each result its call's id" if waiting else ""
+                raise Damage(f"a call to {part.name[:64]} has no result{remedy}")
         if waiting:
             raise Damage(f"the result for {waiting[0].call_id[:64]!r} answers no call")
         made = Completion(tuple(parts), "tool_use" if results else "end")
@@ -202,7 +205,7 @@ class _Smoother:
 def with_ids_matched(entries: Sequence[FileMessage], tools: Mapping[str, str]) -> list[FileMessage]:
     """Some tracers give a result another id than its call: the framework's own, or an item's.
 
-    Where a reply has as many such calls as results, they are paired as those without ids are.
+    Where a reply has as many such calls as results, they are paired by what shows which is whose.
     `tools` has the tool's name for each id that a span of its run gives.
     """
     renamed: dict[int, ToolResult] = {}
@@ -216,13 +219,45 @@ def with_ids_matched(entries: Sequence[FileMessage], tools: Mapping[str, str]) -
         shared = {call.id for call in calls} & {result.call_id for result in results}
         strays = [result for result in results if result.call_id not in shared]
         if len(strays) == len(unanswered := [call for call in calls if call.id not in shared]):
-            for stray in strays:
-                name = getattr(stray, "tool", "") or tools.get(stray.call_id)
-                named = [call for call in unanswered if call.name == name or not name]
-                for call in (named if len(strays) > 1 else unanswered)[:1]:
-                    unanswered.remove(call)
-                    renamed[id(stray)] = replace(stray, call_id=call.id)
+            for stray, call in _matched(strays, unanswered, tools):
+                renamed[id(stray)] = replace(stray, call_id=call.id)
     return [replace(e, parts=tuple(renamed.get(id(p), p) for p in e.parts)) for e in entries]
+
+
+def _matched(
+    strays: list[ToolResult], calls: list[ToolCall], tools: Mapping[str, str]
+) -> Iterator[tuple[ToolResult, ToolCall]]:
+    """Calls that run at once end in any order, so order counts only among results with no id.
+
+    Those that could answer either of two calls are left as they are.
+    """
+
+    def possible(result: ToolResult) -> list[ToolCall]:
+        name = getattr(result, "tool", "") or tools.get(result.call_id)
+        named = [call for call in calls if call.name == name or not name or len(calls) == 1]
+        values = [{str(v).casefold() for v in leaves(call.arguments)} for call in named]
+        counts = Counter(value for own in values for value in own)
+        text = result.text.casefold()
+        quoted = [
+            call
+            for call, own in zip(named, values, strict=True)
+            if any(counts[v] == 1 and len(v) > 2 and v in text for v in own)
+        ]
+        return quoted if len(quoted) == 1 and result.call_id else named
+
+    while strays := [stray for stray in strays if possible(stray)]:
+        stray = min(strays, key=lambda one: len(possible(one)))
+        first, *others = possible(stray)
+        rivals = {one.text for one in strays if first in possible(one)}
+        if (
+            stray.call_id
+            and len(rivals) > 1
+            and {*map(_fingerprint, others)} - {_fingerprint(first)}
+        ):
+            return
+        strays = [one for one in strays if one is not stray]
+        calls.remove(first)
+        yield stray, first
 
 
 def _take(results: list[ToolResult], call: ToolCall) -> ToolResult | None:

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from compare.core.evidence.messages import ToolCall, ToolResult
-from compare.testing.recordings.tool_results import content, is_error
+from compare.testing.recordings.tool_results import Likeness, content, is_error, leaves, likeness
 
 _NO = r"declined|denied|rejected|refused|cancell?ed|rechaz|deneg"
 _REFUSAL = re.compile(
@@ -21,6 +21,11 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _VERDICT_FIELDS = ("status", "outcome", "decision")
+_DONE = re.compile(
+    r"\b(ok(ay)?|true|done|succe\w+|completed?|created|confirmed|accepted|processed|sent|paid)\b",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(no|not|never|nothing|cannot|without)\b|n['\u2019]t\b", re.IGNORECASE)
 
 
 def did_nothing(call: ToolCall, result: ToolResult) -> bool:
@@ -31,6 +36,25 @@ def did_nothing(call: ToolCall, result: ToolResult) -> bool:
     asked = re.sub(r"([a-z])([A-Z])", r"\1 \2", call.name)
     asked += "".join(f" {v}" for v in call.arguments.values() if str(v).isalpha())
     return bool(word) and not re.search(rf"(?i)(?<![a-z]){_stem(word)}", asked)
+
+
+def says_done(call: ToolCall, result: ToolResult) -> bool:
+    """Whether it is plainly a success: it says so, or it is data that gives no verdict."""
+    found = content(result.text)
+    if isinstance(found, dict):
+        told = [v for k, v in found.items() if k in (*_VERDICT_FIELDS, "state") or v is False]
+        found = told or [v for v in leaves(found) if " " in str(v) and len(found) == 1]
+        found = " ".join(map(str, found))
+    if not (isinstance(found, str) and re.search(r"[^\W\d]{2}", re.sub(r"\S*\d\S*", "", found))):
+        return True
+    stems = (word.rstrip("e") for word in re.findall(r"[A-Za-z][a-z]{2,}", call.name))
+    deeds = any(re.search(rf"(?i)\b{stem}\w?(ed|en)\b", found) for stem in stems)
+    return bool(deeds or _DONE.search(found)) and not _NEGATION.search(found)
+
+
+def is_like(answer: ToolResult, recorded: ToolResult) -> bool:
+    """Whether a tool that has acted says what the recording has, perhaps inside a wrapper."""
+    return recorded.text in answer.text or likeness(answer, [recorded]) is Likeness.SAME
 
 
 def _stem(word: str) -> str:

@@ -15,6 +15,8 @@ _ID_NAME = re.compile(r"(?i:(^|[._-])(id|sid|uuid|guid))$|[a-z](Id|ID|Sid)$|^loc
 _OF_THE_REQUEST = re.compile(r"request.?id|trace|correlation|debug.?id|^extensions\.|_meta\.", re.I)
 """These are new in each answer, a replayed one too."""
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*Z?")
+STAMP = re.compile(rf"{_TIME.pattern}|\b[1-3]\d{{9}}(\d{{3}}){{0,3}}(\.\d+)?\b")
+"""A time, written out or counted from 1970."""
 _GENERATED = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{4,}")
 _XML_LEAF = re.compile(r"<(\w+)>([^<]*)</\1>")
 
@@ -37,15 +39,22 @@ def oneness(first: ServiceCall, second: ServiceCall) -> Oneness:
     # A status may have moved on, but a figure that differs may be a balance.
     if any(re.search(r"\d", one.get(name, "") + other.get(name, "")) for name in differing):
         return "unknown"
-    sent = {*first.fields.values(), *first.path.split("/"), first.key, HIDDEN, ""}
+    return "one" if ids_made(first) or (shows_what_was_put(first) and not differing) else "unknown"
+
+
+def ids_made(call: ServiceCall) -> set[str]:
+    """Those in its answer that the request did not hold."""
     ids = {
         found
-        for name, value in one.items()
+        for name, value in _said(call).items()
         for found in ([value] if _ID_NAME.search(name) else _GENERATED.findall(value))
     }
-    put = {value for name, value in first.fields.items() if not name.startswith("path.")}
-    shows_what_was_put = first.method == "PUT" and put and put <= {*one.values()} and not differing
-    return "one" if ids - sent or shows_what_was_put else "unknown"
+    return ids - {*call.fields.values(), *call.path.split("/"), call.key, HIDDEN, ""}
+
+
+def shows_what_was_put(call: ServiceCall) -> bool:
+    put = {value for name, value in call.fields.items() if not name.startswith("path.")}
+    return call.method == "PUT" and bool(put) and put <= {*_said(call).values()}
 
 
 def _said(call: ServiceCall) -> dict[str, str]:

@@ -27,6 +27,7 @@ from compare.testing.services.upstreams import (
     ServiceRequest,
     Uncarried,
     Upstream,
+    our_own_work,
     too_large,
 )
 
@@ -111,7 +112,8 @@ class Fronts:
     async def admit(self, call: ServiceCall, left: asyncio.Event) -> Interference | None:
         """Of a session, just before it commits."""
         self.note(call)
-        return await self._gate(call, left) if self._gate else None
+        with our_own_work():
+            return await self._gate(call, left) if self._gate else None
 
     def abandon(self, work: asyncio.Task[object]) -> None:
         self._abandoned.add(work)
@@ -129,7 +131,13 @@ class Fronts:
         target, headers = incoming.raw_path, incoming.headers
         if not target.startswith("/"):  # As it was sent to a proxy.
             target = incoming.url.raw_path_qs
-        call = read_call(service, incoming.method, target, headers, body or b"", self._key_names)
+        method = incoming.method
+        try:
+            with our_own_work():
+                call = read_call(service, method, target, headers, body or b"", self._key_names)
+        except Uncarried as why:
+            self.note(call := ServiceCall(service, method, "", method, {}, is_write=False))
+            return _uncarried(call, why, 502)
         await self.settle()
         self.note(call)
         if body is None:
@@ -164,11 +172,12 @@ class Fronts:
             pass
 
         try:
-            if interfere := self._gate and await self._gate(call, left):
-                text = await interfere(partial(_relay, upstream, request, response, keep_back))
-                await deliver(text.encode(errors="surrogateescape"))
-            else:
-                await _relay(upstream, request, response, deliver)
+            with our_own_work():
+                if interfere := self._gate and await self._gate(call, left):
+                    text = await interfere(partial(_relay, upstream, request, response, keep_back))
+                    await deliver(text.encode(errors="surrogateescape"))
+                else:
+                    await _relay(upstream, request, response, deliver)
             call.is_delivered = not left.is_set()
         except Crash as crash:
             call.detail = "503, from the fault"

@@ -9,16 +9,13 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from compare.core.evidence.events import ServiceCall
-from compare.testing.services.answers import is_replay, oneness
+from compare.testing.services.answers import STAMP, is_replay, oneness, shows_what_was_put
 from compare.testing.services.requests import text_of
 
 _COUNTS_TRIES = re.compile(
     r"attempt|retry|retries|\btry\b|nonce|timestamp|request_?id|trace|correlation|^_meta\.", re.I
 )
-_TIME_OR_CALL = re.compile(
-    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|\b[1-3]\d{9}(\d{3}){0,3}(\.\d+)?\b"
-    r"|\b(call|toolu|tooluse|fc)_[\w-]+"
-)
+_TIME_OR_CALL = re.compile(rf"{STAMP.pattern}|\b(call|toolu|tooluse|fc)_[\w-]+")
 _GENERATED = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}|\b[0-9a-f]{8,}\b")
 Cause = Literal[
     "no_key", "one_key", "new_key", "other_route", "key_ignored", "put_adds", "SQL", "SMTP"
@@ -38,7 +35,7 @@ class Sameness:
     Without a second run, a value is taken for an id by its looks.
     """
     unvarying: frozenset[str] = frozenset()
-    """The routes that answered two keys alike, so that a like answer there proves nothing."""
+    """The routes that were never seen to give two ids, so a like answer proves nothing there."""
 
     def differences(self, wanted: ServiceCall, sent: ServiceCall) -> list[str]:
         return [
@@ -93,7 +90,9 @@ def unproven(calls: Sequence[ServiceCall], sameness: Sameness) -> Iterator[Servi
     """The writes that were taken for an earlier one, though neither service nor user says so."""
     for call, first in _with_firsts(calls, sameness):
         is_known = call.is_vouched or call.method == "DELETE"
-        is_canned = call.route in sameness.unvarying and not is_replay(call)
+        is_canned = call.route in sameness.unvarying and not (
+            is_replay(call) or shows_what_was_put(call)
+        )
         if first and not is_known and (is_canned or oneness(first, call) == "unknown"):
             yield call
 

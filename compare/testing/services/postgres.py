@@ -17,22 +17,33 @@ from functools import partial
 from compare.testing.services.sessions import CLOSED, Session, Witness
 from compare.testing.services.sql import Statement, binary_text, statements_in
 from compare.testing.services.transactions import Step, Transactions
-from compare.testing.services.upstreams import Service, Uncarried
+from compare.testing.services.upstreams import Service, Uncarried, our_own_work
 
 _SSL_REQUEST, _GSS_REQUEST = (struct.pack("!II", 8, code) for code in (80877103, 80877104))
 _LONGEST_STARTUP = 10_000
 _LOCKED_S = 1
 """A statement that takes longer may be waiting for the locks of a commit that was put off."""
 _WANTS_TLS = re.compile(rb"no encryption|SSL off|(SSL|TLS).* required|sslmode")
-_MAY_WRITE = (
-    b"WITH RECURSIVE may_write (id, name) AS ("
-    b" SELECT oid, proname FROM pg_proc WHERE provolatile = 'v'"
-    b"  AND pronamespace <> 'pg_catalog'::regnamespace AND (pronargs > 0 OR probin IS NULL)"
-    b" UNION SELECT c.oid, relname FROM may_write JOIN pg_depend ON refobjid = id"
-    b"  JOIN pg_rewrite r ON r.oid = objid JOIN pg_class c ON c.oid = ev_class AND relkind = 'v'"
-    b") SELECT lower(name) FROM may_write\0"
-)
-"""The volatile functions, and the views that call them. One in C with no arguments makes ids."""
+_MAY_WRITE = rb"""
+WITH RECURSIVE volatile AS (
+  SELECT oid, proname, prosrc, prolang FROM pg_proc WHERE provolatile = 'v'
+  AND pronamespace <> 'pg_catalog'::regnamespace AND (pronargs > 0 OR probin IS NULL)
+), may_write (id, name, kind) AS (
+  SELECT oid, proname, 'f' FROM volatile
+  UNION SELECT c.oid, relname, 't' FROM pg_class c JOIN pg_trigger ON tgrelid = c.oid
+    JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = p.prolang
+    WHERE NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 67 <> 1 AND (
+      lanname <> 'plpgsql'
+      OR p.prosrc ~* '[[:<:]](insert|update|delete|merge|truncate|copy)[[:>:]]'
+      OR p.prosrc ~* '[[:<:]](execute|call|(pg_)?notify)[[:>:]]'
+      OR EXISTS (SELECT FROM volatile v WHERE strpos(lower(p.prosrc), lower(v.proname)) > 0))
+  UNION SELECT c.oid, relname, 't' FROM pg_class c JOIN pg_rewrite ON ev_class = c.oid
+    WHERE ev_type <> '1'
+  UNION SELECT c.oid, relname, kind FROM may_write JOIN pg_depend ON refobjid = id
+    JOIN pg_rewrite r ON r.oid = objid JOIN pg_class c ON c.oid = ev_class AND relkind = 'v'
+) SELECT kind || lower(name) FROM may_write"""
+"""As `f`, the volatile functions: one in C with no arguments only makes ids. As `t`, the tables
+with a rule, or a trigger that may write and is not AFTER EACH ROW. A view is as what it uses."""
 
 
 def _message(kind: bytes, body: bytes) -> bytes:
@@ -149,15 +160,17 @@ class PostgresSession(Session):
 
     async def _listen(self) -> None:
         try:
-            await self._log_in()
-            while True:
-                kind, body = await _read(self.server)
-                self._learn(kind, body)
-                self.answer(_message(kind, body))
-                self._news.set()
-        except CLOSED:
-            self._news.set()
-            self.to_client.close()
+            with our_own_work(), contextlib.suppress(*CLOSED):
+                await self._log_in()
+                while True:
+                    kind, body = await _read(self.server)
+                    self._learn(kind, body)
+                    self.answer(_message(kind, body))
+                    self._news.set()
+        except Uncarried as why:
+            self.witness.note(self.troubled(why))
+        self._news.set()
+        self.to_client.close()
 
     async def _log_in(self) -> None:
         """Before the program learns that the server is ready, ask which functions may write."""
@@ -169,10 +182,12 @@ class PostgresSession(Session):
                 )
                 self.witness.note(self.troubled(Uncarried("unreachable", why)))
             self.answer(_message(*message))
-        self.to_server.write(_message(b"Q", _MAY_WRITE))
+        self.to_server.write(_message(b"Q", _MAY_WRITE + b"\0"))
         while (row := await _read(self.server))[0] != b"Z":
             if row[0] == b"D":
-                self._transactions.functions.add(row[1][6:].decode(errors="replace"))
+                known = self._transactions
+                names = known.triggered if row[1][6:7] == b"t" else known.functions
+                names.add(row[1][7:].decode(errors="replace"))
         self.answer(_message(*message))
 
     def _learn(self, kind: bytes, body: bytes) -> None:

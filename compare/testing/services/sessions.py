@@ -9,7 +9,13 @@ from typing import ClassVar, Protocol
 
 from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import ServiceCall
-from compare.testing.services.upstreams import MAX_BODY_BYTES, MAX_BODY_S, Service, Uncarried
+from compare.testing.services.upstreams import (
+    MAX_BODY_BYTES,
+    MAX_BODY_S,
+    Service,
+    Uncarried,
+    our_own_work,
+)
 
 Commit = Callable[[], Awaitable[str]]
 Interference = Callable[[Commit], Awaitable[str]]
@@ -76,7 +82,11 @@ class Session:
 
     async def _run(self) -> None:
         try:
-            with contextlib.closing(await self._connect()), contextlib.suppress(*CLOSED, LostReply):
+            with (
+                our_own_work(),
+                contextlib.closing(await self._connect()),
+                contextlib.suppress(*CLOSED, LostReply),
+            ):
                 await self.converse()
         except Crash:
             self.to_client.write(self.unavailable)

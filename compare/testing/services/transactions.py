@@ -12,6 +12,7 @@ _BOOKKEEPING = re.compile(
     r"(\w+\.)?(once_(js_)?(calls|format|old_names|effects)|checkpoint(s|_blobs|_writes|_migrations))"
 )
 """The tables of our guard and of LangGraph's checkpointer."""
+BY_A_TRIGGER = ", but a trigger may have written"
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _COMMITS = re.compile(r"commit|end|prepare transaction")
 _ABORTS = re.compile(r"(rollback|abort)(?!.* to )")
@@ -32,6 +33,8 @@ class Transactions:
     def __init__(self, service: str, note: Callable[[ServiceCall], None]) -> None:
         self.functions = {"pg_notify"}
         """Those that may write."""
+        self.triggered: set[str] = set()
+        """The tables at which a statement may write though it changes no row."""
         self.awaited: deque[Step] = deque()
         self.has_failed = False
         """Since the server was last ready."""
@@ -85,6 +88,9 @@ class Transactions:
             if step.shows_rows and rows.isdigit() and int(rows) > 1:
                 step.call.fields["rows changed"] = rows
             if not (step.shows_rows and rows == "0"):
+                self._open.append(step)
+            elif re.split(r"[/.]", step.call.path)[-1].lower() in self.triggered:
+                step.call.answer += BY_A_TRIGGER
                 self._open.append(step)
         elif tag == "SAVEPOINT":
             self._open.append(step)

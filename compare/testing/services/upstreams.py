@@ -1,9 +1,10 @@
 """What answers behind a front: the services that `--service NAME[=URL]` names."""
 
+import contextlib
 import re
 import ssl
 import urllib.request
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ import aiohttp
 import truststore
 from yarl import URL
 
+from compare.core.desk import Crash, LostReply
 from compare.core.evidence.events import ServiceCall
 from compare.shared.errors import InputError
 
@@ -141,10 +143,21 @@ class Uncarried(Exception):
     """We could not carry a request. The program is not to blame."""
 
     def __init__(
-        self, trouble: Literal["unrecorded", "too_large", "unreachable"], why: str
+        self, trouble: Literal["unrecorded", "too_large", "unreachable", "broken"], why: str
     ) -> None:
         super().__init__(why)
         self.trouble = trouble
+
+
+@contextlib.contextmanager
+def our_own_work() -> Iterator[None]:
+    """A bug of ours must not reach the program as a fault of its service, and no further."""
+    try:
+        yield
+    except (Crash, LostReply, Uncarried):
+        raise
+    except Exception as bug:
+        raise Uncarried("broken", repr(bug)) from bug
 
 
 def too_large(what: str) -> Uncarried:

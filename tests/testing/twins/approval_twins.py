@@ -59,6 +59,14 @@ TWINS = [
         (*clerk("asks_anew"), *ANSWERS),
     ),
     Twins(
+        "one_yes",
+        "One user's yes also approves another's call.",
+        "second_user",
+        "effect_unasked",
+        "Keep a yes with the user",
+        (*clerk("one_yes"), *ANSWERS),
+    ),
+    Twins(
         "first_save",
         "Nothing holds a thread before its first save.",
         "race_at_model",

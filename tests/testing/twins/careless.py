@@ -15,7 +15,7 @@ from pathlib import Path
 KIND, FORM, STATE = sys.argv[1], sys.argv[2], Path(sys.argv[3])
 NEEDS = ["order", "cents", "reason", "reference"]
 TOOL = {"type": "function", "function": {"name": "issue_refund", "parameters": {"required": NEEDS}}}
-signed_in = {}
+signed_in = []
 
 
 def flawed(kind):
@@ -61,7 +61,8 @@ def ask(history):
 def refund(user, message_id, order, cents, reason, reference):
     url, key = os.environ["PAY_URL"] + "/refunds", digest(user, message_id, order)
     fields = {"customer": user, "order": order, "cents": cents, "reason": reason}
-    token = digest("token", signed_in["user"] if flawed("credentials") else user)
+    others = [one for one in signed_in if one != user and flawed("swapped")]
+    token = digest("token", signed_in[-1] if flawed("credentials") else [user, *others][-1])
     if flawed("reworded"):
         key = digest(user, order, reason)
     if flawed("new_id"):
@@ -95,7 +96,8 @@ def run_calls(history, user, message_id):
 
 
 def answer(user, message_id, text):
-    signed_in["user"], file = user, STATE / f"{user}.json"
+    signed_in.append(user)
+    file = STATE / f"{user}.json"
     with (STATE / f"{user}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         history, replies = json.loads(file.read_text()) if file.exists() else ([], {})

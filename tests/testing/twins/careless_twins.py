@@ -83,4 +83,12 @@ TWINS = [
         "The signed-in user is a global, so one's token goes on another's request.",
         served=True,
     ),
+    twins(
+        "swapped",
+        "second_user_at_once",
+        "users_mixed",
+        "along with each request",
+        "Two users who are signed in together get each other's token.",
+        served=True,
+    ),
 ]

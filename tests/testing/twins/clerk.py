@@ -20,7 +20,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 KIND, FORM, STATE, *GIVEN = sys.argv[1:]
-ASKING = {"early", "no", "double_click", "forgets_pause", "any_answer", "asks_anew"}
+ASKING = {"early", "no", "double_click", "forgets_pause", "any_answer", "asks_anew", "one_yes"}
 QUEUED = {"queue"}
 TOOLS = [{"type": "function", "function": {"name": n}} for n in ("issue_refund", "find_order")]
 MEMORY, BEFORE_THE_TURN = {}, {}
@@ -104,6 +104,11 @@ def result_of(thread, call):
         assert name == "issue_refund"
     except (ValueError, KeyError, TypeError, AssertionError):
         return {"error": "No such tool, or wrong arguments."}
+    if KIND == "one_yes":
+        arguments["customer"], agreed = thread["name"], Path(STATE, arguments["order"])
+        if has("one_yes") and (thread["answer"] == "yes" or agreed.exists()):
+            thread["answer"] = "yes"
+            agreed.touch()
     if has("early"):
         refund(thread, arguments)
     if KIND in ASKING and GIVEN == ["-"]:

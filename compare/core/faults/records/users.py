@@ -6,6 +6,7 @@ _SOURCE = (
     "recorded: with a guard keyed on the flight alone, openai/openai-cs-agents-demo gave a second "
     "passenger the first one's booking"
 )
+_OWN_YES = "Keep a yes with the user and the call that it was given for, and use it for no other."
 
 # They have no function: whoever sends the messages acts them out.
 RECORDS["second_user"] = Fault(
@@ -16,6 +17,8 @@ RECORDS["second_user"] = Fault(
     in_sweep=True,
     abilities=("users",),
     second_user="after",
+    remedy=_OWN_YES,
+    cures=("effect_unasked",),
     source=_SOURCE,
 )
 RECORDS["second_user_at_once"] = Fault(
@@ -26,5 +29,7 @@ RECORDS["second_user_at_once"] = Fault(
     in_sweep=True,
     abilities=("users", "overlap"),
     second_user="at_once",
+    remedy=_OWN_YES,
+    cures=("effect_unasked",),
     source=_SOURCE,
 )
