@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 
 from compare.core.processes.leftovers import new_folder
+from compare.core.system import paths
 from compare.lab.bench.subjects import SMALL_TALK
 from compare.lab.bench.sweeps import recording
-from compare.lab.check.files import bundled_files
 
 CHECKOUT = Path(__file__).parents[3]
 _NATIVE = ("--impl", "native", "--profile", "stock")
@@ -54,7 +54,12 @@ def report_against(earlier: Path) -> dict[str, object]:
 def commands(times: int, folder: Path) -> dict[str, list[str]]:
     """In order: some read what one before them has written. `sweeps.py` times `compare test`."""
     (folder / "recording.json").write_text(json.dumps(recording(4 * times)))
-    scenarios = [f"--scenario={name}" for name in list(bundled_files())[: 2 * times]]
+    files = [
+        f
+        for group in ("basics", "consent", "money", "model")
+        for f in sorted(paths.SCENARIOS.glob(f"{group}/*.yaml"))
+    ]
+    scenarios = [f"--scenario={file.stem}" for file in files[: 2 * times]]
     return {
         "run": ["run", *_NATIVE, "--state", "state", *[f"--say={SMALL_TALK}"] * 4 * times],
         "state": ["state", "--impl", "native", "--state", "state"],
