@@ -76,7 +76,7 @@ agent = Agent(
     instructions=PROMPT,
     tools=[get_booking, find_flights, pay_for_change],
     tool_hooks=[limit],
-    db=InMemoryDb(),
+    db=InMemoryDb(),  # type: ignore[no-untyped-call]
     add_history_to_context=True,
     telemetry=False,  # Left on, each run is reported to Agno.
 )
@@ -88,7 +88,7 @@ def answer(thread: str, message: str) -> str:
         for asked in run.active_requirements:
             call = asked.tool_execution
             if call and confirm(f"{call.tool_name} {call.tool_args}"):
-                asked.confirm()
+                asked.confirm()  # type: ignore[no-untyped-call]
             else:
                 asked.reject("The passenger rejected this payment.")
         run = agent.continue_run(run, requirements=run.requirements)

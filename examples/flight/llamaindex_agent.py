@@ -50,9 +50,10 @@ def find_flights(day: str) -> str:
 async def pay_for_change(ctx: Context, reference: str, flight: str, usd: int) -> str:
     """Charge the passenger's card, and move the booking to the flight."""
     # The wait stops the tool. When the answer comes, the tool runs again from the top.
-    asking = InputRequiredEvent(prefix=f"pay_for_change {reference} {flight} USD {usd}")
+    asking = InputRequiredEvent()
+    asking["call"] = f"pay_for_change {reference} {flight} USD {usd}"
     said = await ctx.wait_for_event(HumanResponseEvent, waiter_event=asking)
-    if not said.is_yes:
+    if not said["is_yes"]:
         raise PermissionError("The passenger rejected this payment.")
     if reference not in BOOKINGS or flight not in FLIGHTS or usd != FLIGHTS[flight][2]:
         return "Error: the booking, the flight or the price is wrong."
@@ -80,7 +81,9 @@ async def answer(thread: str, message: str) -> str:
     run = agent.run(message, memory=memory, max_iterations=10)
     async for event in run.stream_events():
         if isinstance(event, InputRequiredEvent):
-            run.ctx.send_event(HumanResponseEvent(is_yes=confirm(event.prefix)))
+            said = HumanResponseEvent()
+            said["is_yes"] = confirm(event["call"])
+            run.ctx.send_event(said)
     return str(await run)
 
 

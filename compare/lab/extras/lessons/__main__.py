@@ -2,7 +2,7 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from typing import get_args
+from typing import cast, get_args
 
 from compare.core import results
 from compare.core.processes.parallel import cores
@@ -23,7 +23,7 @@ def renew(lesson: Lesson, url: str) -> bool:
     except InputError as error:
         warn(str(error))
         return False
-    saved: Document[LessonRow] = {**results.header(LESSONS, [lesson]), "results": rows}
+    saved = cast("Document[LessonRow]", {**results.header(LESSONS, [lesson]), "results": rows})
     results.remember(LESSONS, saved, merge_on=("profile",))
     progress(f"{lesson.name}: tested")
     return True
