@@ -14,13 +14,14 @@ _NOTE = (
     " has no kill, since the scripts keep threads in memory. Guarded has the lines of `compare "
     "fix --recipe blind`. The user says yes to every question but that of decline, so a plain "
     "script that charges twice may have asked twice. One that turns parallel calls off makes a "
-    "model call more, and drops the twin of repeat_call. The bank takes every charge. The matrix "
-    "differs: it has more scenarios, a database, threads on disk, one wire for all and a hardened"
-    " profile with every fix, so the two scores do not compare. Calls and estimated tokens are "
-    "those of the plain run without faults. Lookup is the time from the model's first reply to "
-    "the next request, and payment that from the yes to the bank's request. Each is the fastest "
-    "run's, in a new process on a shared machine, so only large differences count. Other hosts "
-    "are those that a script tried to reach. Measured on {day}."
+    "model call more, and drops the twin of repeat_call. Where a tool's error ends the turn, a "
+    "lost reply can pass with no guard, since the model gets no second try. The bank takes every "
+    "charge. The matrix differs: it has more scenarios, a database, threads on disk, one wire for"
+    " all and a hardened profile with every fix, so the two scores do not compare. Calls and "
+    "estimated tokens are those of the plain run without faults. Lookup is the time from the "
+    "model's first reply to the next request, and payment that from the yes to the bank's "
+    "request. Each is the fastest run's, in a new process on a shared machine, so only large "
+    "differences count. Other hosts are those that a script tried to reach. Measured on {day}."
 )
 
 
