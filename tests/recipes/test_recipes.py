@@ -193,7 +193,7 @@ def test_fix_takes_a_faults_name_and_prints_the_recipe(cli):
 
 def test_no_fix_is_cited_of_an_impl_that_still_fails(monkeypatch):
     assert "native" in cures.cured_by(["double-call"])
-    monkeypatch.setattr("compare.lab.impls.expected.expected_verdict", lambda *_: "fail")
+    monkeypatch.setattr("compare.lab.impls.expected.known_failures", lambda _: {"double-call"})
     assert cures.cured_by(["double-call"]) == []
     with pytest.raises(InputError, match="even when hardened"):
         cures.fixes_for(select_impls(["native"])[0], ["double-call"], may_lack=False)
