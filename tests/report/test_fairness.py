@@ -4,9 +4,8 @@ import pytest
 
 from compare.core import results
 from compare.core.evidence.events import Incident, Said, ToolRun
-from compare.lab.impls.folders import load_impl, select_impls
+from compare.lab.impls.folders import load_impl
 from compare.lab.report.call_limits import call_limits
-from compare.lab.report.findings import findings
 from compare.lab.report.pauses import pauses
 from compare.lab.report.scoreboard import scoreboard
 from tests.report.made_up import cell, paying, sources
@@ -14,10 +13,6 @@ from tests.report.made_up import cell, paying, sources
 
 def first_row(table):
     return [" ".join(text.split()) for text in table.rows[0]]
-
-
-def told(made):
-    return " ".join(finding.answer for finding in findings(made))
 
 
 def timed(*events):
@@ -39,7 +34,6 @@ def test_a_call_limit_is_credited_with_what_it_prevents_and_no_more():
     counts = ["3 of 3", "1 of 3, and 1 failed otherwise"]
     assert first_row(scoreboard(made))[1:3] == counts
     assert first_row(call_limits(made))[2:] == [*counts, names[2], "is refused", "goes through"]
-    assert "a charged twice in 1 of 3 runs, and failed otherwise in 1." in told(made)
 
 
 def test_the_first_table_splits_the_lines_and_shows_both_profiles_calls(tmp_path):
@@ -64,12 +58,6 @@ def test_the_first_table_splits_the_lines_and_shows_both_profiles_calls(tmp_path
         impls=[impl],
     )
     assert first_row(scoreboard(made))[-3:-1] == ["1 + 4 + 2", "10 → 7"]
-
-
-def test_a_failure_that_the_framework_documents_says_so():
-    failed = cell("crewai", "approval-raises", ("unapproved_charge", 2))
-    assert "CrewAI documents" in told(sources(failed, impls=select_impls(["crewai"])))
-    assert "documents" not in told(sources(failed))
 
 
 @pytest.mark.parametrize(("ended", "words"), [(1.5, "yes"), (0.5, "no")])

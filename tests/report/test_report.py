@@ -14,6 +14,7 @@ from compare.lab.impls.pasting import whole_fixes
 from compare.lab.report.advice import advice
 from compare.lab.report.behaviour import has_a_note
 from compare.lab.report.durable import durable
+from compare.lab.report.findings import findings
 from compare.lab.report.page import html
 from compare.lab.report.sources import PROFILES, Sources
 from tests import firefox
@@ -190,22 +191,17 @@ def test_the_filter_shows_where_impls_differ_with_a_count_and_has_an_address(vis
     assert rows(page) == usual
 
 
-def test_findings_link_to_their_cells(visit):
-    page = visit("#findings")
-    claims = page.locator(".findings li")
-    assert claims.filter(has=page.locator("a")).count() == claims.count() > 5
-    claims.filter(has_text="was not approved").get_by_role("link").first.click()
-    expect(page.locator("#cell-title")).to_contain_text("approval-raises crewai, stock")
-    page.keyboard.press("Escape")
-    expect(page).to_have_url(re.compile("#findings$"))
-    claim = claims.filter(has_text="too long for the model")
-    told = int(claim.text_content().split()[0])
-    claim.get_by_role("link").first.click()
-    assert rows(page) == ["message-too-long"]
-    expect(page.locator("#matrix .fail")).to_have_count(told)
-    expect(page.locator("#matrix .fail").first).to_be_in_viewport()
-    page.go_back()
-    expect(claim).to_be_in_viewport()
+def test_findings_link_to_their_cells(visit, shipped):
+    page, stated = visit("#findings"), findings(shipped)
+    items = page.locator(".findings li")
+    assert items.locator("span").all_text_contents() == [one.sentence for one in stated]
+    for item, finding in zip(items.all(), stated, strict=True):
+        if cells := [cell for cell in finding.cells(shipped) if cell["wire"] == "openai"]:
+            item.get_by_role("link").click()
+            expect(page.locator("#matrix a")).to_have_count(len(cells))
+            expect(page.locator("#matrix a").first).to_be_in_viewport()
+            page.go_back()
+            expect(item).to_be_in_viewport()
 
 
 def test_the_panes_show_the_impls_that_they_name_after_back_and_reload(visit, shipped):
@@ -367,7 +363,7 @@ def test_keyboard_focus_is_never_hidden(visit, size):
     expect(focused).to_have_attribute("aria-label", label)
     expect(page.locator('#matrix [tabindex="0"]')).to_have_count(1)
     expect(page).to_have_url(re.compile("#behaviour$"))
-    page.locator("#wires a").last.focus()
+    page.locator("#wires table a").last.focus()
     for _ in range(30):
         page.keyboard.press("Shift+Tab")
         seen = "document.elementFromPoint(r.x + 3, r.y + r.height / 2) === document.activeElement"
@@ -433,7 +429,6 @@ def test_timings_show_their_ties_and_whole_units(visit, shipped, tmp_path):
         expect(page.locator(f"{place} .note")).to_contain_text("≈ marks a tie")
     plots = page.locator(".plot").all_text_contents()
     assert plots and all("≈a" in plot for plot in plots)
-    expect(page.locator(".findings")).to_contain_text("tied with")
     expect(page.locator("#requests thead")).to_contain_text("USD per 1,000 conversations")
 
 
@@ -482,7 +477,7 @@ def test_the_filter_says_when_a_link_chose_the_rows_and_the_matrix_comes_back_wh
     page = visit("#whichever")
     shown = page.locator("#show option:checked")
     for whole in (
-        lambda: page.get_by_role("link", name="See the matrix").first.click(),
+        lambda: page.get_by_role("link", name="Show them all").click(),
         lambda: page.locator("body > nav").get_by_text("Behaviour").click(),
         lambda: page.select_option("#show", "all"),
     ):
@@ -546,7 +541,7 @@ def test_the_cells_of_a_lost_reply_and_a_kill_offer_the_recipe(visit, shipped, t
     expect(page.get_by_label("stock lookup-kill: charged twice")).to_have_text("twice")
     for name in faults:
         recipe = open_cell(page, f"pydantic-ai/stock/openai/{name}").get_by_label("The fix")
-        expect(recipe).to_contain_text("from pydantic_ai import Tool")
+        expect(recipe).to_contain_text("from pydantic_ai")
         assert ("lookup=" in recipe.text_content()) == (name == "lookup-kill")
     recipe.get_by_role("link", name="hardening.py").click()
     expect(page.locator("#cell")).to_be_hidden()

@@ -9,7 +9,7 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -67,10 +67,6 @@ class Packed(Sequence[SavedEvent]):
         if not len(self) == len(stored["at"]) == len(stored["requests"]):
             raise ValueError("its lists differ in length")
 
-    @cached_property
-    def kinds(self) -> list[object]:
-        return [_kind(outlined(outline)) for outline in self.outlines]
-
     def __len__(self) -> int:
         return len(self.outlines)
 
@@ -105,15 +101,6 @@ def _own_fields(event: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
         case {"reply": {"parts": list(parts)}}:
             fields += [(part, "id") for part in parts if isinstance(part, dict) and "id" in part]
     return fields
-
-
-def kinds(run: Sequence[SavedEvent]) -> list[object]:
-    """Of each event, or of an incident what it was. It unpacks nothing."""
-    return run.kinds if isinstance(run, Packed) else [*map(_kind, run)]
-
-
-def _kind(event: SavedEvent) -> object:
-    return event.get("what", event.get("kind"))
 
 
 @cache

@@ -52,10 +52,6 @@ class FrameworkFacts(_Written):
     successor: str | None = None
     call_limit: str = ""
     """The setting that its `call_limit.py` uses."""
-    documents: dict[str, str] = {}
-    """For a scenario that stock fails, a sentence on what the framework's docs say of it."""
-    home: str | None = None
-    """The wire of its maker's own models, where that is not one that most impls speak."""
 
 
 class _Choosing(_Written):

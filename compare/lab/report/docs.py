@@ -8,17 +8,14 @@ import re
 from pathlib import Path
 
 from compare.core.system import paths
-from compare.core.table import escape
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.impls.source import excerpt
 from compare.lab.report import advice_markdown, behaviour, speed, transcript
 from compare.lab.report.advice import advice
-from compare.lab.report.claims import homes
 from compare.lab.report.contents import TABLES
 from compare.lab.report.durable import engines
-from compare.lab.report.files import findings_markdown
-from compare.lab.report.findings import NOT_MEASURED, sentence
+from compare.lab.report.findings import findings_markdown
 from compare.lab.report.plots import plot
 from compare.lab.report.sources import Sources, gather
 
@@ -47,13 +44,11 @@ def _block(sources: Sources, kind: str, *words: str) -> str:
         case "fix":
             found = [f for f in whole_fixes(*select_impls(words[:1])) if words[1] in f.names]
             return "```python\n" + "\n\n\n".join(fix.text() for fix in found) + "\n```"
-        case "findings":
+        case "failures":
             (entry,) = (entry for entry in sources.entries if entry.name == words[0])
-            return behaviour.failures(entry).markdown()
-        case "answers":
-            return findings_markdown(sources, *map(int, words))
-        case "at-home":
-            return "\n".join(f"- {escape(sentence(c))}" for c in homes(sources)) or NOT_MEASURED
+            return behaviour.failures_in_short(entry)
+        case "findings":
+            return findings_markdown(sources, placed="placed" in words)
         case "needs":
             return advice_markdown.needs(advice(sources))
         case "whichever":

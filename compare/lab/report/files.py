@@ -10,11 +10,11 @@ from compare.core.system.terminal import plain
 from compare.core.table import escape
 from compare.lab.report import advice_markdown, behaviour, contents, page, speed, tests
 from compare.lab.report.advice import advice
-from compare.lab.report.findings import findings, scope, sentence
+from compare.lab.report.findings import findings, findings_markdown
 from compare.lab.report.sources import Sources
 
 _BULKY = ("evidence", "failures", "findings")
-_PLACE = ("impl", "profile", "wire", "scenario")
+_PLACE = ("impl", "profile", "wire", "scenario", "verdict")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -29,27 +29,17 @@ def write_report(sources: Sources, folder: Path) -> None:
         _write_csv(folder / f"{kind}.csv", sources.rows(kind))
 
 
-def findings_markdown(sources: Sources, count: int | None = None) -> str:
-    parts = []
-    for finding in findings(sources)[:count]:
-        told = [sentence(claim, sources.scoring_wire) for claim in finding.claims]
-        parts.append(f"**{finding.question}**")
-        parts.append("\n".join(f"- {escape(line)}" for line in told or [finding.answer]))
-    return "\n\n".join([*parts, escape(scope(sources))]).strip()
-
-
 def _claims(sources: Sources) -> str:
-    """Each sentence of the findings, with its code, its facts and the cells that prove it."""
+    """Each finding, with what it rests on and this report's cells of that."""
     claims = [
         {
             "question": finding.question,
-            "sentence": sentence(claim),
-            "code": claim.code,
-            "facts": claim.facts,
-            "cells": [{key: cell.get(key) for key in _PLACE} for cell in claim.cells],
+            "sentence": finding.sentence,
+            "code": finding.code,
+            "facts": finding.model_dump(include={"table", "scenarios", "profile", "wire"}),
+            "cells": [{key: cell.get(key) for key in _PLACE} for cell in finding.cells(sources)],
         }
         for finding in findings(sources)
-        for claim in finding.claims
     ]
     return json.dumps({"schema": 1, "claims": claims}, indent=1)
 
@@ -62,8 +52,7 @@ def _markdown(sources: Sources) -> str:
     opening = (
         "# Which agent framework?",
         advice_markdown.opening(advice(sources)),
-        "## Findings",
-        findings_markdown(sources),
+        *(["## Findings", found] if (found := findings_markdown(sources, placed=True)) else []),
         escape(speed.provenance(sources)),
     )
     return "\n\n".join([*opening, *sections]) + "\n"

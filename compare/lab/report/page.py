@@ -15,7 +15,7 @@ from compare.lab.report import (
     tests,
 )
 from compare.lab.report.advice import advice
-from compare.lab.report.findings import findings, scope, sentence
+from compare.lab.report.findings import SCOPE, findings
 from compare.lab.report.mending import recipes_for
 from compare.lab.report.plots import PLOTS, plot
 from compare.lab.report.sources import PROFILES, Sources
@@ -35,11 +35,9 @@ def html(sources: Sources) -> str:
         wires=sources.wires,
         advice=advice(sources),
         findings=findings(sources),
-        sentence=lambda claim: sentence(claim, sources.scoring_wire),
-        scope=scope(sources),
+        scope=SCOPE,
         linked=prose.Prose(sources, tables).linked,
         coded=prose.coded,
-        proofs=prose.proofs,
         address=addresses.of_cell,
         hardening=addresses.of_hardening,
         recipes=recipes_for(None),

@@ -1,4 +1,4 @@
-"""The advice and the findings as HTML, linked to the cells and tables that they rest on."""
+"""The advice as HTML, linked to the cells and tables that it rests on."""
 
 import re
 from collections.abc import Collection
@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from compare.lab.report import addresses
 from compare.lab.report.advice_markdown import LINK
-from compare.lab.report.claims import Claim
 from compare.lab.report.sources import Sources
 
 _CODE = re.compile(r"`([^`]+)`")
@@ -20,7 +19,6 @@ _TABLES = {
     "options.md": "features",
 }
 _SECTIONS = {"whichever-you-pick": "whichever", "exactly-once.md": "recipes"}
-_MOST_LINKED = 4
 
 
 class Prose:
@@ -59,32 +57,6 @@ def coded(text: str) -> Markup:
     """Everything stays text, and what stands in backticks is set as code."""
     code, parts = Markup("<code>{}</code>"), _CODE.split(text)
     return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(parts))
-
-
-def proofs(claim: Claim) -> list[Markup]:
-    """Links to each of a claim's cells if they are few, and otherwise to their rows."""
-    facts = claim.facts
-    if claim.code == "overhead":
-        return [_link("#cost", "See the timings")]
-    if claim.code == "call_limits":
-        return [_link("#call-limits", "See the call limits")]
-    if claim.code == "at_home":
-        return [_link("#wires" if claim.cells else "#wire-scores", "See the wires")]
-    scenarios = facts.get("scenarios") or list(dict.fromkeys(c["scenario"] for c in claim.cells))
-    if not scenarios:
-        return [_link("#behaviour?show=all", "See the matrix")]
-
-    def rows(wire: str, words: str) -> Markup:
-        profile = "" if claim.code == "charged_twice" else facts.get("profile", "stock")
-        return _link(addresses.of_rows(wire, scenarios, profile), words)
-
-    cells = [cell for cell in claim.cells if cell["wire"] == facts["wire"]]
-    if 0 < len(cells) == len({cell["impl"] for cell in cells}) <= _MOST_LINKED:
-        links = [_link(addresses.of_cell(cell), f"See {cell['impl']}") for cell in cells]
-    else:
-        links = [rows(facts["wire"], "See the cells")]
-    others = dict.fromkeys(cell["wire"] for cell in claim.cells if cell["wire"] != facts["wire"])
-    return [*links, *(rows(wire, f"See {wire}") for wire in others)]
 
 
 def _link(address: str, words: str) -> Markup:

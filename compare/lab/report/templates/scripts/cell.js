@@ -53,7 +53,7 @@ function guardFile() {
 function payingOnce(recipe, pack, impl) {
   const others = element("a", { href: "#recipes" }, "The recipes for other kinds of service");
   return [
-    element("p", {}, element("b", {}, `${recipe.title}.`), " ", recipe.why),
+    element("p", {}, element("b", {}, `${recipe.title}.`), " ", ...coded(recipe.why)),
     element("p", {}, ...coded(`Put the guard's file beside your program, from here or with \`${recipe.command}\`.`)),
     guardFile(),
     element("p", {}, "Then paste these lines. ", copier("Copy the code", `${recipe.code}\n`)),
