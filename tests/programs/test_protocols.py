@@ -202,6 +202,6 @@ def test_a_run_neither_sees_nor_changes_the_threads_that_the_user_has_stored(tmp
     (store := tmp_path / ".langgraph_api").mkdir()
     (store / "mine").touch()
     with own_store(store):
-        store.mkdir()
+        assert list(store.iterdir()) == []
         (store / "of a run").touch()
     assert sorted(path.name for path in tmp_path.rglob("*")) == [".langgraph_api", "mine"]

@@ -6,6 +6,7 @@ alive, the runner has died, and the shell runs this file as a script to clear up
 
 import atexit
 import contextlib
+import errno
 import functools
 import os
 import shutil
@@ -13,12 +14,14 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 MARK = "COMPARE_RUN"
 """A process is ours if this variable, or its HOME, is a path in the scratch folder."""
 _WAIT = 'trap "" HUP INT TERM; groups=$(cat); echo "$groups" | "$0" -P "$1" "$2"'
 _GRACE_S = 2
+_SUBSTITUTE = "compare-substitute"
 
 
 def scratch() -> Path:
@@ -28,6 +31,42 @@ def scratch() -> Path:
 
 def new_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=scratch()))
+
+
+@contextlib.contextmanager
+def set_aside(place: Path) -> Iterator[None]:
+    """Link `place` to an empty folder meanwhile. Undoing that deletes only the link, so is safe.
+
+    Raises FileExistsError if something was set aside before, and has been replaced since.
+    """
+    _put_back(place)  # After a power cut, which ends the watcher too.
+    if os.path.lexists(kept := _kept(place)):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(kept))
+    note = Path(tempfile.mkdtemp(prefix="run-", dir=scratch()))
+    (note / _SUBSTITUTE).mkdir()
+    (note / f"{_SUBSTITUTE}-for").symlink_to(place.absolute())
+    try:
+        with contextlib.suppress(FileNotFoundError):
+            place.rename(kept)
+        place.symlink_to(note / _SUBSTITUTE)
+        yield
+    finally:
+        _put_back(place)
+        shutil.rmtree(note, ignore_errors=True)
+
+
+def _kept(place: Path) -> Path:
+    return place.with_name(f"{place.name}.kept")
+
+
+def _put_back(place: Path, within: Path = Path("/")) -> None:
+    """A link that leads outside `within` is another runner's, and stays."""
+    target = place.readlink() if place.is_symlink() else Path()
+    if target.name == _SUBSTITUTE and target.is_relative_to(within):
+        place.unlink()
+    if not os.path.lexists(place):
+        with contextlib.suppress(FileNotFoundError):
+            _kept(place).rename(place)
 
 
 def kill_group(group: int, number: int = signal.SIGKILL) -> bool:
@@ -94,6 +133,9 @@ def _clear_up(folder: Path, told: list[int]) -> None:
     for process in psutil.wait_procs(ours, timeout=_GRACE_S)[1]:
         with contextlib.suppress(psutil.Error):
             process.kill()
+    for note in folder.glob(f"run-*/{_SUBSTITUTE}"):
+        with contextlib.suppress(OSError):
+            _put_back(note.with_name(f"{_SUBSTITUTE}-for").readlink(), folder)
     shutil.rmtree(folder, ignore_errors=True)
 
 
