@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -32,8 +33,8 @@ class Marked:
     approve: str | None = None
     decline: str | None = None
     are_named: bool = False
-    required: Sequence[str] = ()
-    """The labels of the runs that fail where they would be skipped."""
+    required: Sequence[Sequence[Strike]] = ()
+    """For each required fault, the runs that would try it."""
     baselines: dict[object, Baseline] = field(default_factory=dict)
     """By the test's other parameters. There is none where the run without faults failed."""
 
@@ -83,9 +84,9 @@ class Marked:
                 and why_not(strike, workload, marked.lacks, None) in (None, _NO_SERVICE)
             ]
         marked.are_named = bool(faults and planned)
-        required = StrikePlan(workload, all_points=all_points).named(_each(require))
-        marked.required = [strike.label for strike in required]
-        marked.runs |= {strike.label: strike for strike in (*planned, *required)}
+        plan = StrikePlan(workload, all_points=all_points)
+        marked.required = [plan.named([fault]) for fault in _each(require)]
+        marked.runs |= {strike.label: strike for strike in chain(planned, *marked.required)}
         return marked
 
     @property
@@ -101,9 +102,19 @@ class Marked:
         }
 
     def obstacles(self, baseline: Baseline | None) -> list[str | None]:
-        strikes = filter(None, self.runs.values())
+        return [self._why_not(one, baseline) for one in filter(None, self.runs.values())]
+
+    def requires(self, label: str | None, baseline: Baseline | None) -> bool:
+        """A point that cannot take the fault, as a tool that only reads, is let off if one can."""
+        for strikes in self.required:
+            possible = [one for one in strikes if not self._why_not(one, baseline)]
+            if any(one.label == label for one in possible or strikes):
+                return True
+        return False
+
+    def _why_not(self, strike: Strike, baseline: Baseline | None) -> str | None:
         workload = (baseline and baseline.workload) or self.workload
-        return [why_not(one, workload, self.lacks, baseline) for one in strikes]
+        return why_not(strike, workload, self.lacks, baseline)
 
 
 def _each(given: Sequence[str]) -> tuple[str, ...]:

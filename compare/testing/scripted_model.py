@@ -170,7 +170,7 @@ class ScriptedModel:
 
     def _skip(self, why: str) -> NoReturn:
         __tracebackhide__ = True
-        if self.fault in self._marked.required:
+        if self._marked.requires(self.fault, self._play.baseline):
             self._fail(f"{self.fault} is required, and was not tried. {why}")
         pytest.skip(why)
 

@@ -168,3 +168,25 @@ def test_a_run_that_is_selected_alone_gets_its_baseline(tmp_path):
     assert "2 failed, 1 passed, 4 deselected, 1 error" in printed, printed
     for words in ("euros=6400, not 64", "it breaks with no fault", "required, and was not tried"):
         assert words in printed
+
+
+READS_FIRST = f"""
+import pytest
+from tests.testing.refunder import Refunder
+from tests.testing.shop import over_http
+
+shop = (serving := over_http()).__enter__()
+
+@pytest.mark.compare(
+    {str(REFUND)!r}, services=f"PAY_URL={{shop.url}}", faults="none", require="service_error"
+)
+def test_required(compare_model, tmp_path):
+    agent = Refunder(tmp_path)
+    compare_model.play(lambda message: agent.answer(message, compare_model.message_id))
+"""
+
+
+def test_a_required_fault_need_not_strike_a_tool_that_only_reads(tmp_path):
+    printed = run_suite(tmp_path, READS_FIRST, "-rs")
+    assert re.search(r"^2 passed, 1 skipped in", printed, re.MULTILINE), printed
+    assert "writes to none of the services" in printed
