@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -68,24 +67,27 @@ class Marked:
         marked = cls(
             workload, watching, _each(env), _each(allow), patience, approve=approve, decline=decline
         )
-        # Which tools write is not known yet. A run that strikes one that does not is skipped.
-        tools = (call.name for call in played.calls if watching.services)
-        plan = StrikePlan(reduce(Workload.with_effect, tools, workload), all_points=all_points)
+        # Which tools write is not known yet, so each is taken for an effect in turn. A run that
+        # needs a write where there is none is skipped.
+        tools = dict.fromkeys(call.name for call in played.calls if watching.services)
+        writers = map(workload.with_effect, tools)
+        guesses = [guess for guess in writers if guess.due] or [workload]
+        plans = [StrikePlan(guess, all_points=all_points) for guess in guesses]
         if faults:
-            planned = plan.named([fault for fault in _each(faults) if fault.lower() != NO_FAULT])
+            planned = _named(plans, [fault for fault in _each(faults) if fault.lower() != NO_FAULT])
             if any("kill" in strike.fault.abilities for strike in planned):
                 raise InputError(_NO_KILL[0].lower() + _NO_KILL[1:-1])
         else:
             planned = [
                 strike
+                for guess, plan in zip(guesses, plans, strict=True)
                 for strike in plan.default()
                 # What a service would add is shown as skipped, with the way to get it.
                 if not strike.fault.waits
-                and why_not(strike, workload, marked.lacks, None) in (None, _NO_SERVICE)
+                and why_not(strike, guess, marked.lacks, None) in (None, _NO_SERVICE)
             ]
         marked.are_named = bool(faults and planned)
-        plan = StrikePlan(workload, all_points=all_points)
-        marked.required = [plan.named([fault]) for fault in _each(require)]
+        marked.required = [_named(plans, [fault]) for fault in _each(require)]
         marked.runs |= {strike.label: strike for strike in chain(planned, *marked.required)}
         return marked
 
@@ -115,6 +117,10 @@ class Marked:
     def _why_not(self, strike: Strike, baseline: Baseline | None) -> str | None:
         workload = (baseline and baseline.workload) or self.workload
         return why_not(strike, workload, self.lacks, baseline)
+
+
+def _named(plans: Sequence[StrikePlan], faults: Sequence[str]) -> list[Strike]:
+    return [strike for plan in plans for strike in plan.named(faults)]
 
 
 def _each(given: Sequence[str]) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
+import json
 import re
 import subprocess
 import sys
 
+from compare.testing.marked import Marked
 from tests.testing.samples import ONE_TURN, REFUND, ROOT
 
 SUITE = f"""
@@ -190,3 +192,14 @@ def test_a_required_fault_need_not_strike_a_tool_that_only_reads(tmp_path):
     printed = run_suite(tmp_path, READS_FIRST, "-rs")
     assert re.search(r"^2 passed, 1 skipped in", printed, re.MULTILINE), printed
     assert "writes to none of the services" in printed
+
+
+def test_with_no_effects_named_the_faults_of_an_effect_are_still_planned(tmp_path):
+    calls = [{"name": name, "arguments": {"order": "K-1"}} for name in ("look", "pay")]
+    steps = [({"role": "assistant", "tool_calls": [call]}, {"role": "tool"}) for call in calls]
+    messages = [{"role": "user", "content": "Refund K-1."}]
+    messages += [one for call, result in steps for one in (call, result | {"content": "Done."})]
+    messages += [{"role": "assistant", "content": "It is paid."}]
+    (tmp_path / "r.json").write_text(json.dumps({"messages": messages}))
+    runs = Marked.read(tmp_path, "r.json", services="PAY_URL=http://127.0.0.1:9").runs
+    assert {"deliver_at_once@pay", "act_again@pay", "loop@pay"} <= set(runs)
