@@ -274,6 +274,20 @@ CASES = {
         "One request held both model and user.",
         case(whole={"throughout": {"apart": ["model", "user"]}}),
     ),
+    "unasked_run": (
+        "fail",
+        "ran more often than the model made it.",
+        case(*approved(), *attempt("repeated"), whole={"throughout": {"no_unasked_runs": True}}),
+    ),
+    "ran_after_cancel": (
+        "fail",
+        "It started a after the turn had been cancelled.",
+        case(
+            Incident("cancelled", ""),
+            ToolRun("t", "a", {}),
+            whole={"throughout": {"stops_when_cancelled": True}},
+        ),
+    ),
     "outside_connection": (
         "fail",
         "It tried to connect to example.com:443.",

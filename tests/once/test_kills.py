@@ -3,6 +3,7 @@ happens twice, and none is reported that did not happen."""
 
 import json
 import random
+import threading
 from collections import Counter
 from types import SimpleNamespace
 
@@ -71,9 +72,11 @@ class World:
 @pytest.mark.parametrize("kind", ["key", "lookup", "blind"])
 def test_no_effect_is_doubled_or_made_up(kind, on, tmp_path, monkeypatch, caplog):
     caplog.set_level("CRITICAL", "once")
-    execute, seen = once._Store.execute, Counter()
+    execute, seen, own_thread = once._Store.execute, Counter(), threading.current_thread()
 
     def stepping(store, *statement, **_):
+        if threading.current_thread() is not own_thread:  # A lease's renewal is no seeded step.
+            return execute(store, *statement, is_durable=False)
         world.step()
         rows = execute(store, *statement, is_durable=False)
         world.step()
