@@ -11,7 +11,6 @@ from compare.core import results
 from compare.core.system import paths
 from compare.lab.check.rows import CHECK
 from compare.lab.impls.folders import select_impls
-from compare.lab.report.behaviour import failures_in_short
 from compare.lab.report.files import write_report
 from compare.lab.report.scoreboard import scoreboard
 from compare.lab.report.sources import gather
@@ -89,18 +88,3 @@ def test_a_report_of_a_users_own_impl_states_none_of_our_findings(tmp_path):
     row = cell("a", "x", evidence=[], links=[], title="", why="")
     write_report(sources(row), tmp_path)
     assert json.loads((tmp_path / "findings.json").read_text())["claims"] == []
-
-
-def test_a_frameworks_page_lists_each_failure_once_by_group():
-    broken = ("failed", 2)
-    (entry,) = sources(
-        *(cell("a", "x", broken, wire=wire) for wire in ("anthropic", "openai")),
-        cell("a", "y", broken),
-        cell("a", "y", broken, profile="hardened"),
-        cell("a", "z", group="model"),
-        cell("a", "z", broken, wire="openai", group="model"),
-    ).entries
-    assert failures_in_short(entry).splitlines()[:2] == [
-        "- **Crashes:** `x`, `y` (hardened too)",
-        "- **Model:** `z` (on openai)",
-    ]

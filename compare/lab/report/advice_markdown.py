@@ -26,18 +26,11 @@ def whichever(advice: Advice) -> str:
     return "\n".join(f"- {rule}" for rule in advice.whichever)
 
 
-def hardenings(advice: Advice) -> str:
-    links = (f"[{name}](../impls/{name}/hardening.py)" for name in advice.advised)
-    return f"The `hardening.py` of each impl: {', '.join(links)}."
-
-
-def recipes(*services: str) -> str:
-    """All of them, unless some are named."""
+def _recipes() -> str:
     return "\n\n".join(
         f"**{one['when']}.** {one['why']} `{one['command']}` writes the guard's file.\n\n"
         f"```python\n{one['code']}\n```"
         for one in recipes_for(None)
-        if one["service"] in services or not services
     )
 
 
@@ -53,7 +46,7 @@ def opening(advice: Advice) -> str:
     """For report.md, which has no docs beside it to link to."""
     chosen = f"## Choose by need\n\n{needs(advice)}\n\n" if advice.needs else ""
     text = LINK.sub(r"\1", f"{chosen}## Whichever you pick\n\n{whichever(advice)}")
-    return f"{text}\n\n{recipes()}"
+    return f"{text}\n\n{_recipes()}"
 
 
 def _page(name: str, words: str) -> str:

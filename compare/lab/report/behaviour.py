@@ -130,23 +130,6 @@ def failures(entry: Entry) -> Table:
     )
 
 
-def failures_in_short(entry: Entry) -> str:
-    """As Markdown: the scenarios that stock does not pass, by group."""
-    groups: dict[str, list[str]] = {}
-    for name, wire, *_ in failures(entry).rows:
-        hardened = entry.column("hardened", wire).get(name)
-        is_left = not is_mended(entry, name) or (hardened and hardened["verdict"] != "pass")
-        remarks = [f"on {wire}"] * (wire != entry.wire) + ["hardened too"] * bool(is_left)
-        told = f"`{name}`" + f" ({', '.join(remarks)})" * bool(remarks)
-        groups.setdefault(entry.column("stock", wire)[name]["group"], []).append(told)
-    lines = [f"- **{group.capitalize()}:** {', '.join(own)}" for group, own in groups.items()]
-    note = (
-        f"These are on the {entry.wire} wire unless another is named. The report says what happens "
-        f"in each, and `compare fix --impl {entry.name} --scenario NAME` prints its fix."
-    )
-    return "\n".join([*lines, "", note])
-
-
 def features(sources: Sources) -> Table:
     def cell(entry: Entry, feature: str) -> str:
         declared = entry.impl.about.get("features", {}).get(feature, {}) if entry.impl else {}

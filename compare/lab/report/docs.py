@@ -11,7 +11,7 @@ from compare.core.system import paths
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.pasting import whole_fixes
 from compare.lab.impls.source import excerpt
-from compare.lab.report import advice_markdown, behaviour, speed, transcript
+from compare.lab.report import advice_markdown, speed, transcript
 from compare.lab.report.advice import advice
 from compare.lab.report.contents import TABLES
 from compare.lab.report.durable import engines
@@ -44,19 +44,12 @@ def _block(sources: Sources, kind: str, *words: str) -> str:
         case "fix":
             found = [f for f in whole_fixes(*select_impls(words[:1])) if words[1] in f.names]
             return "```python\n" + "\n\n\n".join(fix.text() for fix in found) + "\n```"
-        case "failures":
-            (entry,) = (entry for entry in sources.entries if entry.name == words[0])
-            return behaviour.failures_in_short(entry)
         case "findings":
-            return findings_markdown(sources, placed="placed" in words)
+            return findings_markdown(sources, placed=False)
         case "needs":
             return advice_markdown.needs(advice(sources))
         case "whichever":
             return advice_markdown.whichever(advice(sources))
-        case "recipes":
-            return advice_markdown.recipes(*words)
-        case "hardenings":
-            return advice_markdown.hardenings(advice(sources))
         case "frameworks":
             return advice_markdown.frameworks(advice(sources))
         case "engines":

@@ -22,7 +22,7 @@ _BLOCK = re.compile(r"(<!-- played: first-test -->\n).*?(<!-- end -->)", re.DOTA
 _FILE = re.compile(r"^```\w+ file=(\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _PORT = "9000"
 _COMMAND = (
-    "compare test refund.json --effect issue_refund --service PAY_URL=$SANDBOX \\\n"
+    "compare test refund.json --service PAY_URL=$SANDBOX \\\n"
     "    --run 'python3 bot.py {thread} {id} {message}' --fault lose_reply"
 )
 
