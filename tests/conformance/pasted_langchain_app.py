@@ -23,6 +23,7 @@ MIDDLEWARE = [
     fixes.RefuseBrokenReplies(),
     fixes.FitTheWindow(),
     fixes.KeepServerFields(),
+    fixes.RestoreBlocks(),
 ]
 
 

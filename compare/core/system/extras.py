@@ -6,7 +6,16 @@ from importlib import metadata
 
 from compare.shared.errors import InputError
 
-MODULES = ("genai_prices", "google", "jinja2", "mcp", "opentelemetry", "starlette", "uvicorn")
+MODULES = (
+    "genai_prices",
+    "google",
+    "jinja2",
+    "markupsafe",
+    "mcp",
+    "opentelemetry",
+    "starlette",
+    "uvicorn",
+)
 """The names under which the runner imports them."""
 
 
