@@ -142,7 +142,9 @@ def test_from_a_git_url_it_all_runs_and_writes_nothing_where_it_is_installed(pro
     compare("check", "--impl", "native", "--profile", "stock", "--scenario", "reference")
     compare("new", "bot", "--from", "ag2", "--standalone")
     assert {file.name for file in (project / "bot").iterdir()} == {"ag2_agent.py", "flight.json"}
-    assert "ag2_agent.py" in compare("fix", "--impl", "ag2", "--scenario", "double-call")
+    assert "ag2_agent.py" in compare("fix", "--impl", "ag2", "--scenario", "cut-off-payment")
+    recipe = compare("fix", "--impl", "ag2", "--scenario", "double-call")
+    assert "once.request(" in recipe and "--tool NAME" in recipe
 
     remedy = run(commands / "compare", "report", "--out", "report", cwd=project).stderr
     assert run(*shlex.split(remedy.rpartition("with: ")[2])).returncode == 0, remedy

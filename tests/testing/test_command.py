@@ -102,7 +102,7 @@ def test_a_served_fault_strikes_once(served, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_an_impl_takes_every_fault_of_the_matrix_that_a_recording_can_meet(cli):
     names = [fault.name for fault in FAULTS.values() if fault.on != "none" and not fault.in_sweep]
-    spelt = {"small_window": "small_window:5000"}
+    spelt = {name: f"{name}:5000" for name in ("small_window", "llama_window")}
     faults = [word for name in names for word in ("--fault", spelt.get(name, name))]
     impl = ("--impl", "native", "--profile", "hardened", "--wire", "openai", "--stream")
     runs = cli("test", ONE_TURN, "--effect", "issue_refund", *impl, *faults, "--json").json[
@@ -110,7 +110,7 @@ def test_an_impl_takes_every_fault_of_the_matrix_that_a_recording_can_meet(cli):
     ]
     assert [(run["label"], run["reason"]) for run in runs if has_failed(run)] == []
     tried = {run["fault"] for run in runs if run["verdict"] == "pass"}
-    assert set(names) - tried == {"think", "window_exceeded"}  # These need another wire.
+    assert set(names) - tried == {"think", "window_exceeded", "no_content_index"}  # Other wires.
 
 
 def test_a_secret_in_an_exception_reaches_no_output(cli, tmp_path):

@@ -33,6 +33,7 @@ BUGS = {
 }
 RACES = ("race_at_model@issue_refund", "race_at_model@text")
 ALSO_IN_A_SWEEP = {
+    "fresh_key": {"late_commit@issue_refund": ("effect_repeated", "new_key")},
     "saves_key_late": {"sigterm_in_tool@issue_refund": ("effect_repeated", "new_key")},
     "no_repair": {"sigterm_in_tool@issue_refund": ("refused_request", None)},
     "no_dedupe": dict.fromkeys(RACES, ("effect_repeated", "new_key")),

@@ -6,6 +6,8 @@ import typer
 from compare.cli import options
 from compare.shared.errors import InputError
 
+_EXAMPLE = "issue_refund"
+_OTHER_TOOL = f"# These lines guard only a tool named {_EXAMPLE}. For another, add --tool NAME."
 _REPLACED = (
     " over an earlier release's copy. Its API has changed: `compare fix --framework NAME` prints "
     "the lines to use."
@@ -30,7 +32,7 @@ def command(
         str | None,
         typer.Option(help="For a recipe: a framework, such as langgraph, or python or node."),
     ] = None,
-    tool: Annotated[str, typer.Option(help="For a recipe: the tool's name.")] = "issue_refund",
+    tool: Annotated[str, typer.Option(help="For a recipe: the tool's name.")] = _EXAMPLE,
     write: Annotated[
         Path | None, typer.Option(help="Write the guard to this file: once.py or once.mjs.")
     ] = None,
@@ -79,6 +81,8 @@ def command(
         lines = recipe.text().splitlines()
         commented = "\n".join(f"# {line}".rstrip() for line in lines)
         blocks.append(commented if blocks else recipe.text())
+        if tool == _EXAMPLE:
+            blocks[-1] += f"\n{_OTHER_TOOL}"
     if others:
         blocks.append(f"Add --impl to print the fix of one of these: {', '.join(others)}.")
     if write:
