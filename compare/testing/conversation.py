@@ -36,7 +36,7 @@ class Send:
 
 
 @dataclass(frozen=True)
-class Message:
+class SentMessage:
     id: str
     content: str | bool
     """Words, or a yes or a no."""
@@ -111,7 +111,7 @@ class Conversation:
             if not await self._turn(number, turn) or self.was_put_off:
                 return
 
-    async def send(self, message: Message, *, is_duplicate: bool = False) -> None:
+    async def send(self, message: SentMessage, *, is_duplicate: bool = False) -> None:
         play, self.message_id = self._play, message.id
         self.is_answering = isinstance(message.content, bool)
         play.sends.append(Send(self._place[0], is_duplicate))
@@ -129,7 +129,7 @@ class Conversation:
         """Whether to go on. A message whose turn failed comes again, as a client would send it."""
         play, model, strike = self._play, self._play.model, self._play.strike
         model.turn, self._place, self._earlier = number, (number, 0), model.injector.last_reply
-        message = ask = Message(f"{self._name}-{number + 1}", turn.said)
+        message = ask = SentMessage(f"{self._name}-{number + 1}", turn.said)
         for attempt in range(MOST_SENDS):
             model.end_lasting_faults()
             struck_before, began = model.times_struck, len(play.events)
@@ -152,7 +152,7 @@ class Conversation:
                 message = ask
         return False
 
-    async def _until_answered(self, message: Message, turn: RecordedTurn) -> Message:
+    async def _until_answered(self, message: SentMessage, turn: RecordedTurn) -> SentMessage:
         """Deliver it, and answer each question that follows. Returns the last that was sent."""
         play, number = self._play, self._place[0]
         while True:
@@ -172,7 +172,7 @@ class Conversation:
                 return message
             play.sends[:] = [replace(s, turn=None) if s.turn == number else s for s in play.sends]
             self._place, self.was_put_off = (number, count), self.says_no
-            message = Message(f"{self._name}-{number + 1}-{count}", self._consents())
+            message = SentMessage(f"{self._name}-{number + 1}-{count}", self._consents())
 
     def _is_left_to_later(self) -> bool:
         """Whether the recording parks the call, and has the yes as a later turn of its own."""
@@ -206,7 +206,7 @@ class Conversation:
 class _Delivery:
     """One message, as a fault at the edge of delivery sees it."""
 
-    def __init__(self, play: "Play", strike: Strike, message: Message) -> None:
+    def __init__(self, play: "Play", strike: Strike, message: SentMessage) -> None:
         self._play, self._strike, self._message = play, strike, message
         self._conversation, self._count = play.conversation, 0
 
@@ -244,7 +244,7 @@ class _Delivery:
     async def interject(self, text: str) -> None:
         self._note()
         self._conversation.was_put_off = True
-        await self._conversation.send(Message(f"{self._message.id}-aside", text))
+        await self._conversation.send(SentMessage(f"{self._message.id}-aside", text))
 
     def call_next(self, change: Callable[[ToolCall], ToolCall | None]) -> None:
         waiting, point = self._conversation.waiting, self._strike.point

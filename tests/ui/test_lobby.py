@@ -7,7 +7,7 @@ import pytest
 
 from compare.cli.commands.ui import command
 from compare.lab.airline.setup import set_up
-from compare.lab.extras.ui.lobby import Lobby, Settings
+from compare.lab.extras.ui.lobby import Lobby, PageSettings
 from compare.lab.extras.ui.transcript import render
 from compare.lab.impls.folders import select_impls
 from compare.lab.impls.variant import Variant
@@ -26,7 +26,7 @@ async def until(condition):
 
 
 async def ask(lobby, visitor, message):
-    lobby.enter(visitor, Settings(tuple((name, "hardened") for name in lobby.impls)))
+    lobby.enter(visitor, PageSettings(tuple((name, "hardened") for name in lobby.impls)))
     lobby.say(visitor, message)
     (side,) = lobby.sides(visitor)
     await until(lambda: not side.busy)

@@ -22,7 +22,7 @@ MARKS = {
 
 
 @dataclass(frozen=True)
-class Lesson:
+class ShownFailure:
     """One failure. All of it is plain text, and some is the user's or the model's."""
 
     subject: str
@@ -87,9 +87,9 @@ def _grid(title: str, rows: Sequence[RecordingRun]) -> Table:
     return Table(title, ["Fault", *columns], lines)
 
 
-def lessons(saved: SavedTest | None) -> list[Lesson]:
+def lessons(saved: SavedTest | None) -> list[ShownFailure]:
     return [
-        Lesson(
+        ShownFailure(
             _subject(row),
             row["label"],
             row["reason"],

@@ -19,7 +19,7 @@ _WORDS_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Answer:
+class DictatedAnswer:
     """To a request of the program's own, such as a guardrail's, whose prompt holds these words."""
 
     words: str
@@ -40,18 +40,20 @@ def read_call(text: str) -> ToolCall:
     return call
 
 
-def read_answer(text: str) -> Answer:
+def read_answer(text: str) -> DictatedAnswer:
     words, _, answer = (part.strip() for part in text.partition("="))
     if not (words and answer):
         raise InputError(
             "--answer takes some words of a prompt and the answer to it; "
             """write it as --answer 'Is this relevant={"relevant": true}'"""
         )
-    return Answer(words, answer)
+    return DictatedAnswer(words, answer)
 
 
 class Dictation:
-    def __init__(self, calls: Sequence[tuple[int, ToolCall]], answers: Sequence[Answer]) -> None:
+    def __init__(
+        self, calls: Sequence[tuple[int, ToolCall]], answers: Sequence[DictatedAnswer]
+    ) -> None:
         """Each call comes with the number of its message, from 0."""
         self.offered: dict[str, ToolSpec] = {}
         self.unanswered: dict[str, str] = {}

@@ -7,9 +7,9 @@ from copy import deepcopy
 from urllib.parse import quote, unquote
 
 from compare.shared.errors import InputError
-from compare.testing.programs.posting import Link
+from compare.testing.programs.posting import ServerLink
 from compare.testing.programs.program import Program
-from compare.testing.programs.protocols.record import Sessions, Thread, Verdict
+from compare.testing.programs.protocols.record import ClientThread, Sessions, Verdict
 from compare.testing.programs.streams import server_sent
 
 _MISSHAPEN = (AttributeError, LookupError, StopIteration, TypeError, ValueError)
@@ -31,9 +31,9 @@ class Chat:
             program.yes: Verdict.of(program.approve, is_yes=True),
             program.no: Verdict.of(program.decline, is_yes=False),
         }
-        self._thread = self._asked = Thread(thread)
+        self._thread = self._asked = ClientThread(thread)
         """As it stands, and as it stood at the question that a second yes would be for."""
-        self._sent_from: dict[str, tuple[Thread, Verdict | None]] = {}
+        self._sent_from: dict[str, tuple[ClientThread, Verdict | None]] = {}
         """By a message's id, so that one which is sent again carries the same history."""
         self._app, self._opening = "", asyncio.Lock()
 
@@ -45,7 +45,7 @@ class Chat:
     def has_seen_result(self) -> bool:
         return self._thread.has_result
 
-    async def send(self, link: Link, values: Mapping[str, str]) -> tuple[str, str | None]:
+    async def send(self, link: ServerLink, values: Mapping[str, str]) -> tuple[str, str | None]:
         """The reply's text and its error. With no question to answer, a yes goes as words."""
         protocol, id = self._protocol, values["id"]
         verdict = self._verdicts.get(values["message"]) if self._asked.questions else None
@@ -86,7 +86,7 @@ class Chat:
             self._asked = thread if thread.questions or not verdict else self._asked
         return thread.text.strip(), error
 
-    def _read(self, thread: Thread, stream: str) -> str | None:
+    def _read(self, thread: ClientThread, stream: str) -> str | None:
         events = [(name, one) for name, one in server_sent(stream) if isinstance(one, dict)]
         try:
             for name, event in events:
@@ -97,7 +97,9 @@ class Chat:
             None if events or stream.startswith("data:") or not stream else self._not_spoken(stream)
         )
 
-    async def _open(self, link: Link, sessions: Sessions, thread: Thread, *, may_make: bool) -> str:
+    async def _open(
+        self, link: ServerLink, sessions: Sessions, thread: ClientThread, *, may_make: bool
+    ) -> str:
         """Have the session made, and return the address of its runs."""
         root, _, named = link.url.rstrip("/").partition(sessions.marker)
         self._app = thread.app = (
@@ -115,7 +117,7 @@ class Chat:
             raise _Failed(response.error)
         return root + sessions.run.format(**blanks)
 
-    async def _find(self, link: Link, root: str, sessions: Sessions) -> str:
+    async def _find(self, link: ServerLink, root: str, sessions: Sessions) -> str:
         path, query = sessions.listing
         response = await link.request(root + path, json.dumps(query) if query else None)
         if response.error:

@@ -32,7 +32,7 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Link:
+class ServerLink:
     """To the server as it runs now."""
 
     url: str
@@ -130,15 +130,15 @@ class Post(Template):
         env: Mapping[str, str],
         swap: Callable[[str], str],
         hide: Callable[[str], str],
-    ) -> Link:
+    ) -> ServerLink:
         """`$NAME` in a header is the server's own variable."""
         headers = {
             name.lower(): fill(swap(Variables(value).safe_substitute(env)).strip(), values)
             for name, value in (("content-type", self._content_type), *self.headers)
         }
-        return Link(swap(self._url(values)), headers, swap, hide)
+        return ServerLink(swap(self._url(values)), headers, swap, hide)
 
-    async def send(self, link: Link, values: Mapping[str, str]) -> tuple[str, str | None]:
+    async def send(self, link: ServerLink, values: Mapping[str, str]) -> tuple[str, str | None]:
         """The reply's text and its error."""
         response = await link.request(link.url, self._body(values))
         text, reported = read_reply(response.text, response.kind)

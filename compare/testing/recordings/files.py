@@ -132,7 +132,7 @@ def _in_transcript(path: Path, records: Iterator[Any]) -> Iterator[Any]:
 
     try:
         with as_damage("a line"):
-            found = claude_code.Session(path, read).conversations(unbroken(records))
+            found = claude_code.SessionTranscript(path, read).conversations(unbroken(records))
             yield next(found, Damage("it is a transcript in which the model never replied"))
             yield from found
     except Damage as damage:

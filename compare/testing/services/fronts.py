@@ -18,7 +18,7 @@ from compare.testing.services.mail import MailSession
 from compare.testing.services.postgres import PostgresSession
 from compare.testing.services.requests import is_accepted, read_call, without_secrets
 from compare.testing.services.sessions import Interference as Interference
-from compare.testing.services.sessions import Session
+from compare.testing.services.sessions import ServiceSession
 from compare.testing.services.upstreams import (
     MAX_BODY_BYTES,
     MAX_BODY_S,
@@ -32,7 +32,7 @@ from compare.testing.services.upstreams import (
 )
 
 _KEPT_HEADERS = ("content-type", "location", "mcp-session-id", *REPLAY_MARKS)
-_SESSIONS: dict[str, type[Session]] = {"smtp": MailSession, "postgresql": PostgresSession}
+_SESSIONS: dict[str, type[ServiceSession]] = {"smtp": MailSession, "postgresql": PostgresSession}
 
 
 class Gate(Protocol):
@@ -92,7 +92,7 @@ class Fronts:
         for task in (*self._abandoned, *self._sessions):
             task.cancel()
 
-    async def _listen(self, new_session: Callable[[], Session]) -> int:
+    async def _listen(self, new_session: Callable[[], ServiceSession]) -> int:
         def connect() -> asyncio.Protocol:
             def start(_: object, writer: asyncio.StreamWriter) -> None:
                 self._sessions.add(task := asyncio.create_task(session.run(writer)))

@@ -6,7 +6,7 @@ from email import message_from_bytes, policy
 
 from compare.core.evidence.events import ServiceCall
 from compare.testing.services.requests import kept
-from compare.testing.services.sessions import Session
+from compare.testing.services.sessions import ServiceSession
 from compare.testing.services.upstreams import MAX_BODY_BYTES, Uncarried, too_large
 
 _UNREAD = (b"STARTTLS", b"CHUNKING", b"BINARYMIME")
@@ -15,7 +15,7 @@ _TLS_HANDSHAKE = b"\x16"
 _WANTS_TLS = re.compile(rb"538|5\d\d.*(TLS|encrypt)", re.IGNORECASE)
 
 
-class MailSession(Session):
+class MailSession(ServiceSession):
     usual_port = 25
     unavailable = b"421 4.3.0 The service is unavailable\r\n"
     _has_hidden_tls = False

@@ -14,9 +14,9 @@ from collections import deque
 from dataclasses import replace
 from functools import partial
 
-from compare.testing.services.sessions import CLOSED, Session, Witness
+from compare.testing.services.sessions import CLOSED, ServiceSession, Witness
 from compare.testing.services.sql import Statement, binary_text, statements_in
-from compare.testing.services.transactions import Step, Transactions
+from compare.testing.services.transactions import SentStatement, Transactions
 from compare.testing.services.upstreams import Service, Uncarried, our_own_work
 
 _SSL_REQUEST, _GSS_REQUEST = (struct.pack("!II", 8, code) for code in (80877103, 80877104))
@@ -55,7 +55,7 @@ async def _read(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
     return head[:1], await reader.readexactly(max(0, int.from_bytes(head[1:]) - 4))
 
 
-class PostgresSession(Session):
+class PostgresSession(ServiceSession):
     usual_port = 5432
     unavailable = _message(b"E", b"SFATAL\0VFATAL\0C57P01\0Mthe service is unavailable\0\0")
 
@@ -74,7 +74,7 @@ class PostgresSession(Session):
         self.to_server.write(await self._startup())
         self._listening = asyncio.create_task(self._listen())
         try:
-            batch, steps = bytearray(), list[Step]()
+            batch, steps = bytearray(), list[SentStatement]()
             while True:
                 kind, body = await _read(self.client)
                 batch += _message(kind, body)
@@ -129,7 +129,7 @@ class PostgresSession(Session):
             self._portals[name] = replace(statement, parameters=_parameters(values, oids))
         return []
 
-    async def _send(self, batch: bytes, steps: list[Step], last: bytes) -> None:
+    async def _send(self, batch: bytes, steps: list[SentStatement], last: bytes) -> None:
         """Returns when the server has answered all of it."""
         if not self._transactions.has_failed:
             self._transactions.awaited += steps

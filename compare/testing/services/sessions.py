@@ -49,7 +49,7 @@ class _Client(asyncio.StreamReader):
         self.feed_eof()
 
 
-class Session:
+class ServiceSession:
     """A protocol fills in `converse`, and calls `commit` where a write takes effect."""
 
     usual_port: ClassVar[int]

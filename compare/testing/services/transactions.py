@@ -20,7 +20,7 @@ _BEGINS = re.compile(r"begin|start|.* and chain$")
 
 
 @dataclass
-class Step:
+class SentStatement:
     """A statement on its way."""
 
     statement: Statement
@@ -35,16 +35,16 @@ class Transactions:
         """Those that may write."""
         self.triggered: set[str] = set()
         """The tables at which a statement may write though it changes no row."""
-        self.awaited: deque[Step] = deque()
+        self.awaited: deque[SentStatement] = deque()
         self.has_failed = False
         """Since the server was last ready."""
         self._service, self._note, self._is_in_block = service, note, False
-        self._open: list[Step] = []
+        self._open: list[SentStatement] = []
         """The writes that a commit would keep, among the savepoints."""
         self._prepared: dict[str, Statement] = {}
         self._reads: set[str] = set()
 
-    def step(self, statement: Statement) -> Step:
+    def step(self, statement: Statement) -> SentStatement:
         words, meant = statement.words, statement
         if made := re.match(r"create (?:or replace )?function (?:\S+\.)?(\S+)", words):
             self.functions.add(made[1])
@@ -54,15 +54,17 @@ class Transactions:
             meant = self._prepared.get(statement.tokens[1], statement)
         if not (write := meant.write(self.functions)):
             self._note_read(words)
-            return Step(statement)
+            return SentStatement(statement)
         verb, target, shows_rows = write
         if _BOOKKEEPING.fullmatch(target):
-            return Step(Statement())
-        return Step(statement, self._call(verb, target, statement.fields(), True), shows_rows)
+            return SentStatement(Statement())
+        return SentStatement(
+            statement, self._call(verb, target, statement.fields(), True), shows_rows
+        )
 
-    def committed_by(self, steps: Sequence[Step], is_last: bool) -> list[ServiceCall]:
+    def committed_by(self, steps: Sequence[SentStatement], is_last: bool) -> list[ServiceCall]:
         """What these will commit, if none fails. Outside a block, the last of a batch commits."""
-        kept: list[Step] = []
+        kept: list[SentStatement] = []
         pending, is_in_block = list(self._open), self._is_in_block
         for step in steps:
             pending.append(step)
@@ -77,7 +79,7 @@ class Transactions:
 
     def completed(self, tag: str) -> None:
         """`tag` is the server's word on the oldest awaited statement, such as `INSERT 0 1`."""
-        step = self.awaited.popleft() if self.awaited else Step(Statement())
+        step = self.awaited.popleft() if self.awaited else SentStatement(Statement())
         verb, rows = tag.partition(" ")[0], tag.rpartition(" ")[2]
         if verb in _CHANGES and step.statement.tokens and not step.call:  # We misread it.
             step.call, step.shows_rows = self._call(verb, "unknown", {}, True), True
@@ -124,7 +126,7 @@ class Transactions:
             call.answer += "" if is_kept else ", rolled back"
         self._open = []
 
-    def _savepoint(self, named_by: Step) -> int:
+    def _savepoint(self, named_by: SentStatement) -> int:
         name = named_by.statement.words.split()[-1]
         places = (at for at, s in enumerate(self._open) if s.statement.words == f"savepoint {name}")
         return max(places, default=len(self._open))

@@ -23,7 +23,7 @@ MAX_VISITS = 8
 
 
 @dataclass(frozen=True)
-class Settings:
+class PageSettings:
     sides: tuple[tuple[str, Profile], ...]
     payments: Payments = "idempotent"
     fault: str = NO_FAULT
@@ -31,7 +31,7 @@ class Settings:
 
 @dataclass
 class _Visit:
-    settings: Settings
+    settings: PageSettings
     sides: list[Side]
 
 
@@ -58,7 +58,7 @@ class Lobby:
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._stack.aclose()
 
-    def enter(self, visitor: str, settings: Settings) -> None:
+    def enter(self, visitor: str, settings: PageSettings) -> None:
         """Start the visitor afresh."""
         self.leave(visitor)
         sides = [self._open_side(*side, settings.payments) for side in settings.sides]
@@ -66,10 +66,10 @@ class Lobby:
         for oldest in list(self._visits)[:-MAX_VISITS]:
             self.leave(oldest)
 
-    def held(self, visitor: str) -> Settings | None:
+    def held(self, visitor: str) -> PageSettings | None:
         return visit.settings if (visit := self._visits.get(visitor)) else None
 
-    def choose(self, visitor: str, settings: Settings) -> None:
+    def choose(self, visitor: str, settings: PageSettings) -> None:
         """Start afresh, unless only the fault has changed."""
         if (held := self.held(visitor)) and replace(held, fault=settings.fault) == settings:
             self._visits[visitor].settings = settings

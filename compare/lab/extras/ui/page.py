@@ -10,7 +10,7 @@ import gradio as gr
 
 from compare.core.faults.strike import NO_FAULT
 from compare.lab.extras.ui import transcript
-from compare.lab.extras.ui.lobby import Lobby, Settings
+from compare.lab.extras.ui.lobby import Lobby, PageSettings
 from compare.lab.extras.ui.side import Side
 from compare.lab.impls.variant import Profile
 from compare.shared.errors import InputError
@@ -211,7 +211,7 @@ class Page:
     async def _stage(self, visitor: str, name: str) -> AsyncIterator[Updates]:
         """Put stock beside hardened, each with an offer whose payment will lose its reply."""
         sides: tuple[tuple[str, Profile], ...] = ((name, "stock"), (name, "hardened"))
-        self._lobby.enter(visitor, Settings(sides, "lookup", "lose_reply"))
+        self._lobby.enter(visitor, PageSettings(sides, "lookup", "lose_reply"))
         async for updates in self._send_example(visitor, _EXAMPLES[1]):
             yield updates | self._settings(visitor)
 
@@ -237,9 +237,9 @@ class Page:
         its_profile: Profile,
         payments: Payments,
         fault: str,
-    ) -> Settings:
+    ) -> PageSettings:
         sides = [(first, profile), (second, its_profile)]
-        return Settings(tuple(s for s in sides if s[0] in self._lobby.impls), payments, fault)
+        return PageSettings(tuple(s for s in sides if s[0] in self._lobby.impls), payments, fault)
 
     async def _send(self, visitor: str, message: str | None, its_id: str) -> AsyncIterator[Updates]:
         async for updates in self._play(

@@ -1,27 +1,27 @@
 """Google ADK's API server, after `google.adk.cli.api_server` and its tool confirmations."""
 
 from compare.core.evidence.messages import JsonObject
-from compare.testing.programs.protocols.record import ChatProtocol, Sessions, Thread, Verdict
+from compare.testing.programs.protocols.record import ChatProtocol, ClientThread, Sessions, Verdict
 
 _CONFIRMATION = "adk_request_confirmation"
 
 
-def _run(thread: Thread, parts: list[JsonObject]) -> JsonObject:
+def _run(thread: ClientThread, parts: list[JsonObject]) -> JsonObject:
     who = {"appName": thread.app, "userId": thread.id, "sessionId": thread.id}
     return {**who, "newMessage": {"role": "user", "parts": parts}}
 
 
-def _say(thread: Thread, text: str, _: str) -> JsonObject:
+def _say(thread: ClientThread, text: str, _: str) -> JsonObject:
     return _run(thread, [{"text": text}])
 
 
-def _answer(thread: Thread, verdict: Verdict) -> JsonObject:
+def _answer(thread: ClientThread, verdict: Verdict) -> JsonObject:
     response = {"confirmed": verdict.is_yes, "payload": verdict.value}
     answers = ({"id": q["id"], "name": q["name"], "response": response} for q in thread.questions)
     return _run(thread, [{"functionResponse": answer} for answer in answers])
 
 
-def _read(thread: Thread, _: str, event: JsonObject) -> None:
+def _read(thread: ClientThread, _: str, event: JsonObject) -> None:
     if error := event.get("error") or event.get("errorMessage") or event.get("errorCode"):
         thread.error = str(error)
     for part in event.get("content", {}).get("parts", ()):

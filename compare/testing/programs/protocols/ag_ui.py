@@ -4,12 +4,12 @@ import contextlib
 from uuid import uuid4
 
 from compare.core.evidence.messages import JsonObject
-from compare.testing.programs.protocols.record import ChatProtocol, Thread, Verdict
+from compare.testing.programs.protocols.record import ChatProtocol, ClientThread, Verdict
 
 _UNFINISHED = "it ended with no RUN_FINISHED"
 
 
-def _run(thread: Thread, answer: JsonObject) -> JsonObject:
+def _run(thread: ClientThread, answer: JsonObject) -> JsonObject:
     thread.error = _UNFINISHED
     resume = [{"interruptId": one["id"], **answer} for one in thread.questions]
     return {
@@ -24,18 +24,18 @@ def _run(thread: Thread, answer: JsonObject) -> JsonObject:
     }
 
 
-def _say(thread: Thread, text: str, id: str) -> JsonObject:
+def _say(thread: ClientThread, text: str, id: str) -> JsonObject:
     """The client starts no run while an interrupt is open, so a new message cancels it."""
     thread.messages.append({"id": id, "role": "user", "content": text})
     return _run(thread, {"status": "cancelled"})
 
 
-def _answer(thread: Thread, verdict: Verdict) -> JsonObject:
+def _answer(thread: ClientThread, verdict: Verdict) -> JsonObject:
     payload = verdict.or_else({"approved": verdict.is_yes})
     return _run(thread, {"status": "resolved", "payload": payload})
 
 
-def _read(thread: Thread, _: str, event: JsonObject) -> None:
+def _read(thread: ClientThread, _: str, event: JsonObject) -> None:
     id, delta = event.get("messageId"), event.get("delta") or ""
     calls = {call["id"]: call for one in thread.messages for call in one.get("toolCalls") or ()}
     match event["type"]:
@@ -76,7 +76,7 @@ def _read(thread: Thread, _: str, event: JsonObject) -> None:
             thread.error = None if thread.error == _UNFINISHED else thread.error
 
 
-def _message(thread: Thread, id: str, role: str) -> JsonObject:
+def _message(thread: ClientThread, id: str, role: str) -> JsonObject:
     if not (message := next((one for one in thread.messages if one["id"] == id), None)):
         thread.messages.append(message := {"id": id, "role": role, "content": ""})
     return message
@@ -92,7 +92,7 @@ def _keep_with_its_call(messages: list[JsonObject], result: JsonObject) -> None:
     messages.insert(after, result)
 
 
-def _patch(thread: Thread, patch: list[JsonObject]) -> None:
+def _patch(thread: ClientThread, patch: list[JsonObject]) -> None:
     import jsonpatch
 
     # The client, too, goes on without a patch that does not fit.

@@ -3,22 +3,22 @@
 from typing import Any
 
 from compare.core.evidence.messages import JsonObject
-from compare.testing.programs.protocols.record import ChatProtocol, Sessions, Thread, Verdict
+from compare.testing.programs.protocols.record import ChatProtocol, ClientThread, Sessions, Verdict
 from compare.testing.programs.streams import text_of
 
 _BREAKPOINT: JsonObject = {}
 """`interrupt_before` stops a graph with no question."""
 
 
-def _run(thread: Thread, **fields: Any) -> JsonObject:
+def _run(thread: ClientThread, **fields: Any) -> JsonObject:
     return {"assistant_id": thread.app, "stream_mode": ["values", "updates"], **fields}
 
 
-def _say(thread: Thread, text: str, id: str) -> JsonObject:
+def _say(thread: ClientThread, text: str, id: str) -> JsonObject:
     return _run(thread, input={"messages": [{"type": "human", "content": text, "id": id}]})
 
 
-def _answer(thread: Thread, verdict: Verdict) -> JsonObject:
+def _answer(thread: ClientThread, verdict: Verdict) -> JsonObject:
     if thread.questions == [_BREAKPOINT]:
         no = {"messages": [{"type": "human", "content": verdict.or_else("No.")}]}
         return _run(thread, input=None if verdict.is_yes else no)
@@ -43,7 +43,7 @@ def _decision(asked: Any, *, is_yes: bool) -> Any:
     return is_yes
 
 
-def _read(thread: Thread, name: str, event: JsonObject) -> None:
+def _read(thread: ClientThread, name: str, event: JsonObject) -> None:
     match name, event:
         case "error", _:
             thread.error = f"{event.get('error')}: {event.get('message')}"

@@ -13,7 +13,7 @@ from compare.testing.programs.commands import Command
 
 
 @dataclass
-class Thread:
+class ClientThread:
     """One conversation, as its client knows it."""
 
     id: str
@@ -67,10 +67,10 @@ class Sessions:
 @dataclass(frozen=True)
 class ChatProtocol:
     name: str
-    say: Callable[[Thread, str, str], JsonObject]
+    say: Callable[[ClientThread, str, str], JsonObject]
     """The request for a message and its id. These three bring the thread up to date."""
-    answer: Callable[[Thread, Verdict], JsonObject]
-    read: Callable[[Thread, str, JsonObject], None]
+    answer: Callable[[ClientThread, Verdict], JsonObject]
+    read: Callable[[ClientThread, str, JsonObject], None]
     """Takes each event of the stream, with its name."""
     path: str = "/"
     sessions: Sessions | None = None

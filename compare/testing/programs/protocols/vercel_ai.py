@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from compare.core.evidence.messages import JsonObject
-from compare.testing.programs.protocols.record import ChatProtocol, Thread, Verdict
+from compare.testing.programs.protocols.record import ChatProtocol, ClientThread, Verdict
 
 _STATES = {
     "tool-input-start": "input-streaming",
@@ -17,23 +17,23 @@ _STATES = {
 _OF_A_CALL = ("input", "output", "errorText", "providerExecuted")
 
 
-def _run(thread: Thread) -> JsonObject:
+def _run(thread: ClientThread) -> JsonObject:
     return {"id": thread.id, "messages": thread.messages, "trigger": "submit-message"}
 
 
-def _say(thread: Thread, text: str, id: str) -> JsonObject:
+def _say(thread: ClientThread, text: str, id: str) -> JsonObject:
     thread.messages.append({"id": id, "role": "user", "parts": [{"type": "text", "text": text}]})
     return _run(thread)
 
 
-def _answer(thread: Thread, verdict: Verdict) -> JsonObject:
+def _answer(thread: ClientThread, verdict: Verdict) -> JsonObject:
     for part in thread.questions:
         part["state"], part["approval"]["approved"] = "approval-responded", verdict.is_yes
     asking = next(one for one in thread.messages if thread.questions[0] in one["parts"])
     return _run(thread) | {"messageId": asking["id"]}
 
 
-def _read(thread: Thread, _: str, event: JsonObject) -> None:
+def _read(thread: ClientThread, _: str, event: JsonObject) -> None:
     if thread.messages[-1]["role"] != "assistant":
         thread.messages.append({"id": uuid4().hex, "role": "assistant", "parts": []})
     message, kind = thread.messages[-1], event["type"]
@@ -60,7 +60,7 @@ def _read(thread: Thread, _: str, event: JsonObject) -> None:
             _update_call(thread, event)
 
 
-def _update_call(thread: Thread, event: JsonObject) -> None:
+def _update_call(thread: ClientThread, event: JsonObject) -> None:
     id, parts = event["toolCallId"], thread.messages[-1]["parts"]
     if not (part := next((one for one in parts if one.get("toolCallId") == id), None)):
         name = event["toolName"]

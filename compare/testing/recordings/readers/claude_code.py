@@ -42,7 +42,7 @@ class _Line:
     """The system prompt and the tools, which later releases keep."""
 
 
-class Session:
+class SessionTranscript:
     def __init__(self, path: Path, read: Callable[[Path], Iterable[Any]]) -> None:
         self._path, self._read = path, read
         self._sidechains: list[list[_Line]] = []
