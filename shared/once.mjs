@@ -217,7 +217,7 @@ async function describe(tool, given) {
 async function subjectOf({ name, on }, given) {
   if (typeof on === "function") {
     const subject = await on(...given);
-    if (subject != null && subject !== "" && isData(subject)) return subject;
+    if (isData(subject) && !isBlank(subject)) return subject;
     throw new TypeError(`\`on\` of ${name} must give text, numbers, or arrays or plain objects of them`);
   }
   if (Object(given[0]) !== given[0]) {
@@ -247,6 +247,11 @@ const isData = (value, depth = 0) =>
   (depth < 64 &&
     (Array.isArray(value) || isPlain(value)) &&
     Object.values(value).every((item) => isData(item, depth + 1)));
+// As a key, this would make all calls one.
+const isBlank = (value) =>
+  Array.isArray(value) || isPlain(value)
+    ? Object.values(value).every(isBlank)
+    : value == null || value === "" || Number.isNaN(value);
 // A framework's note on a call differs for each call, and says nothing of what the call does.
 const isFrameworkContext = (value) => Object(value) === value && ("toolCallId" in value || "toolCall" in value);
 
@@ -517,7 +522,8 @@ const isFailure = (result) =>
   Boolean(
     result instanceof Error || result?.status === "error" || result?.isError || result?.is_error || result?.error,
   ) ||
-  (result instanceof Response && !result.ok);
+  result?.ok === false ||
+  result?.success === false;
 const failureText = (result) =>
   result instanceof Response ? `HTTP ${result.status}` : JSON.stringify(storable(result));
 // LangGraph's `interrupt()`. On resume it runs the tool again from the top.

@@ -188,7 +188,7 @@ class Once:
         """
         self.wait_s, self._named = wait_s, store
         self._open = functools.lru_cache(maxsize=1)(functools.partial(_open, locks=locks))
-        self._modules: dict[str, str] = {}
+        self._origins: dict[str, object] = {}
         if store:
             self._store()
 
@@ -289,13 +289,15 @@ class Guard:
         """Guard a function, sync or async. This goes under the framework's own decorator."""
         if not (inspect.isroutine(function) or (self.name and callable(function))):
             raise TypeError("the guard takes a function; put it under the framework's decorator")
-        name = self.name or function.__qualname__
+        # A factory of tools gives each its own `__name__`, and leaves `__qualname__` alike.
+        name = self.name or "".join((*function.__qualname__.rpartition(".")[:2], function.__name__))
         if not self.name and inspect.ismethod(function):  # Two classes may inherit one method.
             kind = bound if isinstance(bound := function.__self__, type) else type(bound)
             name = f"{kind.__qualname__}.{function.__name__}"
-        module = function.__module__
-        if not self.name and self.once._modules.setdefault(name, module) != module:
-            raise TypeError(f"two modules have a tool named {name}; give one of them `name=`")
+        is_nameless = not self.name and name.endswith("<lambda>")
+        origin = inspect.unwrap(function).__code__ if is_nameless else function.__module__
+        if not self.name and self.once._origins.setdefault(name, origin) != origin:
+            raise TypeError(f"two tools are named {name}; give one of them `name=`")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"{name} is a generator; guard the function in it that acts")
         is_async = inspect.iscoroutinefunction(function)
@@ -436,6 +438,8 @@ class _Call:
         on = guard.on
         if callable(on):
             self.subject = self._apply(on, given) if self.is_readable else None
+            if self.is_readable and _is_blank(self.subject):
+                raise TypeError(f"`on` of {guard.name} gave no value, and nothing was sent")
         else:
             self.subject = _folded([given.get(name) for name in on])
         exact = _canonical(self.subject, is_strict=True)
@@ -1134,6 +1138,13 @@ def _is_scalar(value: object) -> bool:
     return value is None or isinstance(value, str | int | float | Decimal | date | Enum | UUID)
 
 
+def _is_blank(value: object) -> bool:
+    """As a key, this would make all calls one."""
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
+    return value is None or value == ""
+
+
 def _is_json(value: Any) -> bool:
     if type(value) in (list, dict):
         return all(map(_is_json, value.values() if type(value) is dict else value))
@@ -1141,7 +1152,7 @@ def _is_json(value: Any) -> bool:
 
 
 def _raise_if_failed(result: Any) -> None:
-    """It knows the shapes in which MCP and the frameworks return an error."""
+    """It knows the shapes in which HTTP clients, MCP and the frameworks return an error."""
     if isinstance(result, str):
         return
     if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
@@ -1150,7 +1161,10 @@ def _raise_if_failed(result: Any) -> None:
     def field(name: str) -> Any:
         return result.get(name) if isinstance(result, dict) else getattr(result, name, None)
 
+    if isinstance(status := getattr(result, "status_code", None), int) and status >= 400:
+        raise Failed(f"HTTP {status}")
     is_flagged = field("isError") is True or field("is_error") is True
+    is_flagged |= field("ok") is False or field("success") is False
     if (error := field("error")) or is_flagged or field("status") == "error":
         seen = error or (field("content") if isinstance(result, dict) else None) or _seen(result)
         raise Failed(seen if isinstance(seen, str | Exception) else _kept(seen))

@@ -211,3 +211,19 @@ test("the records of a store of format 1 still stop a repeat", async () => {
   await once.prune(0);
   assert.deepEqual([await once.all(), await call({ order: "DONE-1" }), keys.length], [[], "R-2", 2]);
 });
+
+test("a key with no value sends nothing", async () => {
+  for (const key of [[undefined], { id: undefined }, NaN]) {
+    const { call, paid } = shop({ on: () => key });
+    await assert.rejects(call(A), TypeError);
+    assert.deepEqual(paid, []);
+  }
+});
+
+test("a failure that is returned is not kept as done", async () => {
+  for (const failure of [{ ok: false }, { success: false }]) {
+    const answers = [failure, "R-1"];
+    const { call } = shop({ idempotent: true, send: () => answers.shift() });
+    assert.deepEqual([(await call(A)).code, await call(A)], ["try_again", "R-1"]);
+  }
+});

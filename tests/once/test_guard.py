@@ -326,3 +326,36 @@ def test_a_newer_store_is_refused_before_anything_is_sent(store):
     with pytest.raises(StoreError, match="format 3"):
         guard(store, shop.refund)("B")
     assert shop.paid == ["A"]
+
+
+def test_tools_from_one_factory_are_told_apart_by_their_names(store):
+    once = Once(store)
+
+    def make(name):
+        def call(order):
+            return name
+
+        call.__name__ = name
+        return asked(once.tool()(call))
+
+    assert [make(name)("A") for name in ("refund", "cancel")] == ["refund", "cancel"]
+    once.tool()(lambda order: "refund")
+    with pytest.raises(TypeError, match="name="):
+        once.tool()(lambda order: "cancel")
+
+
+@pytest.mark.parametrize("key", [None, "", (None, None), {"id": None}])
+def test_a_key_with_no_value_sends_nothing(store, key):
+    shop = Shop()
+    with pytest.raises(TypeError, match="gave no value"):
+        guard(store, shop.refund, on=lambda *_: key)("A")
+    assert not shop.sent
+
+
+@pytest.mark.parametrize(
+    "failure", [SimpleNamespace(status_code=503), {"ok": False}, {"success": False}]
+)
+def test_a_failure_that_is_returned_is_not_kept_as_done(store, failure):
+    answers = [failure, "R-1"]
+    refund = guard(store, lambda order: answers.pop(0), idempotent=True)
+    assert (code(refund("A")), refund("A")) == ("try_again", "R-1")
