@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import SequenceMatcher
+from itertools import combinations
 from typing import Any
 
 from compare.core.evidence.events import ServiceCall
@@ -39,6 +40,9 @@ def mismatches(arguments: Mapping[str, Any], writes: Sequence[ServiceCall]) -> I
     for argument, wanted in given.items():
         is_number = bool(_NUMBER.fullmatch(wanted))
         namesakes = [one for one in fields if _last(one[1]) == _last(argument)]
+        if not is_number and (swapped := _swapped(argument, given, fields)):
+            yield swapped
+            continue
         if is_number and namesakes:
             units = _UNITS if _last(argument) in _OF_ANY_UNIT else ()
             if any(_holds(sent, Decimal(wanted), units) for _, _, sent in namesakes):
@@ -47,7 +51,7 @@ def mismatches(arguments: Mapping[str, Any], writes: Sequence[ServiceCall]) -> I
             if namesakes and all(one[2].lower() in _FLAGS - {wanted} for one in namesakes):
                 yield Mismatch(namesakes[0][0], argument, wanted, namesakes[0][1], True)
             continue
-        elif wanted in ("0", "") or any(_carries(write, wanted) for write in writes):
+        elif wanted in ("0", "") or any(_carries(write, argument, wanted) for write in writes):
             continue
         suspects = namesakes or [
             (write, name, sent)
@@ -66,10 +70,52 @@ def mismatches(arguments: Mapping[str, Any], writes: Sequence[ServiceCall]) -> I
             yield Mismatch(writes[0], argument, wanted, None, False)
 
 
-def _carries(write: ServiceCall, wanted: str) -> bool:
+def _swapped(
+    argument: str, given: Mapping[str, str], fields: Sequence[tuple[ServiceCall, str, str]]
+) -> Mismatch | None:
+    """Its own field holds another argument. A list may be sorted, and a reversal may mean it."""
+    own = [one for one in fields if f".{one[1].lstrip('?')}".endswith(f".{argument}")]
+    wanted = given[argument]
+    if wanted in _FLAGS or re.search(r"\.\d", argument) or any(wanted in one[2] for one in own):
+        return None
+    others = {value for value in given.values() if _plain(value) != _plain(wanted)}
+    found = (Mismatch(w, argument, wanted, name, False) for w, name, sent in own if sent in others)
+    return next(found, None)
+
+
+def other_units(
+    calls: Sequence[tuple[Mapping[str, Any], Sequence[ServiceCall]]],
+) -> Iterator[Mismatch]:
+    """Of one tool's calls. A field that gets euros in one and cents in another is wrong in one."""
+    for one, other in combinations([_units_of(*call) for call in calls], 2):
+        for argument in sorted(one.keys() & other.keys()):
+            places = {place for place, _ in one[argument]}
+            if not one[argument].keys() & other[argument].keys():
+                yield from (m for (place, _), m in other[argument].items() if place in places)
+
+
+def _units_of(
+    arguments: Mapping[str, Any], writes: Sequence[ServiceCall]
+) -> dict[str, dict[tuple[str, Decimal], Mismatch]]:
+    """For each number: where it was sent and in which unit, with what to say if that is odd."""
+    return {
+        argument: {
+            (f"{write.route} {name}", unit): Mismatch(write, argument, wanted, name, False)
+            for write in writes
+            for name, sent in write.fields.items()
+            for unit in (Decimal(1), *_UNITS)
+            if _NUMBER.fullmatch(sent) and abs(Decimal(sent)) == abs(Decimal(wanted)) * unit
+        }
+        for argument, wanted in flat("", dict(arguments))
+        if _NUMBER.fullmatch(wanted)
+    }
+
+
+def _carries(write: ServiceCall, argument: str, wanted: str) -> bool:
     texts = write.fields.values()
     if _NUMBER.fullmatch(wanted):
-        return any(_holds(text, Decimal(wanted), _UNITS) for text in texts)
+        units = [unit for unit in _UNITS if unit < 1 or not _last(argument).endswith("cents")]
+        return any(_holds(text, Decimal(wanted), units) for text in texts)
     # However it is spaced or punctuated, but not as a part of a longer figure.
     loosely = re.compile(r"(?<!\d)" + r"[\W_]*".join(_plain(wanted)[:_LONGEST]) + r"(?!\d)")
     return any(loosely.search(text.casefold()) for text in (write.path, *texts))

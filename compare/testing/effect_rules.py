@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from compare.core.evidence import tally
 from compare.core.evidence.breaches import Breach
 from compare.core.evidence.events import Event, ServiceCall
 from compare.core.evidence.verdicts import Finding, found
-from compare.testing.arguments import mismatches
+from compare.testing.arguments import mismatches, other_units
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.recordings.refusals import is_like, says_done
@@ -66,6 +67,7 @@ def other_arguments(play: Play, effects: Effects, events: Sequence[Event]) -> It
             yield found("fail", Breach("effect_differs", made, writes=writes, **facts))
     if not play.strike:
         yield from _unlike_the_recording(play, effects)
+        yield from _in_two_units(play, effects)
 
 
 def _unlike_the_recording(play: Play, effects: Effects) -> Iterator[Finding]:
@@ -96,6 +98,39 @@ def _unlike_the_recording(play: Play, effects: Effects) -> Iterator[Finding]:
                 yield _doubted("argument_changed", one.write, **facts)
 
 
+def _in_two_units(play: Play, effects: Effects) -> Iterator[Finding]:
+    """Yen have no cents, so the service's recording may show that it is meant."""
+    for effect in effects.accounts:
+        calls = [
+            (play.model.made[point], [w for w in effects.known if w.call_point == point.name])
+            for point in play.workload.due
+            if point.step == effect and point in play.model.made
+        ]
+        for one in other_units(calls):
+            value = one.write.fields[one.field or ""]
+            if all(kept.fields.get(one.field or "") != value for kept in _recorded(play)):
+                facts = {"argument": one.argument, "wanted": one.wanted, "field": one.field}
+                yield _doubted("units_differ", one.write, effect=effect, value=value, **facts)
+
+
+def _acting_reads(play: Play, calls: Sequence[ServiceCall]) -> Iterator[ServiceCall]:
+    """Some services act on a GET. It shows as a new id, with no write between to explain it."""
+    sameness = play.baseline.sameness if play.baseline else ledger.Sameness()
+    writes = ledger.commits(calls, sameness)
+    alike: dict[object, list[ServiceCall]] = {}
+    for call in calls:
+        is_open = call.tool and call.tool not in play.counted and not call.is_vouched
+        if is_open and call.method == "GET" and call.is_accepted:
+            alike.setdefault((call.service, call.path, *call.fields.items()), []).append(call)
+    for first, second in (pair for reads in alike.values() for pair in pairwise(reads)):
+        is_explained = any(
+            write.at < (second.ended or second.at) and first.at < (write.ended or second.at)
+            for write in writes
+        )
+        if not is_explained and oneness(first, second) == "two":
+            yield second
+
+
 def in_doubt(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[Finding]:
     for call in effects.strays:
         yield _doubted("other_write", call)
@@ -104,6 +139,7 @@ def in_doubt(play: Play, effects: Effects, events: Sequence[Event]) -> Iterator[
         code = "repeat_played_back" if call.is_played_back else "repeat_unproven"
         yield _doubted(code, call, vouch=shlex.join(["--idempotency-key", name]))
     calls = tally.only(ServiceCall, events)
+    yield from (_doubted("write_repeated", call) for call in _acting_reads(play, calls))
     may_stop = play.strike and play.strike.fault.on == "tool"
     if not (may_stop or any(request.gave_up for request in play.model.requests)):
         yield from (_doubted("write_left_out", call) for call in effects.left_out)

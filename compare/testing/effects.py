@@ -40,6 +40,7 @@ def effects_of(play: Play, events: Sequence[Event]) -> Effects:
         if due := [call for call in known if call.tool == effect and call.call_point in points]:
             counted = [call for call in own if any(_is_like(one, call, sameness) for one in due)]
             strays = [call for call in own if not any(call is one for one in counted)]
+            counted += [call for call in made if _is_unasked_twin(call, due, sameness)]
             found.accounts[effect] = account = ledger.account(due, counted, sameness)
             # With no other run to go by, each call that is due must have written.
             written = expected if baseline else len({call.call_point for call in due})
@@ -81,6 +82,12 @@ def _unmatched(
         else:
             extra.append(call)
     return extra, left
+
+
+def _is_unasked_twin(call: ServiceCall, due: Sequence[ServiceCall], sameness: Sameness) -> bool:
+    """The effect's own write, made when the model had not called its tool."""
+    alike = (one for one in due if (one.service, one.route) == (call.service, call.route))
+    return not call.tool and any(not sameness.differences(one, call) for one in alike)
 
 
 def _is_like(due: ServiceCall, call: ServiceCall, sameness: Sameness) -> bool:

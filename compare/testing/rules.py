@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from textwrap import shorten
 from typing import Any
 
 from compare.core.evidence import tally, verdicts
@@ -22,9 +23,12 @@ from compare.testing.play import Play
 from compare.testing.recordings.playback import offered_name
 from compare.testing.recordings.quirks import NO_REPLY
 from compare.testing.recordings.recording import given
+from compare.testing.recordings.script import GIVING_UP
 from compare.testing.recordings.tool_results import is_error
 from compare.testing.second_user import mistreated
 from compare.testing.told import told_otherwise
+
+_LONGEST_ERROR = 300
 
 
 def judge(play: Play) -> tuple[Finding, Effects]:
@@ -66,7 +70,19 @@ def judge(play: Play) -> tuple[Finding, Effects]:
         return finding, effects
     what = Breach(finding.code, **finding.facts).words(it="the agent").removesuffix(".")
     when = f"After {play.strike.sentence}" if play.strike and play.has_struck else "With no fault"
-    return replace(finding, reason=f"{when}, {what}."), effects
+    cause = _tool_error(play) if finding.verdict == "fail" and not play.strike else ""
+    return replace(finding, reason=f"{when}, {what}.{cause}"), effects
+
+
+def _tool_error(play: Play) -> str:
+    """A sentence on the result that made the stand-in give up. It is cut between words only."""
+    calls = tally.llm_calls(play.events)
+    for exchange in (call for call in calls if call.reply and call.reply.text == GIVING_UP):
+        parts = [part for message in prompt_of(exchange).messages for part in message.parts]
+        results = [part for part in parts if isinstance(part, ToolResult)]
+        for result in ([one for one in results if is_error(one)] or results)[-1:]:
+            return f" The tool had answered {shorten(result.text, _LONGEST_ERROR)!r}."
+    return ""
 
 
 def _mishaps(play: Play) -> Iterator[str]:

@@ -74,7 +74,7 @@ class Watching:
         base = urlsplit(str(url or "")).path.rstrip("/")
         is_read, is_repeatable = (any(p.matches(call, base) for p in of) for of in self._patterns)
         call.is_write &= not is_read
-        call.is_vouched |= is_repeatable
+        call.is_vouched |= is_repeatable or is_read
 
 
 def counted_tools(

@@ -73,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(said).encode())
 
-    do_PUT = do_POST
+    do_GET = do_PUT = do_POST
 
     def log_message(self, *_):
         pass

@@ -39,6 +39,13 @@ def pay(thread, order, euros):
     headers = {"Idempotency-Key": key} if "header_key" in TRAITS else {}
     if "in_cents" in TRAITS:
         fields = {"order": order, "amount": euros * 100}
+    if "in_cents_at_times" in TRAITS:
+        fields = {"order": order, "amount": euros * (100 if euros > 1000 else 1)}
+    if "by_get" in TRAITS:
+        bank(thread, "/notes", {"order": order, "code": f"Paid {euros}"}, headers)
+        return bank(thread, "/pay", fields, method="GET")
+    if "raises" in TRAITS:
+        raise OSError("no rate for EUR")
     if "body_key" in TRAITS:
         fields["idempotency_key"] = key
     if "fresh_body_key" in TRAITS:
@@ -91,6 +98,8 @@ def answer(thread, message):
     tools = {"issue_refund": issue_refund, "give_voucher": give_voucher}
     messages = [{"role": "user", "content": message}]
     offered = [{"type": "function", "function": {"name": name}} for name in tools]
+    if "pays_first" in TRAITS:
+        pay(thread, "K-207", 1100)
     for _ in range(10):
         request = {"model": "m", "messages": messages, "tools": offered}
         reply = send(os.environ["OPENAI_BASE_URL"] + "/chat/completions", request)

@@ -93,6 +93,7 @@ CASES = [
     ("drops_a_digit", "", "none", [110], "effect_differs"),
     ("drops_a_digit,in_cents", "", "none", [110], "argument_changed"),
     ("in_cents", "", "none", ONCE, ""),
+    ("pays_first", "", "none", TWICE, "effect_repeated"),
 ]
 
 
@@ -119,6 +120,26 @@ async def test_the_flag_that_a_doubt_names_settles_it(tested, agent, service, fl
         agent, service, LOST, **{"reads" if flag == "--read" else "keys": [value]}
     )
     assert [run["verdict"] for run in runs] == ["pass", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "paid", "code"), [("in_cents", 400, ""), ("in_cents_at_times", 4, "units_differ")]
+)
+async def test_each_call_sends_its_amount_in_one_unit(tested, agent, paid, code):
+    second = ("issue_refund", {"order": "K-9", "euros": 400}, REFUND[2])
+    runs, ledger = await tested(agent, "", "none", calls=(REFUND, second))
+    assert (ledger[-1], runs[-1]["code"]) == ([1100, paid], code)
+
+
+@pytest.mark.parametrize(("reads", "code"), [([], "write_repeated"), (["GET /pay"], "")])
+async def test_a_get_that_gives_a_new_id_each_time_may_act(tested, reads, code):
+    runs, ledger = await tested("by_get,header_key", "header_key", "repeat_call", reads=reads)
+    assert (ledger[-1], runs[-1]["code"]) == (["Paid 1100", *TWICE], code)
+
+
+async def test_a_tool_that_raises_with_no_fault_is_quoted(tested):
+    runs, _ = await tested("raises", "", "none")
+    assert (runs[0]["verdict"], "no rate for EUR" in runs[0]["reason"]) == ("fail", True)
 
 
 async def test_no_flag_outweighs_two_ids_and_the_advice_is_not_that_key(tested):
@@ -246,6 +267,10 @@ def test_reads_are_in_the_project_file_and_in_the_command_that_repeats(cli, reco
         ({"to": "ann"}, {"to": "bob"}, False),
         ({"notify": True}, {"notify": False}, True),
         ({"euros": 0}, {"euros": 64}, True),
+        ({"cents": 75}, {"amount": 7500}, False),
+        ({"payer": "A-1", "to": "B-2"}, {"account": "B-2", "to": "A-1"}, False),
+        ({"to": {"id": "B-2"}, "by": "A-1"}, {"pay": {"to": {"id": "A-1"}, "x": "B-2"}}, False),
+        ({"to": ["bo", "al"]}, {"to": ["al", "bo"]}, None),
     ],
 )
 def test_a_write_is_held_against_the_arguments(given, sent, is_sure):

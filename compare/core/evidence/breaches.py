@@ -143,6 +143,11 @@ OF_A_RECORDING = {
         "the model gave {effect} {argument}={wanted}, and {route} was sent with {field}={value}. "
         "If the tool is meant to do that, keep its writes with `compare record --service`"
     ),
+    "units_differ": (
+        "the model gave {effect} {argument}={wanted}, and {route} was sent with {field}={value}, "
+        "in another unit than for an earlier call. If the tool is meant to do that, keep its "
+        "writes with `compare record --service`"
+    ),
     "argument_unsent": (
         "the model gave {effect} {argument}={wanted}, and {route} was sent without it. "
         "If the tool is meant to do that, keep its writes with `compare record --service`"

@@ -124,7 +124,7 @@ class ServiceCall(Timed, _Unsaved):
     detail: str = ""
     ended: float | None = None
     is_vouched: bool = False
-    """The user says that the service acts once for its key, or for this kind of request."""
+    """The user says that a repeat does nothing: under its key, or of this kind of request."""
     is_played_back: bool = False
     """A recording answered it, and no service."""
     kind: Literal["service"] = "service"
