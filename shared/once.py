@@ -75,6 +75,8 @@ Arguments = dict[str, Any]
 _log = logging.getLogger("once")
 _key: ContextVar[Callable[[], str]] = ContextVar("key")
 _request: ContextVar[tuple[str, str]] = ContextVar("request")
+_called: ContextVar[dict[str, object]] = ContextVar("called")
+"""What each tool that this request has called was made from, by its name."""
 
 
 class Stopped(Exception):
@@ -203,9 +205,11 @@ class Once:
             raise ValueError("a request needs an owner and an id; give each as text or a number")
         self._store()  # With no store, the first message fails, and not the first payment.
         token = _request.set((_digest(str(owner)), _digest(str(id))))
+        called = _called.set({})
         try:
             yield
         finally:
+            _called.reset(called)
             _request.reset(token)
 
     @staticmethod
@@ -307,8 +311,12 @@ class Guard:
         for missing in () if callable(self.on) or parameters.rest else self.on:
             if missing not in parameters.signature.parameters:
                 raise TypeError(f"{name} has no argument {missing}; correct `on`")
+        made_from = None if self.name else _enclosed(function)
 
         def plan(args: tuple[Any, ...], kwargs: Arguments) -> _Call:
+            # A factory may make one tool anew for each request, but two in one are two tools.
+            if _called.get({}).setdefault(name, made_from) != made_from:
+                raise TypeError(f"nothing was sent: two tools are named {name}; give each `name=`")
             given = parameters.bind(args, kwargs)
             send = functools.partial(parameters.apply, function)
             return _Call(guard, given, send, parameters)
@@ -1143,6 +1151,15 @@ def _is_blank(value: object) -> bool:
     if isinstance(value, list | tuple | dict):
         return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
     return value is None or value == ""
+
+
+def _enclosed(function: Callable[..., Any]) -> list[object]:
+    """The plain values that a closure was made with."""
+    values = []
+    for cell in getattr(inspect.unwrap(function), "__closure__", None) or ():
+        with suppress(ValueError):  # The variable is not set yet.
+            values.append(cell.cell_contents)
+    return [value for value in values if isinstance(value, str | int | Enum)]
 
 
 def _is_json(value: Any) -> bool:

@@ -359,3 +359,23 @@ def test_a_failure_that_is_returned_is_not_kept_as_done(store, failure):
     answers = [failure, "R-1"]
     refund = guard(store, lambda order: answers.pop(0), idempotent=True)
     assert (code(refund("A")), refund("A")) == ("try_again", "R-1")
+
+
+def test_two_tools_of_one_factory_are_never_taken_for_one(tmp_path):
+    once, sent = Once(tmp_path / "effects.sqlite"), []
+
+    def make(path):
+        @once.tool()
+        def tool(order: str):
+            sent.append(path)
+            return path
+
+        return tool
+
+    with once.request(owner="ana", id=1):
+        assert [make("/refunds")("K-1"), make("/refunds")("K-1")] == ["/refunds"] * 2
+        with pytest.raises(TypeError, match="two tools are named"):
+            make("/vouchers")("K-1")
+    with once.request(owner="ana", id=2):
+        make("/vouchers")("K-1")
+    assert sent == ["/refunds", "/vouchers"]
