@@ -28,7 +28,7 @@ def _neighbour(cell: MatrixRun) -> str:
 
 
 def _change(cell: MatrixRun) -> str:
-    return "not run" if cell["verdict"] == "pass" else cell["verdict"]
+    return "is never run" if cell["verdict"] == "pass" else cell["verdict"]
 
 
 def _early_cancel(cell: MatrixRun) -> str:
