@@ -26,6 +26,7 @@ _RUN = "node node_bot_fixed.mjs {state} {thread} {message}"
 _BOTS = {
     "langgraph-prebuilt": AGENTS / "langchain_bot_fixed.py",
     "pydantic-ai": AGENTS.parents[1] / "benchmarks" / "pydantic_bot.py",
+    "openai-agents": AGENTS.parents[1] / "benchmarks" / "agents_sdk_bot.py",
 }
 """By the impl whose environment each runs in."""
 
