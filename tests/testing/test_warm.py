@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -101,6 +102,29 @@ async def test_a_fork_has_its_own_surroundings_and_ends_as_usual(home, monkeypat
     for name in ("fixed", "names", "path"):
         assert home.noted(name) == home.noted(name)[:1] * 3
     assert (home.folder / "unflushed").read_text() == "..."
+
+
+@pytest.mark.parametrize("has_library", [True, False])
+async def test_a_count_in_python_is_forked_if_the_program_is(home, monkeypatch, has_library):
+    monkeypatch.setenv("SHOP_API_KEY", "sk-a-real-key-0123456789")
+    home.write()
+    (home.folder / "count.py").write_text(
+        "import json, os, runpy\n"
+        f"seen = dict(is_cold=os.getppid() == {os.getpid()}, key=os.environ['SHOP_API_KEY'])\n"
+        "with open('log', 'a') as log: print(json.dumps(seen), file=log)\n"
+        f"runpy.run_path({str(HERE / 'bot.py')!r}, run_name='__main__')"
+    )
+    program = "program.py" if has_library else shlex.quote(str(HERE / "bot.py"))
+    runs = await swept(
+        f"{home.python} {program} {{state}} sound {{message}}",
+        FAULT,
+        file=ONE_TURN,
+        counts=[f"{home.python} count.py {{state}} sound --count"],
+        folder=home.folder,
+    )
+    assert runs[FAULT]["effects"] >= 1
+    assert (home.noted("is_cold")[0], home.noted("is_cold")[-1]) == (True, not has_library)
+    assert set(home.noted("key")) == {"sk-a-real-key-0123456789"}
 
 
 async def test_the_programs_finalizers_run_in_a_fork(home):

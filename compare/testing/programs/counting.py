@@ -9,6 +9,7 @@ from compare.shared.errors import InputError
 from compare.testing.programs.commands import Command
 from compare.testing.programs.program import Program
 from compare.testing.programs.starting import Server
+from compare.testing.programs.warmth import Warmth
 
 _COUNT = re.compile(r"\s*(\d{1,15})(\s|$)")
 
@@ -18,8 +19,8 @@ class NoCount(InputError):
 
 
 class Counter:
-    def __init__(self, program: Program, server: Server) -> None:
-        self._program, self._server = program, server
+    def __init__(self, program: Program, server: Server, warmth: Warmth | None) -> None:
+        self._program, self._server, self._warmth = program, server, warmth
 
     async def count(self, tool: str | None) -> int:
         output, failure = await self._run(self._program.counts[tool])
@@ -46,9 +47,12 @@ class Counter:
         asks_server = command.has("port") or not (command.has("state") or command is program.reset)
         if program.start and program.sender and asks_server:
             await self._server.ready()
-        words, family = command.filled(self._server.values), Family(program.folder)
+        values, family = self._server.values, Family(program.folder)
         try:
-            child = await family.start(command.flag, words, os.environ)
+            if self._warmth and command is not program.reset:  # A reset may replace any file.
+                child = await self._warmth.start(family, command, values, os.environ, "")
+            else:
+                child = await family.start(command.flag, command.filled(values), os.environ)
             if not await child.ends_within(program.patience_s):
                 return "", f"it did not end in {program.patience_s:g} s"
             return child.output(), child.failure(program.hide)

@@ -90,7 +90,7 @@ class Running:
             )
             self._server = Server(launcher, self._waiter)
             self._sender = Sender(launcher, self._server, self._waiter, self.asking, self._stopped)
-            self._counter = Counter(program, self._server)
+            self._counter = Counter(program, self._server, self._warmth)
             stack.push_async_callback(self._close)
             await self._counter.reset()
             self._stack = stack.pop_all()

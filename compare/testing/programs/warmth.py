@@ -52,13 +52,14 @@ class _Traced:
     command: Command
     values: Mapping[str, str]
     env: Mapping[str, str]
+    is_fenced: bool
     folder: Path = field(default_factory=new_folder)
 
     def notes(self) -> dict[str, Any] | None:
-        """None unless the command is Python with libraries, and only its arguments vary."""
+        """None unless the command is Python, and only its arguments vary."""
         files = sorted(self.folder.glob("*[0-9]"))
         everything = [json.loads(file.read_bytes()) for file in files]
-        if not (everything and all(notes["is_worth_it"] for notes in everything)):
+        if not everything:
             return None
         notes: dict[str, Any] = everything[0]
         head = self.command.words[: len(self.command.words) - notes["arguments"]]
@@ -67,7 +68,8 @@ class _Traced:
             return None
         for more in everything[1:]:
             notes["variables"] |= more["variables"]
-            notes["hashing"] = notes["hashing"] or more["hashing"]
+            for kind in ("hashing", "is_worth_it"):
+                notes[kind] = notes[kind] or more[kind]
             for kind in ("own", "models"):
                 notes[kind] = list({*notes[kind], *more[kind]})
             notes["modules"] |= more["modules"]
@@ -135,7 +137,7 @@ class _Parent(WarmParent):
         fence = family.starter if isinstance(family.starter, FencedStarter) else None
         told = {
             "arguments": words[len(words) - self._notes["arguments"] :],
-            "variables": {name: [was, env[name]] for name, was in self._stand_ins.items()},
+            "variables": {name: [was, env.get(name, was)] for name, was in self._stand_ins.items()},
             "is_fenced": bool(fence),
         }
         ours, theirs = socket.socketpair()
@@ -181,7 +183,7 @@ class _Parent(WarmParent):
     async def _spawn(self, control: int) -> Child:
         def popen(words: Sequence[str], **given: Any) -> "subprocess.Popen[bytes]":
             # With nobody to answer its filter, it can connect to nothing.
-            if self._program.is_fenced:
+            if self._traced.is_fenced:
                 os.close(seccomp.install(forking=True))
             given["stdin"] = control
             return subprocess.Popen(words, **given)
@@ -202,11 +204,11 @@ class Warmth:
     def __init__(self, program: Program, is_wanted: bool) -> None:
         self._program = program
         self._is_noting = is_wanted and sys.platform == "linux"
-        self._traced: dict[str, _Traced] = {}
-        self._parents: dict[str, _Parent] = {}
+        self._traced: dict[Command, _Traced] = {}
+        self._parents: dict[Command, _Parent] = {}
         self._is_on_trial = False
         self._family: Family | None = None
-        """That of the latest start."""
+        """That of the program's latest start."""
 
     async def start(
         self,
@@ -216,13 +218,14 @@ class Warmth:
         env: Mapping[str, str],
         typed: str | None,
     ) -> Child:
-        self._family, spawn = family, None
-        if (parent := self._parents.get(command.flag)) and parent.fits(env):
+        self._family, spawn = self._family if command.flag == "--count" else family, None
+        if (parent := self._parents.get(command)) and parent.fits(env):
             spawn = partial(parent.popen, family)
         elif self._is_noting and _is_python(command, self._program.folder):
-            if command.flag not in self._traced:
-                self._traced[command.flag] = _Traced(command, values, env)
-            env = _taking_up("noting", str(self._traced[command.flag].folder), env)
+            if command not in self._traced:
+                is_fenced = isinstance(family.starter, FencedStarter)
+                self._traced[command] = _Traced(command, values, env, is_fenced)
+            env = _taking_up("noting", str(self._traced[command].folder), env)
         return await family.start(command.flag, command.filled(values), env, typed, spawn)
 
     async def end_of_run(self, habits: Habits) -> None:
@@ -233,7 +236,8 @@ class Warmth:
             # A fork lacks its launcher's threads, which must not pass for room for a timer.
             habits.threads, self._is_on_trial = min(habits.threads, self._family.threads()), False
         was_noting, self._is_noting = self._is_noting, False
-        if was_noting and self._family and (server := self._traced.get("--start")):
+        server = next((one for one in self._traced.values() if one.command.flag == "--start"), None)
+        if was_noting and self._family and server:
             for process in self._family.living():
                 with contextlib.suppress(psutil.Error):
                     if (server.folder / f"{process.pid}.draft").exists():
@@ -242,14 +246,19 @@ class Warmth:
 
     async def warm(self) -> bool:
         """Whether any command is forked from now on."""
-        for flag, traced in self._traced.items():
-            if notes := traced.notes():
-                parent = self._parents[flag] = _Parent(self._program, traced, notes)
-                if why := await parent.warm():
-                    await self._parents.pop(flag).close()
-                    self._say(why)
-                elif what := notes["configured"]:
-                    progress(f"The program changes {what}, so later imports start cold.")
+        noted = [(traced, notes) for traced in self._traced.values() if (notes := traced.notes())]
+        # A command with no installed library gains too little to pay for a trial run of its own.
+        for traced, notes in sorted(noted, key=lambda pair: not pair[1]["is_worth_it"]):
+            if not (notes["is_worth_it"] or self._parents):
+                break
+            parent = self._parents[traced.command] = _Parent(self._program, traced, notes)
+            is_news = notes["is_worth_it"] and traced.command.flag != "--count"
+            if why := await parent.warm():
+                await self._parents.pop(traced.command).close()
+            if is_news and why:
+                self._say(why)
+            elif is_news and (what := notes["configured"]):
+                progress(f"The program changes {what}, so later imports start cold.")
         self._is_on_trial = bool(self._parents)
         return self._is_on_trial
 
