@@ -17,7 +17,7 @@ class Monitor:
         self.ports: set[int] = set()
         self._report = report
         self._written: set[str] = set()
-        self._ignored = (os.devnull, sys.pycache_prefix or os.devnull)
+        self._ignored: tuple[str, ...] = (os.devnull, sys.pycache_prefix or os.devnull)
         checks: dict[str, Callable[..., None]] = {
             "socket.getaddrinfo": lambda host, port, *_: self._look_up(host, port),
             "socket.gethostbyname": lambda host: self._look_up(host, None),
@@ -39,6 +39,10 @@ class Monitor:
         """For a forked worker: an audit hook cannot be replaced, so it keeps its parent's."""
         self._report = report
         self._written.clear()
+
+    def expect_writes(self, folder: str) -> None:
+        """Reporting each new file of an agent's own state would slow down only those that save."""
+        self._ignored += (f"{folder}{os.sep}",)
 
     def _look_up(self, host: str | bytes | None, port: object) -> None:
         name = os.fsdecode(host) if host else "localhost"

@@ -85,6 +85,7 @@ class Service:
 
     async def open(self, session: str, **given: Any) -> Any:
         self.monitor.ports.update(given["ports"])
+        self.monitor.expect_writes(given["state_dir"])
         line = link.Connections(given["ports"][0], given["prefix"])
         (held := ExitStack()).callback(line.close)
 

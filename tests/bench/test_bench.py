@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from compare.core.evidence import tally
-from compare.core.evidence.events import Exchange, Replied, Said, ToolRun
+from compare.core.evidence.events import Approval, Exchange, Replied, Said, ToolRun
 from compare.lab.bench import latency
 from compare.lab.bench.latency import overhead_ms
 from compare.lab.bench.running import bench_columns
@@ -15,11 +15,12 @@ from compare.lab.impls.folders import load_impl, select_impls
 from compare.lab.impls.variant import Variant
 
 
-def test_overhead_is_turn_time_less_model_and_tool_time_per_call():
+def test_overhead_is_turn_time_less_that_in_the_model_and_the_airline_per_call():
     events = [
         Said("t", "hola", at=0),
         Exchange("anthropic", "/v1/messages", "", at=0.005, ended=1.005),
-        ToolRun("t", "tool", {}, at=1.006, ended=1.506),
+        Approval("t", "tool", {}, "yes", at=1.006, ended=1.106),
+        ToolRun("t", "tool", {}, at=1.106, ended=1.506),
         Exchange("anthropic", "/v1/messages/count_tokens", "", side=True, at=1.507, ended=1.508),
         Exchange("anthropic", "/v1/messages", "", at=1.509, ended=2.509),
         Replied("t", "adiós", at=2.510),

@@ -70,6 +70,8 @@ class Approval(Timed):
     answer: Literal["yes", "no", "pending", "raised"]
     reason: str = ""
     kind: Literal["approval"] = "approval"
+    ended: float | None = None
+    """When the desk had decided."""
 
 
 @dataclass
@@ -90,6 +92,8 @@ class _Unsaved:
 
     private: Mapping[str, str] = {}
     """The request's headers and its unmasked fields, which may show whose it is."""
+    answer_headers: Mapping[str, str] = {}
+    """All of them, since any may hold the id of what was made."""
 
 
 @dataclass

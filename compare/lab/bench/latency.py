@@ -5,7 +5,7 @@ from statistics import median
 from time import perf_counter
 
 from compare.core.evidence import tally
-from compare.core.evidence.events import Event, Exchange, ToolRun
+from compare.core.evidence.events import Approval, Event, Exchange, ToolRun
 from compare.core.system.terminal import progress
 from compare.lab.bench.subjects import (
     Bench,
@@ -41,9 +41,10 @@ async def measure(bench: Bench) -> None:
 
 
 def overhead_ms(events: Sequence[Event]) -> float:
-    """Per LLM call: the turns' time, less the time spent inside the model and the tools."""
+    """Per LLM call: the turns' time, less that in the model and the airline."""
     calls = tally.llm_calls(events)
-    waits: list[Exchange | ToolRun] = [*calls, *tally.only(ToolRun, events)]
+    waits: list[Exchange | ToolRun | Approval] = [*calls, *tally.only(ToolRun, events)]
+    waits += tally.only(Approval, events)
     waited_s = sum((wait.ended or wait.at) - wait.at for wait in waits)
     return (elapsed_ms(*tally.turns(events)) - waited_s * 1000) / len(calls)
 

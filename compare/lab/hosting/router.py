@@ -87,5 +87,6 @@ class Router:
         self.desk.events.append(approval)
         decision = self.desk.approve(thread, name, arguments)
         approval.answer, approval.reason = decision.answer, decision.reason
+        approval.ended = perf_counter()
         await self.reach("after_approval", thread, name)
         return json.dumps(asdict(decision))
