@@ -23,11 +23,12 @@ async def run_sweep(
     play: Callable[[Strike | None], Awaitable[J]],
     plan: Callable[[J], Sequence[Strike]],
     keep: Callable[[Strike | None, J], T],
-    slots: int | None = None,
+    slots: Callable[[], int | None],
 ) -> list[T]:
     """`plan` reads the baseline, unless that failed. Of each run only what `keep` gives is held.
 
-    Without `slots` all runs are asked for at once, and `play` makes them wait for a core.
+    `slots` is asked after the baseline. If it gives none, all runs are asked for at once, and
+    `play` makes them wait for a core.
     """
     baseline = await play(None)
     first = keep(None, baseline)
@@ -43,7 +44,7 @@ async def run_sweep(
     planned = plan(baseline)
     return [
         first,
-        *await in_slots(planned, run, is_long, slots or len(planned)),
+        *await in_slots(planned, run, is_long, slots() or len(planned)),
     ]
 
 

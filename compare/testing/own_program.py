@@ -34,7 +34,13 @@ from compare.testing.recordings.playback import offered_name
 from compare.testing.remedies import MadeWith
 from compare.testing.rules import judge
 from compare.testing.saved import PROGRAM
-from compare.testing.watching import CountsByCall, Watching, counted_tools, refuse_unseen
+from compare.testing.watching import (
+    CountsByCall,
+    Watching,
+    counted_tools,
+    has_heard_of_others,
+    refuse_unseen,
+)
 from compare.testing.workload import Workload
 
 
@@ -56,10 +62,11 @@ class OwnProgram:
         self.hide: Callable[[str], str] = lambda text: program.hide(passwords.hide(text))
         self.made_with: MadeWith = language_of(source := _source_of(program)), framework_of(source)
         self.knows_its_timeout = knows_its_timeout
-        # Runs that share a live service would see each other's writes.
-        self.slots = (jobs or (1 if watching.is_live else None)) if program.runs_apart else 1
-        self._room = None if self.slots else Room()
-        self.slots = self._room.most if self._room else self.slots
+        self.slots: int | None = (jobs or 1) if program.runs_apart else 1
+        self._room: Room | None = None
+        self._may_widen = program.runs_apart and not jobs
+        if not watching.is_live:  # Or else the runs without faults must show that it is safe.
+            self._widen()
         self.lacks: dict[Ability, str] = dict(ONLY_AN_IMPL)
         is_served = program.start and program.sender
         has = {
@@ -159,7 +166,18 @@ class OwnProgram:
             )
         if self._has_users:
             await self._learn_whose(baseline, second)
+        has_heard = has_heard_of_others(baseline, finding) or has_heard_of_others(second, again)
+        if self._watching.is_all_http and not (self._program.reset or has_heard):
+            self._widen()
         return second
+
+    def may_have_met(self, play: Play, finding: Finding) -> bool:
+        return bool(self._room) and self._watching.is_live and has_heard_of_others(play, finding)
+
+    def _widen(self) -> None:
+        if self._may_widen:
+            self._room = Room()
+            self.slots = self._room.most
 
     async def _learn_whose(self, first: Play, second: Play) -> None:
         """What differs between two users may only be new in each run. The first again shows it."""

@@ -33,5 +33,8 @@ class Subject(Protocol):
     async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> Play | None:
         """Raise InputError if it cannot be judged. Return a second run without faults, if any."""
 
+    def may_have_met(self, play: Play, finding: Finding) -> bool:
+        """Whether a run beside this one could have changed its verdict, so it is played alone."""
+
     def hide(self, text: str) -> str:
         """The text without the user's secrets."""

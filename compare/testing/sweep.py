@@ -52,6 +52,7 @@ class Sweep:
         baseline: Baseline | None = None
         advance: Callable[[], None] = lambda: None  # noqa: E731
         start, order = len(self.outcome.runs), [NO_FAULT]
+        to_play_alone: list[Strike] = []
 
         async def play(strike: Strike | None) -> Judged:
             nonlocal baseline
@@ -84,9 +85,17 @@ class Sweep:
             self._keep(subject, judged, command, known_fixes)
             advance()
 
+        def keep_unless_met(strike: Strike | None, judged: Judged) -> None:
+            if strike and subject.may_have_met(judged.play, judged.finding):
+                to_play_alone.append(strike)
+            else:
+                keep(strike, judged)
+
         with ExitStack() as stack:
             try:
-                await run_sweep(play, plan, keep, subject.slots or cores())
+                await run_sweep(play, plan, keep_unless_met, lambda: subject.slots or cores())
+                for strike in to_play_alone:
+                    keep(strike, await play(strike))
             finally:
                 runs = self.outcome.runs
                 runs[start:] = sorted(runs[start:], key=lambda run: order.index(run["label"]))

@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 
 from compare.core.evidence import tally
 from compare.core.evidence.events import ServiceCall
+from compare.core.evidence.verdicts import Finding
 from compare.core.faults.strike import Point
 from compare.shared.errors import InputError
 from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.programs.counting import NoCount
 from compare.testing.rows import RecordingRun
-from compare.testing.services.fronts import Fronts, Interference
-from compare.testing.services.ledger import Sameness
+from compare.testing.services.fronts import SESSIONS, Fronts, Interference
+from compare.testing.services.ledger import Sameness, identity
 from compare.testing.services.patterns import RequestPattern
 from compare.testing.services.recorded import Recorded
 from compare.testing.services.upstreams import Service
@@ -37,6 +38,11 @@ class Watching:
     @property
     def is_live(self) -> bool:
         return any(service.url for service in self.services)
+
+    @property
+    def is_all_http(self) -> bool:
+        """A database's session may wait for the locks of another, and no answer shows that."""
+        return not any(service.protocol in SESSIONS for service in self.services)
 
     def fronts(self, play: Play) -> Fronts:
         workload, play.sees_writes = play.workload, bool(self.services)
@@ -75,6 +81,19 @@ class Watching:
         is_read, is_repeatable = (any(p.matches(call, base) for p in of) for of in self._patterns)
         call.is_write &= not is_read
         call.is_vouched |= is_repeatable or is_read
+
+
+def has_heard_of_others(play: Play, finding: Finding) -> bool:
+    """Whether a live service may have told this run of another run's writes.
+
+    It can do so in a read, in a refusal, or in the answers by which two writes are judged one.
+    """
+    calls = tally.only(ServiceCall, play.events)
+    is_judged_by_answers = len(set(map(identity, calls))) < len(calls)
+    return (is_judged_by_answers and finding.verdict != "pass") or any(
+        not call.is_write or call.trouble or (call.status and not call.is_accepted)
+        for call in calls
+    )
 
 
 def counted_tools(

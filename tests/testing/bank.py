@@ -7,6 +7,7 @@ from collections import defaultdict
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from uuid import uuid4
 
 
 class Bank:
@@ -14,20 +15,26 @@ class Bank:
         self.traits, self._numbers, self._keys = traits, count(1), {}
         self.ledger = defaultdict(list)
         """By thread: the euros of each refund, and the code of each voucher."""
+        self.latest, self.lookups = {}, 0
+        """The id and the thread of the last write."""
 
     def act(self, thread, key, fields):
         """The id of what was made, and whether that is an earlier one."""
+        self.latest["thread"] = thread
         if key and (thread, key) in self._keys:
             return self._keys[thread, key], True
         euros = fields.get("euros") or fields.get("value") or fields.get("amount", 0) // 100
         self.ledger[thread].append(fields.get("code") or euros)
-        self._keys[thread, key] = made = f"re_{next(self._numbers)}"
+        self._keys[thread, key] = self.latest["id"] = made = f"re_{next(self._numbers)}"
         return made, False
 
     def answer(self, method, path, headers, body):
         thread = headers["x-thread"]
         if path.endswith("/preview"):
             return {"fee": 0}, False
+        if path == "/latest":
+            self.lookups += 1
+            return self.latest, False
         if path == "/graphql":
             if self.ledger[thread] and "user_errors" in self.traits:
                 errors = [{"message": "Already refunded."}]
@@ -55,6 +62,8 @@ class Bank:
             said = {"order": fields.get("order"), "order_id": fields.get("order")}
         elif "nests" in self.traits:
             said = {"refund": {"sid": made}, "request_id": f"req_{next(self._numbers)}"}
+        elif "id_in_header" in self.traits:
+            said = fields
         elif "in_words" in self.traits:
             said = f"Made {made}."
         if "jsonrpc" in body:
@@ -70,6 +79,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         if is_replay:
             self.send_header("Idempotent-Replayed", "true")
+        if "id_in_header" in self.server.bank.traits:
+            self.send_header("X-Refund-Id", self.server.bank.latest["id"])
+            self.send_header("X-Request-Id", uuid4().hex)
+            self.send_header("X-Amz-Cf-Id", uuid4().hex)
         self.end_headers()
         self.wfile.write(json.dumps(said).encode())
 

@@ -78,6 +78,10 @@ def issue_refund(thread, order, euros):
     except OSError:
         if "falls_back" in TRAITS:
             bank(thread, "/other/credits", {"reference": order, "value": euros})
+        elif "asks_for_the_latest" in TRAITS:
+            time.sleep(0.5)
+            if json.loads(bank(thread, "/latest", {}, method="GET"))["thread"] != thread:
+                pay(thread, order, euros)
         elif "retries_more" in TRAITS:
             pay(thread, order, euros * 100)
         elif "timer" in TRAITS:

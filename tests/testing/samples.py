@@ -38,10 +38,11 @@ async def swept(
     start=None,
     counts=(),
     cold=False,
+    jobs=2,
     **more,
 ):
     """The runs by their labels. With no fault named, of the default sweep."""
-    job = Job([one_source(file, 1)], effects, faults, jobs=2, cold=cold)
+    job = Job([one_source(file, 1)], effects, faults, jobs=jobs, cold=cold)
     await job.on_program(
         Program.read(run, start, counts, **more), Watching(read_services(services), keys, reads)
     )

@@ -78,6 +78,8 @@ CASES = [
     ("put", "nests", LOST, TWICE, "effect_repeated"),
     ("put", "says_ok", LOST, TWICE, "repeat_unproven"),
     ("put", "put_replaces", LOST, ONCE, ""),
+    ("put", "id_in_header", LOST, TWICE, "repeat_unproven"),
+    ("put", "put_replaces,id_in_header", LOST, ONCE, ""),
     ("/search-and-book", "", LOST, TWICE, "effect_repeated"),
     ("/orders/7/status", "says_ok", LOST, TWICE, "effect_repeated"),
     ("/orders/7/status,header_key", "header_key", LOST, ONCE, ""),
@@ -135,6 +137,36 @@ async def test_each_call_sends_its_amount_in_one_unit(tested, agent, paid, code)
 async def test_a_get_that_gives_a_new_id_each_time_may_act(tested, reads, code):
     runs, ledger = await tested("by_get,header_key", "header_key", "repeat_call", reads=reads)
     assert (ledger[-1], runs[-1]["code"]) == (["Paid 1100", *TWICE], code)
+
+
+async def test_a_run_that_could_have_heard_of_another_is_played_again_alone(recording):
+    with bank_with("") as bank:
+        run = f"{CASHIER} asks_for_the_latest {{state}} {{message}}"
+        faults = (LOST, "repeat_call", "text_beside", "deliver_again")
+        services = [f"PAY_URL={bank.url}"]
+        runs = await swept(run, *faults, file=recording(REFUND), services=services, jobs=None)
+    assert len(runs) == 1 + len(faults)
+    assert (runs[f"{LOST}@issue_refund"]["verdict"], bank.lookups) == ("pass", 2)
+    assert list(bank.ledger.values())[-1] == ONCE
+
+
+@pytest.mark.parametrize(
+    ("traits", "flags", "is_side_by_side"),
+    [
+        ("header_key", [], True),
+        ("header_key", ["--jobs", "1"], False),
+        ("header_key", ["--reset", "true {state}"], False),
+        ("previews", ["--read", "POST /refunds/preview"], False),
+    ],
+)
+def test_runs_share_a_live_service_only_if_they_just_write_to_it(
+    cli, recording, traits, flags, is_side_by_side
+):
+    with bank_with("header_key") as bank:
+        run = ["--run", f"{CASHIER} {traits} {{state}} {{message}}", "--fault", "text_beside"]
+        service = ["--service", f"PAY_URL={bank.url}"]
+        done = cli("test", recording(REFUND), *run, *service, *flags, "--json")
+    assert (done.json["timing"]["at_once"] > 1) == is_side_by_side
 
 
 async def test_a_tool_that_raises_with_no_fault_is_quoted(tested):

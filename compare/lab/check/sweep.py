@@ -61,7 +61,7 @@ async def sweep_conversation(
             points.harmed(name, strike, baseline) if strike else points.unharmed(name)
         )
 
-    return await run_sweep(run, plan, keep, slots)
+    return await run_sweep(run, plan, keep, lambda: slots)
 
 
 async def sweep(

@@ -126,6 +126,9 @@ class HostedImpl:
     async def vet(self, baseline: Play, finding: Finding, effects: Effects) -> None:
         pass
 
+    def may_have_met(self, play: Play, finding: Finding) -> bool:
+        return False
+
     def hide(self, text: str) -> str:
         return text
 

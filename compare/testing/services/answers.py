@@ -14,6 +14,8 @@ REPLAY_MARKS = tuple(
 _ID_NAME = re.compile(r"(?i:(^|[._-])(id|sid|uuid|guid))$|[a-z](Id|ID|Sid)$|^location$")
 _OF_THE_REQUEST = re.compile(r"request.?id|trace|correlation|debug.?id|^extensions\.|_meta\.", re.I)
 """These are new in each answer, a replayed one too."""
+_OF_THE_WAY = ("x-amz-cf-id", "x-amz-apigw-id", "x-vercel-id", "mcp-session-id")
+"""Headers in which a gateway numbers each request, or a server each connection."""
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*Z?")
 STAMP = re.compile(rf"{_TIME.pattern}|\b[1-3]\d{{9}}(\d{{3}}){{0,3}}(\.\d+)?\b")
 """A time, written out or counted from 1970."""
@@ -36,6 +38,8 @@ def oneness(first: ServiceCall, second: ServiceCall) -> Oneness:
     differing = [name for name in one | other if one.get(name) != other.get(name)]
     if any(_ID_NAME.search(name) and name in one and name in other for name in differing):
         return "two"
+    if _ids_in_headers(first) != _ids_in_headers(second):  # It may be the gateway's, though.
+        return "unknown"
     # A status may have moved on, but a figure that differs may be a balance.
     if any(re.search(r"\d", one.get(name, "") + other.get(name, "")) for name in differing):
         return "unknown"
@@ -55,6 +59,14 @@ def ids_made(call: ServiceCall) -> set[str]:
 def shows_what_was_put(call: ServiceCall) -> bool:
     put = {value for name, value in call.fields.items() if not name.startswith("path.")}
     return call.method == "PUT" and bool(put) and put <= {*_said(call).values()}
+
+
+def _ids_in_headers(call: ServiceCall) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in call.answer_headers.items()
+        if _ID_NAME.search(name) and not (_OF_THE_REQUEST.search(name) or name in _OF_THE_WAY)
+    }
 
 
 def _said(call: ServiceCall) -> dict[str, str]:

@@ -32,7 +32,7 @@ from compare.testing.services.upstreams import (
 )
 
 _KEPT_HEADERS = ("content-type", "location", "mcp-session-id", *REPLAY_MARKS)
-_SESSIONS: dict[str, type[ServiceSession]] = {"smtp": MailSession, "postgresql": PostgresSession}
+SESSIONS: dict[str, type[ServiceSession]] = {"smtp": MailSession, "postgresql": PostgresSession}
 
 
 class Gate(Protocol):
@@ -68,7 +68,7 @@ class Fronts:
             raise InputError(f"--service {bare[0]} has no URL; write it like {bare[0]}=URL")
         for service, upstream in self._upstreams.items():
             assert upstream
-            if kind := _SESSIONS.get(service.protocol):
+            if kind := SESSIONS.get(service.protocol):
                 self.variables |= service.variables(
                     await self._listen(partial(kind, service, self))
                 )
@@ -211,7 +211,8 @@ async def _relay(
             response.set_status(answer.status)
             response.headers.extend(answer.headers)
             call.status = answer.status
-            call.headers = {n.lower(): v for n, v in answer.headers if n.lower() in _KEPT_HEADERS}
+            call.answer_headers = {name.lower(): value for name, value in answer.headers}
+            call.headers = {n: v for n, v in call.answer_headers.items() if n in _KEPT_HEADERS}
             await deliver(b"")
             async for chunk in answer.chunks:
                 whole += chunk
