@@ -7,8 +7,6 @@ from compare.core.evidence.events import Replied
 
 Say = Callable[[str, str], Awaitable[Replied]]
 """Delivers a message with its id, and adds the `Said` and the `Replied` to the events."""
-Answer = Callable[[bool, str], Awaitable[Replied]]
-"""The same for a yes or a no, to a subject that has stopped to ask."""
 
 
 async def _nothing() -> None:
@@ -22,8 +20,6 @@ class Client:
     yes: str = ""
     """What to say to a subject that has stopped to ask."""
     no: str = ""
-    answer: Answer | None = None
-    """In place of those words, for a subject that takes a request of another shape."""
     has_paused: Callable[[], bool] | None = None
     """For a subject whose reply says so. By default, a call that waits for its result shows it."""
     keeps_its_question: Callable[[], bool] = lambda: True
@@ -35,4 +31,4 @@ class Client:
 
     @property
     def can_answer(self) -> bool:
-        return bool(self.yes or self.answer)
+        return bool(self.yes)

@@ -120,10 +120,7 @@ class Conversation:
             return
         points, after = tuple(play.model.open), len(play.events)
         self.answers.append(Answered(message.content, self.waiting, points, after, is_duplicate))
-        if play.client.answer:
-            await play.client.answer(message.content, message.id)
-        else:
-            await self._say(play.client.yes if message.content else play.client.no, message.id)
+        await self._say(play.client.yes if message.content else play.client.no, message.id)
 
     async def _turn(self, number: int, turn: RecordedTurn) -> bool:
         """Whether to go on. A message whose turn failed comes again, as a client would send it."""

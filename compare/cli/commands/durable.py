@@ -30,12 +30,13 @@ def command(
     from compare.cli.views.durable import print_durable
     from compare.core import results
     from compare.core.system.terminal import print_json
+    from compare.lab.check.running import among
     from compare.lab.extras.durability.running import PARTS, has_failed, is_wanted, measure, ways_of
     from compare.lab.hosting.temporal import check_available
     from compare.lab.impls.variant import ENGINES
 
-    parts = _among(part, PARTS, "--part")
-    engines = _among(durable, (_AS_IT_IS, *ENGINES), "--durable")
+    parts = among(part, PARTS, "--part")
+    engines = among(durable, (_AS_IT_IS, *ENGINES), "--durable")
     impls = options.choose(impl, None)
     if not impl:
         impls = [one for one in impls if one.engines_in_agent or len(ways_of(one, profile)) > 1]
@@ -69,10 +70,3 @@ def command(
     else:
         print_durable(saved["results"], impls)
     return int(any(map(has_failed, saved["results"])))
-
-
-def _among(given: list[str] | None, known: tuple[str, ...], flag: str) -> list[str]:
-    chosen = list(dict.fromkeys(name.lower() for name in given or known))
-    if unknown := [name for name in chosen if name not in known]:
-        raise InputError(f"{flag} has no {unknown[0]!r}; use {', '.join(known)}")
-    return chosen

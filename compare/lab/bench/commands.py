@@ -6,6 +6,7 @@ python -m compare.lab.bench.commands --against DIR  the report, in an earlier ch
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from pathlib import Path
 from compare.core.processes.leftovers import new_folder
 from compare.core.system import paths
 from compare.lab.bench.subjects import SMALL_TALK
-from compare.lab.bench.sweeps import recording
+from compare.lab.bench.sweeps import AGENTS, recording
 
 CHECKOUT = Path(__file__).parents[3]
 _NATIVE = ("--impl", "native", "--profile", "stock")
@@ -52,7 +53,7 @@ def report_against(earlier: Path) -> dict[str, object]:
 
 
 def commands(times: int, folder: Path) -> dict[str, list[str]]:
-    """In order: some read what one before them has written. `sweeps.py` times `compare test`."""
+    """In order: some read what one before them has written."""
     (folder / "recording.json").write_text(json.dumps(recording(4 * times)))
     files = [
         f
@@ -60,7 +61,11 @@ def commands(times: int, folder: Path) -> dict[str, list[str]]:
         for f in sorted(paths.SCENARIOS.glob(f"{group}/*.yaml"))
     ]
     scenarios = [f"--scenario={file.stem}" for file in files[: 2 * times]]
+    bot = f"node {shlex.quote(str(AGENTS / 'node_bot.mjs'))} {{state}} {{thread}} {{message}}"
+    asks = ["--say=Where is K-207?", '--call=find_order={"order": "K-207"}'] * 2 * times
     return {
+        "record": ["record", "asks.json", "--run", bot, "--model=standin", *asks],
+        "test": ["test", "asks.json", "--run", bot, "--fault=text_beside"],
         "run": ["run", *_NATIVE, "--state", "state", *[f"--say={SMALL_TALK}"] * 4 * times],
         "state": ["state", "--impl", "native", "--state", "state"],
         "audit": ["audit", "--impl", "native", "--state", "state"],

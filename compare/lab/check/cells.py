@@ -29,12 +29,11 @@ from compare.lab.hosting.temporal import temporal_server
 from compare.lab.hosting.workers import WorkerError
 from compare.lab.impls.expected import expected_verdict
 from compare.lab.impls.folders import Impl, weight
-from compare.lab.impls.variant import Variant
+from compare.lab.impls.variant import Column, Variant
 
 _MOST_FINDINGS = 20
 _CELLS_A_CORE = 2
 """Many scenarios mostly wait: for a timeout, a pause before a retry, or a cancelled turn."""
-Column = tuple[Impl, Variant]
 Play = Callable[[Scenario], Awaitable["Cell"]]
 T = TypeVar("T")
 

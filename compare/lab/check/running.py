@@ -12,7 +12,7 @@ from compare.core.sweep import is_interrupted
 from compare.core.system import paths
 from compare.core.system.terminal import progress, progress_bar
 from compare.lab.check import points, sweep
-from compare.lab.check.cells import Cell, Column, applies, check_cells
+from compare.lab.check.cells import Cell, applies, check_cells
 from compare.lab.check.files import select_scenarios
 from compare.lab.check.fuzz import fuzz
 from compare.lab.check.playing import Player, World
@@ -21,7 +21,7 @@ from compare.lab.check.rows import CHECK, FUZZ, KEY, REPLICAS, SWEEP, SWEEP_KEY,
 from compare.lab.check.scenario import Scenario
 from compare.lab.impls.expected import read_expected, update_expected
 from compare.lab.impls.folders import Impl
-from compare.lab.impls.variant import STANDIN, Variant
+from compare.lab.impls.variant import STANDIN, Column, Variant
 from compare.shared.errors import InputError
 from compare.shared.spec import Payments
 
@@ -102,7 +102,7 @@ def sweep_points(
     payments: Payments = "idempotent",
 ) -> Document[MatrixRun]:
     """Failing points are written to `folder`, if there is one. A pass keeps no evidence unasked."""
-    chosen = _among(conversations, points.CONVERSATIONS, "--scenario")
+    chosen = among(conversations, points.CONVERSATIONS, "--scenario")
     swept: list[sweep.SweptCell] = []
     with progress_bar("Conversations swept", len(columns) * len(chosen)) as advance:
         was_interrupted = is_interrupted(
@@ -164,10 +164,10 @@ def _impls(columns: Columns) -> list[Impl]:
     return list(dict.fromkeys(impl for impl, _ in columns))
 
 
-def _among(given: Sequence[str] | None, known: Sequence[str], flag: str) -> list[str]:
+def among(given: Sequence[str] | None, known: Sequence[str], flag: str) -> list[str]:
     chosen = list(dict.fromkeys(name.lower() for name in given or known))
     if unknown := [name for name in chosen if name not in known]:
-        raise InputError(f"the sweep has no {unknown[0]!r}; give {flag} one of {', '.join(known)}")
+        raise InputError(f"{flag} has no {unknown[0]!r}; use one of {', '.join(known)}")
     return chosen
 
 

@@ -9,10 +9,11 @@ from compare.core.faults.fault import Fault
 from compare.core.faults.strike import Strike
 from compare.core.sweep import run_sweep
 from compare.lab.check import points
-from compare.lab.check.cells import Cell, Column, Play, each_column
+from compare.lab.check.cells import Cell, Play, each_column
 from compare.lab.check.files import write_scenario
 from compare.lab.check.playing import World
 from compare.lab.check.rows import MatrixRun
+from compare.lab.impls.variant import Column
 from compare.shared.errors import InputError
 from compare.shared.spec import Payments
 

@@ -69,8 +69,7 @@ class _User:
         while client.can_answer and not replied.error and (client.has_paused or self._is_waiting)():
             self._answered += tally.llm_calls(events)[-1:]
             question, before = replied, len(events)
-            answer = client.answer or (lambda *_: self._running.say(client.yes))
-            replied = await answer(True, "")
+            replied = await self._running.say(client.yes)
             self.asides += [question, *tally.only(Said, events[before:])]
             if len(self._answered) > _MOST_REQUESTS:
                 raise InputError("the program asks without end; check what --approve sends")

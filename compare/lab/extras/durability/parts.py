@@ -25,7 +25,7 @@ from compare.lab.bench.subjects import (
     timed_turn,
 )
 from compare.lab.check import points
-from compare.lab.check.cells import Column, check_cell
+from compare.lab.check.cells import check_cell
 from compare.lab.check.files import select_scenarios
 from compare.lab.check.judge import judge
 from compare.lab.check.playing import Player
@@ -35,6 +35,7 @@ from compare.lab.check.sweep import sweep_conversation
 from compare.lab.extras.durability.rows import Figures, RunAgain
 from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.workers import WorkerError
+from compare.lab.impls.variant import Column
 
 _CONVERSATION = "reference"
 _AT_ONCE = 2

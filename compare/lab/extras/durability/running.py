@@ -13,7 +13,7 @@ from compare.core.processes.parallel import in_slots
 from compare.core.processes.watchdog import Stalled
 from compare.core.system.terminal import progress
 from compare.lab.bench.subjects import Bench
-from compare.lab.check.cells import Column, check_cell
+from compare.lab.check.cells import check_cell
 from compare.lab.check.playing import Player, World
 from compare.lab.check.replicas import ReplicaPlayer, replica_scenarios, store_of
 from compare.lab.extras.durability.parts import (
@@ -34,7 +34,7 @@ from compare.lab.hosting.parents import WarmParents
 from compare.lab.hosting.temporal import temporal_server
 from compare.lab.hosting.workers import WorkerError
 from compare.lab.impls.folders import Impl, weight
-from compare.lab.impls.variant import ENGINES, STANDIN, Profile, Variant
+from compare.lab.impls.variant import ENGINES, STANDIN, Column, Profile, Variant
 
 PARTS = ("kills", "size", "long", "replicas", "time")
 KEY = ("profile", "durable", "part")
