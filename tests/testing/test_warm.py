@@ -127,6 +127,24 @@ async def test_a_count_in_python_is_forked_if_the_program_is(home, monkeypatch, 
     assert set(home.noted("key")) == {"sk-a-real-key-0123456789"}
 
 
+async def test_what_an_sdk_works_out_of_its_own_types_is_done_ahead_and_nothing_else(home):
+    cached = "import functools, os\n@functools.cache\ndef by(*_, **__): return os.getpid()\n"
+    (sdk := home.packages / "sdk").mkdir()
+    (sdk / "__init__.py").write_text("from . import _base_client, _models")
+    (sdk / "_base_client.py").write_text(cached)
+    alias = "import typing\nclass Tag: pass\nTagged = typing.Annotated[int, Tag()]"
+    (sdk / "_models.py").write_text(cached + alias)
+    (home.folder / "mine.py").write_text("import os\nPID = os.getpid()\nclass Order: pass")
+    home.write(
+        library="import sdk",
+        after="import mine, sdk\nby = sdk._models.by\n"
+        "pids = by(list[sdk._models.Tagged], deep=True), by(mine.Order), sdk._base_client.by(int)\n"
+        "note(is_ahead=[pid != os.getpid() for pid in (*pids, mine.PID)])",
+    )
+    await home.sweep()
+    assert home.noted("is_ahead") == [[False] * 4, *[[True, False, False, False]] * 2]
+
+
 async def test_the_programs_finalizers_run_in_a_fork(home):
     finalizer = "def __del__(self, log=open('last', 'ab', 0)): log.write(b'.')"
     home.write(after=f"class Last:\n  {finalizer}\nlast = Last()")

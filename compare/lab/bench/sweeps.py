@@ -23,10 +23,12 @@ from compare.testing.recipes import write_guard
 
 AGENTS = Path(__file__).parents[3] / "examples" / "agents"
 _RUN = "node node_bot_fixed.mjs {state} {thread} {message}"
+_BENCHMARKS = AGENTS.parents[1] / "benchmarks"
 _BOTS = {
     "langgraph-prebuilt": AGENTS / "langchain_bot_fixed.py",
-    "pydantic-ai": AGENTS.parents[1] / "benchmarks" / "pydantic_bot.py",
-    "openai-agents": AGENTS.parents[1] / "benchmarks" / "agents_sdk_bot.py",
+    "pydantic-ai": _BENCHMARKS / "pydantic_bot.py",
+    "openai-agents": _BENCHMARKS / "agents_sdk_bot.py",
+    "google-adk": _BENCHMARKS / "adk_bot.py",
 }
 """By the impl whose environment each runs in."""
 

@@ -70,8 +70,8 @@ class _Traced:
             notes["variables"] |= more["variables"]
             for kind in ("hashing", "is_worth_it"):
                 notes[kind] = notes[kind] or more[kind]
-            for kind in ("own", "models"):
-                notes[kind] = list({*notes[kind], *more[kind]})
+            for kind in ("own", "models", "memos"):
+                notes[kind] = list(dict.fromkeys(notes[kind] + more[kind]))
             notes["modules"] |= more["modules"]
         return notes
 

@@ -78,6 +78,7 @@ class Notes:
                 filter(_hashes, [self._script, *map(_file_of, ["__main__", *own])]), None
             ),
             "models": importlib.import_module("_compare.warmup").built_models(),
+            "memos": importlib.import_module("_compare.memos").noted(),
             # Only a digest, since the program may have read a secret into a variable.
             "variables": {name: digest(now.get(name)) for name, _ in now.items() ^ before.items()},
         }

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 else:
     from . import hazards, warmup
 
+from . import memos
 from .noting import digest
 
 _NETWORK = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
@@ -62,6 +63,7 @@ class Preloader:
             if variable in self.read and digest(os.environ.get(variable)) != value:
                 return f"the program sets {variable}, which {self.read[variable]} reads as it loads"
         warmup.build_models(notes["models"])
+        memos.repeat(notes["memos"])
         if threading.active_count() > threads or hazards.has_children():
             return "a library starts a thread or a process as it loads"
         if hazard := process.hazard():
