@@ -249,6 +249,7 @@ async def test_a_daemon_of_a_fork_ends_with_its_run(home):
         "draws a random value": {"library": "import uuid\nKEY = uuid.uuid4()"},
         "uses `random`": {"library": "import random\nrandom.seed(1)"},
         "writes a file": {"library": "open('made', 'w').close()"},
+        "library writes a file": {"library": "open('a', 'w').close(); os.replace('a', 'b')"},
         "sets MODE": {"library": "M = os.getenv('MODE')", "before": "os.environ['MODE'] = 'a'"},
         "calls hash()": {"after": "key = hash('K-207')"},
     }.items(),
@@ -260,6 +261,31 @@ async def test_what_is_unsafe_starts_cold_and_says_so(home, capsys, monkeypatch,
     assert home.noted("is_forked") == [False, False]
     [line] = [line for line in capsys.readouterr().err.splitlines() if COLD in line]
     assert why in line
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        "from opentelemetry import context\nKEY = context.create_key()",
+        "import tempfile\ntempfile.NamedTemporaryFile().close()",
+        "import rich.style",
+    ],
+)
+async def test_what_leaves_no_trace_in_a_run_is_no_reason_to_start_cold(home, library):
+    (package := home.packages / "opentelemetry").mkdir()
+    (package / "context.py").write_text("import uuid\ndef create_key(): return uuid.uuid4()")
+    (package := home.packages / "rich").mkdir()
+    (package / "style.py").write_text("import random\nFIRST = random.getrandbits(24)")
+    home.write(library=library)
+    await home.sweep()
+    assert home.noted("is_forked") == [False, True, True]
+
+
+async def test_a_blank_before_the_arguments_starts_cold_and_says_so(home, capsys):
+    home.write()
+    await home.sweep(launch="env DATA={state} {python} program.py")
+    assert home.noted("is_forked") == [False, False]
+    assert f"{COLD}, which is slower: {{state}} stands before" in capsys.readouterr().err
 
 
 async def test_a_forked_baseline_that_differs_is_not_trusted(home, capsys):

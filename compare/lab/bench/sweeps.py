@@ -29,6 +29,7 @@ _BOTS = {
     "pydantic-ai": _BENCHMARKS / "pydantic_bot.py",
     "openai-agents": _BENCHMARKS / "agents_sdk_bot.py",
     "google-adk": _BENCHMARKS / "adk_bot.py",
+    "strands": _BENCHMARKS / "strands_bot.py",
 }
 """By the impl whose environment each runs in."""
 

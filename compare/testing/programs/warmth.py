@@ -56,7 +56,7 @@ class _Traced:
     folder: Path = field(default_factory=new_folder)
 
     def notes(self) -> dict[str, Any] | None:
-        """None unless the command is Python, and only its arguments vary."""
+        """None unless the command is Python, and ends in its program's arguments."""
         files = sorted(self.folder.glob("*[0-9]"))
         everything = [json.loads(file.read_bytes()) for file in files]
         if not everything:
@@ -64,8 +64,9 @@ class _Traced:
         notes: dict[str, Any] = everything[0]
         head = self.command.words[: len(self.command.words) - notes["arguments"]]
         program = notes["words"][-notes["arguments"] - 1]
-        if not head or Path(head[-1]).name != Path(program).name or BLANK.search(" ".join(head)):
+        if not head or Path(head[-1]).name != Path(program).name:
             return None
+        notes["blank"] = (blank := BLANK.search(" ".join(head))) and blank[0]
         for more in everything[1:]:
             notes["variables"] |= more["variables"]
             for kind in ("hashing", "is_worth_it"):
@@ -106,6 +107,8 @@ class _Parent(WarmParent):
 
     async def warm(self) -> str | None:
         """Returns why it cannot be used."""
+        if blank := self._notes["blank"]:
+            return f"{blank} stands before the program's arguments"
         if (file := self._notes["hashing"]) and "PYTHONHASHSEED" not in self._traced.env:
             return f"{Path(file).name} calls hash(), which would be alike in all forks"
         plan = Path(self._folder, "plan.json")

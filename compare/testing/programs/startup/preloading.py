@@ -23,8 +23,13 @@ from .noting import digest
 _NETWORK = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
 _RESEEDED = ("numpy.random", "multiprocessing")
 """They draw a seed as they load. A fork gives them a new one."""
-_PRIVATE = ("langchain.agents.middleware.", "langsmith._internal.", "opentelemetry.", "openai.lib.")
-"""What they draw as they load is a marker or a cache's key, and never names a request."""
+_PRIVATE = (
+    *("langchain.agents.middleware.", "langsmith._internal.", "openai.lib."),
+    *("opentelemetry.", "banks."),
+)
+"""What they draw during an import is a marker or a cache's key, and never names a request."""
+_RICH = "rich.style"
+"""It uses `random` only to number a terminal's links. It loads first, so that others' use shows."""
 
 
 class Preloader:
@@ -32,6 +37,7 @@ class Preloader:
         self.read: dict[str, str] = {}
         """The variables that imports have read."""
         self._trespass: str | None = None
+        self._written: list[str] = []
         self._is_loading = False
         self._unseeded: list[random.Random] = []
         self._copies: list[tuple[dict[str, Any], str, str]] = []
@@ -43,7 +49,7 @@ class Preloader:
         given, process, state = dict(os.environ), hazards.Baseline(), random.getstate()
         threads = threading.active_count()
         with self._watching():
-            for name, file in notes["modules"].items():
+            for name, file in sorted(notes["modules"].items(), key=lambda one: one[0] != _RICH):
                 if name not in sys.modules:
                     # One that fails is left to the fork, which meets the failure as it would have.
                     with (
@@ -51,10 +57,14 @@ class Preloader:
                         contextlib.suppress(Exception, SystemExit),
                     ):
                         importlib.import_module(name)
+                    # CrewAI tries a folder with a file, which it removes again.
+                    if any(map(os.path.isfile, self._written)):
+                        self._trespass = "writes a file"
                     if self._trespass:
                         return f"{name} {self._trespass} as it loads"
                     if name in sys.modules and file and _file(name) != file:
                         return f"the program finds {name} in a place of its own"
+                    state = random.getstate() if name == _RICH else state
         if random.getstate() != state:
             return "a library uses `random` as it loads"
         if shadowed := next((name for name in notes["own"] if name in sys.modules), None):
@@ -113,7 +123,7 @@ class Preloader:
         urandom, seed = os.urandom, random.Random.seed
 
         def drawing(size: int) -> bytes:
-            if self._is_loading and not _loading(sys._getframe(1)).startswith(_RESEEDED + _PRIVATE):
+            if self._is_loading and not _is_harmless(sys._getframe(1)):
                 self._trespass = "draws a random value"
             return urandom(size)
 
@@ -140,15 +150,22 @@ class Preloader:
         elif event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR):
             file = details[0]
             if not isinstance(file, int) and ".pyc" not in str(file) and file != os.devnull:
-                self._trespass = "writes a file"
+                self._written.append(file)
+        elif event == "os.rename" and ".pyc" not in str(details[1]):
+            self._written.append(details[1])
 
 
 def _file(name: str) -> object:
     return getattr(sys.modules[name], "__file__", None)
 
 
-def _loading(frame: FrameType | None) -> str:
-    """The module whose body is running."""
-    while frame and frame.f_code.co_name != "<module>":
+def _is_harmless(frame: FrameType | None) -> bool:
+    """Of a draw. FastAPI and ADK, say, have OpenTelemetry make their keys as they load."""
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith(_PRIVATE):
+            return True
+        if frame.f_code.co_name == "<module>":
+            return module.startswith(_RESEEDED)
         frame = frame.f_back
-    return str(frame.f_globals.get("__name__")) if frame else ""
+    return False
