@@ -175,7 +175,7 @@ class OwnProgram:
         return bool(self._room) and self._watching.is_live and has_heard_of_others(play, finding)
 
     def _widen(self) -> None:
-        if self._may_widen:
+        if self._may_widen and not self._room:
             self._room = Room()
             self.slots = self._room.most
 

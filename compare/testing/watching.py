@@ -16,7 +16,7 @@ from compare.testing.effects import Effects
 from compare.testing.play import Play
 from compare.testing.programs.counting import NoCount
 from compare.testing.rows import RecordingRun
-from compare.testing.services.fronts import SESSIONS, Fronts, Interference
+from compare.testing.services.fronts import Fronts, Interference
 from compare.testing.services.ledger import Sameness, identity
 from compare.testing.services.patterns import RequestPattern
 from compare.testing.services.recorded import Recorded
@@ -42,7 +42,7 @@ class Watching:
     @property
     def is_all_http(self) -> bool:
         """A database's session may wait for the locks of another, and no answer shows that."""
-        return not any(service.protocol in SESSIONS for service in self.services)
+        return all(service.protocol == "http" for service in self.services)
 
     def fronts(self, play: Play) -> Fronts:
         workload, play.sees_writes = play.workload, bool(self.services)

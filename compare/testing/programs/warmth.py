@@ -221,7 +221,9 @@ class Warmth:
         env: Mapping[str, str],
         typed: str | None,
     ) -> Child:
-        self._family, spawn = self._family if command.flag == "--count" else family, None
+        if command.flag != "--count":
+            self._family = family
+        spawn = None
         if (parent := self._parents.get(command)) and parent.fits(env):
             spawn = partial(parent.popen, family)
         elif self._is_noting and _is_python(command, self._program.folder):

@@ -32,7 +32,7 @@ from compare.testing.services.upstreams import (
 )
 
 _KEPT_HEADERS = ("content-type", "location", "mcp-session-id", *REPLAY_MARKS)
-SESSIONS: dict[str, type[ServiceSession]] = {"smtp": MailSession, "postgresql": PostgresSession}
+_SESSIONS: dict[str, type[ServiceSession]] = {"smtp": MailSession, "postgresql": PostgresSession}
 
 
 class Gate(Protocol):
@@ -68,7 +68,7 @@ class Fronts:
             raise InputError(f"--service {bare[0]} has no URL; write it like {bare[0]}=URL")
         for service, upstream in self._upstreams.items():
             assert upstream
-            if kind := SESSIONS.get(service.protocol):
+            if kind := _SESSIONS.get(service.protocol):
                 self.variables |= service.variables(
                     await self._listen(partial(kind, service, self))
                 )
